@@ -1,0 +1,1 @@
+"""Notes, their files and their events. Nothing here imports TensorFlow."""

@@ -1,0 +1,73 @@
+"""Reads audio files as 16 kHz mono."""
+
+import os
+import re
+
+import numpy as np
+import soundfile
+import soxr
+
+from mt3_events.errors import InputError
+from mt3_events.notes.columns import LENGTH_LIMIT, MAX_SECONDS
+from mt3_events.notes.timing import SAMPLE_RATE
+
+# Lossless first: where one name has several, the first is used.
+AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".ogg", ".opus", ".mp3")
+_BLOCK_FRAMES = 1 << 16
+# libsndfile reads a cut WAV or AIFF file up to the cut, and only its log tells.
+_CUT_CHUNK = re.compile(r"^\s*(?:data|SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
+# Programs that write to a pipe cannot know the size, and declare about 2 or 4 GiB.
+_UNKNOWN_SIZE = 0x7FFF0000
+
+
+def read_audio(path: str | os.PathLike[str]) -> np.ndarray:
+    """Returns float32 samples at 16 kHz, with the channels averaged.
+
+    Raises:
+        InputError: The file is unreadable, cut short, empty, too long or holds NaN.
+    """
+    try:
+        os.stat(path)
+        with soundfile.SoundFile(os.fsencode(path)) as file:
+            return _samples(file)
+    except (OSError, ValueError, soundfile.SoundFileError) as error:
+        cause = getattr(error, "error_string", None) or getattr(error, "strerror", None) or error
+        raise InputError(f"{os.fspath(path)}: cannot be read as audio: {cause}") from None
+
+
+def _samples(file: soundfile.SoundFile) -> np.ndarray:
+    seconds = file.frames / file.samplerate
+    cut = _CUT_CHUNK.search(file.extra_info)
+    if cut and int(cut[2]) + 8 < int(cut[1]) < _UNKNOWN_SIZE:
+        raise ValueError(f"it is cut short: {cut[2]} of {cut[1]} bytes of samples are there")
+    if file.frames >= 2**62:
+        raise ValueError("its length is unknown, so it is probably cut short")
+    if seconds > MAX_SECONDS:
+        raise ValueError(f"it lasts {seconds / 3600:.1f} h, past {LENGTH_LIMIT}")
+
+    # Block by block, so that only the result has to fit in memory.
+    resampler = soxr.ResampleStream(file.samplerate, SAMPLE_RATE, 1, dtype="float32")
+    samples = np.empty(int(seconds * SAMPLE_RATE) + 2, np.float32)
+    block = np.empty((_BLOCK_FRAMES, file.channels), np.float32)
+    weights = np.full(file.channels, 1 / file.channels, np.float32)
+    size = read = 0
+    last = False
+    while not last:
+        frames = file.read(out=block)
+        read += len(frames)
+        last = len(frames) < _BLOCK_FRAMES
+        mono = frames[:, 0] * weights[0]
+        for channel in range(1, file.channels):
+            mono += frames[:, channel] * weights[channel]
+        if file.samplerate != SAMPLE_RATE:
+            mono = resampler.resample_chunk(mono, last=last)
+        if not np.isfinite(mono).all():
+            raise ValueError("it holds NaN or infinite samples")
+        samples[size : size + len(mono)] = mono
+        size += len(mono)
+    # The length of an MP3 file may be an estimate.
+    if read < file.frames * (0.95 if file.format == "MP3" else 1):
+        raise ValueError(f"it is cut short: {read / file.samplerate:.1f} of {seconds:.1f} s")
+    if not size:
+        raise ValueError("it holds no samples")
+    return samples[:size]

@@ -1,0 +1,53 @@
+"""Notes of one pitch that collide.
+
+Tokens name a note by its program and pitch alone, so two such notes cannot sound at once.
+"""
+
+import numpy as np
+
+from mt3_events.notes import runs
+from mt3_events.notes.columns import Notes
+from mt3_events.notes.encodings import program_map
+
+# Just under 1 ms, so that rounding cannot merge onsets that are exactly 1 ms apart.
+_DOUBLE_SECONDS = 1e-3 - 1e-9
+
+
+def voice_keys(notes: Notes, grouping: str = "full") -> np.ndarray:
+    """Numbers the notes so that those that tokens cannot tell apart are equal."""
+    program = np.where(notes.is_drum, notes.program + 128, program_map(grouping)[notes.program])
+    return (program * 128 + notes.pitch).astype(np.int16)
+
+
+def trim_overlaps(notes: Notes, grouping: str = "full") -> Notes:
+    """Ends each note where the next of its pitch and program starts.
+
+    Of such notes that start together, the longest stays. The order and the programs are unchanged.
+
+    Args:
+        notes: The notes to trim.
+        grouping: Programs of one group count as one program.
+    """
+    keys = voice_keys(notes, grouping)
+    order = np.lexsort((notes.end, notes.start, keys))
+    next_start = np.empty(len(notes))
+    next_start[order] = runs.next_in_run(notes.start[order], keys[order])
+    return notes.replace(end=np.minimum(notes.end, next_start))[next_start > notes.start]
+
+
+def merge_doubles(notes: Notes) -> Notes:
+    """Makes one note of those of a pitch and program that start under 1 ms apart.
+
+    It has the first onset, the last offset and the highest velocity.
+    """
+    keys = voice_keys(notes)
+    order = np.lexsort((notes.start, keys))
+    distinct = runs.opens_run(keys[order])
+    distinct[1:] |= np.diff(notes.start[order]) >= _DOUBLE_SECONDS
+    if distinct.all():
+        return notes
+    first = np.flatnonzero(distinct)
+    return notes[order[first]].replace(
+        end=np.maximum.reduceat(notes.end[order], first),
+        velocity=np.maximum.reduceat(notes.velocity[order], first),
+    )
