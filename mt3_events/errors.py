@@ -3,3 +3,8 @@
 
 class InputError(ValueError):
     """A file, folder or option that cannot be used. The message names it and gives the cause."""
+
+
+def printable(text: object) -> str:
+    """Escapes line breaks, terminal codes and undecodable bytes, which file names may hold."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))

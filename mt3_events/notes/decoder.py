@@ -1,5 +1,6 @@
 """Joins the tokens of a piece's segments into notes."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ from mt3_events.notes import timing
 from mt3_events.notes.columns import COLUMNS, Notes
 from mt3_events.notes.encodings import encoding_name
 from mt3_events.notes.event_streams import EventEncodingSpec, decode_events
-from mt3_events.notes.specs import SPECS
+from mt3_events.notes.specs import SPECS, NoteDecoder
 
 
 class DecodedNotes(Notes):
@@ -66,3 +67,15 @@ def join_predictions(
         )
         invalid, dropped = invalid + counts[0], dropped + counts[1]
     return DecodedNotes(encoding_spec.flush_decoding_state_fn(state), invalid, dropped)
+
+
+def decode_window(
+    ids: ArrayLike, codec: Codec, encoding: str, first_frame: int, stop: float
+) -> DecodedNotes:
+    """Decodes one window of a piece. Notes that cross its edges run up to them."""
+    spec = SPECS[encoding]
+    start = timing.frame_to_step(first_frame, codec) / codec.steps_per_second
+    window_spec = dataclasses.replace(
+        spec, init_decoding_state_fn=lambda: NoteDecoder(window=(start, stop))
+    )
+    return join_predictions([{"est_tokens": ids, "start_time": start}], codec, window_spec)

@@ -44,8 +44,8 @@ def encode(
         ties: Whether a segment opens with the notes that still sound. On unless `onsets_only`.
         onsets_only: Whether every note is a bare pitch.
         grouping: `full`, `midi_class` or `flat`.
-        num_frames: The length of the audio, which the segments then cover even where it is silent.
-            They always cover every event, and there is at least one.
+        num_frames: The length of the audio. The segments then cover it exactly, and the last also
+            takes any later events. By default they run to the last event, and there is at least one.
     """
     timing.check_count("segment_frames", segment_frames)
     encoding = encodings.get_encoding(encodings.encoding_name(ties, onsets_only))
@@ -66,7 +66,7 @@ def encode(
     # Offs come before ons and both are in the notes' order, so a stable sort settles equal times.
     times = np.concatenate([notes.end[released], notes.start])
     steps = np.rint(times * codec.steps_per_second).astype(np.int64)
-    starts = _segment_starts(int(steps.max(initial=0)), codec, segment_frames, num_frames or 0)
+    starts = _segment_starts(int(steps.max(initial=0)), codec, segment_frames, num_frames)
     segment = np.searchsorted(starts, steps, "right") - 1
     order = np.argsort(times, kind="stable")
     ids = np.concatenate([off_ids, on_ids])
@@ -94,13 +94,15 @@ def _onset_ids(
 
 
 def _segment_starts(
-    last_step: int, codec: Codec, segment_frames: int, num_frames: int
+    last_step: int, codec: Codec, segment_frames: int, num_frames: int | None
 ) -> np.ndarray:
-    """Returns the first step of each segment that the events or the audio need."""
+    """Returns the first step of each segment that the audio, or else the events, need."""
+    if num_frames is not None:
+        timing.check_count("num_frames", num_frames)
+        return timing.frame_to_step(np.arange(0, num_frames, segment_frames), codec)
     beyond = int((last_step + 2) * timing.FRAMES_PER_SECOND / codec.steps_per_second)
-    frames = np.arange(0, max(beyond + 1, num_frames), segment_frames)
-    starts = timing.frame_to_step(frames, codec)
-    return starts[(starts <= last_step) | (frames < num_frames)]
+    starts = timing.frame_to_step(np.arange(0, beyond + 1, segment_frames), codec)
+    return starts[starts <= last_step]
 
 
 def _with_ties(

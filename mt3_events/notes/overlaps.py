@@ -19,6 +19,14 @@ def voice_keys(notes: Notes, grouping: str = "full") -> np.ndarray:
     return (program * 128 + notes.pitch).astype(np.int16)
 
 
+def next_onsets(notes: Notes, keys: np.ndarray) -> np.ndarray:
+    """Returns when the next note of each one's key starts. On one onset, longer notes are later."""
+    order = np.lexsort((notes.end, notes.start, keys))
+    onsets = np.empty(len(notes))
+    onsets[order] = runs.next_in_run(notes.start[order], keys[order])
+    return onsets
+
+
 def trim_overlaps(notes: Notes, grouping: str = "full") -> Notes:
     """Ends each note where the next of its pitch and program starts.
 
@@ -28,10 +36,7 @@ def trim_overlaps(notes: Notes, grouping: str = "full") -> Notes:
         notes: The notes to trim.
         grouping: Programs of one group count as one program.
     """
-    keys = voice_keys(notes, grouping)
-    order = np.lexsort((notes.end, notes.start, keys))
-    next_start = np.empty(len(notes))
-    next_start[order] = runs.next_in_run(notes.start[order], keys[order])
+    next_start = next_onsets(notes, voice_keys(notes, grouping))
     return notes.replace(end=np.minimum(notes.end, next_start))[next_start > notes.start]
 
 

@@ -43,11 +43,17 @@ def _tie_section(sounding: set[_Voice]) -> list[Event]:
 
 
 class NoteDecoder:
-    """The decoding state of all three encodings. An invalid event raises ValueError."""
+    """The decoding state of all three encodings. An invalid event raises ValueError.
 
-    def __init__(self) -> None:
-        # Whether the first tie section may name notes that began before the tokens do.
-        self.mid_piece = False
+    Args:
+        window: The start and stop, if the tokens are one window of a piece. A note that they never
+            started may then be tied, or without ties released.
+    """
+
+    def __init__(self, window: tuple[float, float] | None = None) -> None:
+        self._window = window
+        self._may_be_held = window is not None
+        self._seen: set[_Voice] = set()
         self._time = 0.0
         self._velocity = DEFAULT_VELOCITY
         self._program = 0
@@ -78,13 +84,14 @@ class NoteDecoder:
         elif event.type == "tie" and self._tied is not None:
             for voice in self._sounding.keys() - self._tied:
                 self._release(voice)
-            self._tied, self.mid_piece = None, False
+            self._tied, self._may_be_held = None, False
         else:
             raise ValueError(f"{event} has no meaning here")
 
     def finish(self) -> Notes:
         """Ends the notes that still sound. Each program, and the drums, get a track."""
-        self._time = max([self._time, *(at + _SHORTEST for at, _ in self._sounding.values())])
+        ends = [start + _SHORTEST for start, _ in self._sounding.values()]
+        self._time = max([self._time, *ends, *(self._window or ())])
         for voice in list(self._sounding):
             self._release(voice)
         notes = Notes.from_array(np.reshape(self._rows, (-1, len(COLUMNS))))
@@ -92,9 +99,11 @@ class NoteDecoder:
         return notes.replace(track=track).sorted()
 
     def _apply_pitch(self, voice: _Voice) -> None:
+        if self._window and self._may_be_held and voice not in self._seen:
+            self._seen.add(voice)
+            if self._tied is not None or not self._velocity:
+                self._sounding[voice] = (self._window[0], DEFAULT_VELOCITY)
         if self._tied is not None:
-            if self.mid_piece:
-                self._sounding.setdefault(voice, (self._time, DEFAULT_VELOCITY))
             if voice not in self._sounding or voice in self._tied:
                 raise ValueError(f"{voice} is tied, but it is silent or tied already")
             self._tied.add(voice)

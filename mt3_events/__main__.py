@@ -1,0 +1,5 @@
+import sys
+
+from mt3_events.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,21 @@
+"""Arguments that several commands take."""
+
+import argparse
+from collections.abc import Callable
+
+
+def add_data_dir(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data-dir",
+        metavar="D",
+        help="TFDS's data directory (default: $TFDS_DATA_DIR or ~/tensorflow_datasets)",
+    )
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"expected a whole number from {least}, not {text!r}")
+        return int(text)
+
+    return whole_number

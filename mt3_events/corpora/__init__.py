@@ -1,0 +1,1 @@
+"""Finds the pieces in a folder and decides what becomes of each. No TensorFlow."""

@@ -1,0 +1,105 @@
+"""The plain layout: audio files with MIDI files of the same name."""
+
+import collections
+import os
+import pathlib
+import unicodedata
+from collections.abc import Callable, Hashable, Iterator
+
+from mt3_events.corpora.pieces import Source
+from mt3_events.corpora.report import Report
+from mt3_events.errors import InputError, printable
+from mt3_events.notes.audio import AUDIO_SUFFIXES
+from mt3_events.notes.midi_reader import MIDI_SUFFIXES
+
+_SPLIT_FOLDERS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+# Folders that sort files by kind are no part of a piece's name.
+_KIND_FOLDERS = {"audio", "audios", "wav", "wavs", "flac", "mp3", "midi", "midis", "mid", "labels"}
+_UNREAD_AUDIO = (".m4a", ".aac", ".wma", ".mp4", ".webm")
+_Path = pathlib.PurePath
+
+
+def find_pieces(root: pathlib.Path, report: Report) -> list[Source]:
+    """Pairs the files below `root`, and reports those that have no partner."""
+    if not root.is_dir():
+        state = "is a file" if root.exists() else "does not exist"
+        raise InputError(f"{root} {state}; expected a folder of audio and MIDI files")
+    files = sorted(_walk(root, report))
+    audio = _by_name(files, AUDIO_SUFFIXES, report)
+    labels = _by_name(files, MIDI_SUFFIXES, report)
+
+    partner = {name: name for name in audio if name in labels}
+    # Files in other folders, or in another letter case, pair up if no third file could be meant.
+    for key in (str.casefold, lambda name: (_split(name), name.rpartition("/")[2].casefold())):
+        audio_names, label_names = _unique_by(key, audio), _unique_by(key, labels)
+        for shared in audio_names.keys() & label_names.keys():
+            partner.setdefault(audio_names[shared], label_names[shared])
+    if not partner:
+        raise InputError(_nothing_found(root, files, len(audio), len(labels)))
+
+    for name in sorted(audio.keys() - partner.keys()):
+        report.skip(audio[name], "no MIDI file has this name")
+    for name in sorted(labels.keys() - set(partner.values())):
+        report.skip(labels[name], "no audio file has this name")
+    for file in files:
+        if file.suffix.lower() in _UNREAD_AUDIO:
+            report.skip(file, "this format is not read; convert it to WAV or FLAC")
+    if root.resolve().name.casefold() in _SPLIT_FOLDERS and not any(map(_split, partner)):
+        report.warn(f"{root} is named like one split. To keep given splits, build its parent.")
+    return [
+        Source(printable(name), root / audio[name], root / labels[partner[name]], _split(name))
+        for name in sorted(partner)
+    ]
+
+
+def _walk(root: pathlib.Path, report: Report) -> Iterator[_Path]:
+    """Yields relative paths. Follows links, except into a folder that they are in."""
+
+    def unreadable(error: OSError) -> None:
+        report.skip(os.path.relpath(error.filename, root), f"cannot be listed: {error.strerror}")
+
+    for folder, folders, names in os.walk(root, onerror=unreadable, followlinks=True):
+        here = pathlib.Path(folder)
+        above = {path.resolve() for path in (here, *here.parents)}
+        folders[:] = [f for f in folders if _visible(f) and (here / f).resolve() not in above]
+        yield from (here.relative_to(root) / name for name in names if _visible(name))
+
+
+def _visible(name: str) -> bool:
+    return not name.startswith(".") and name != "__MACOSX"
+
+
+def _by_name(files: list[_Path], suffixes: tuple[str, ...], report: Report) -> dict[str, _Path]:
+    """Returns one file for each name, preferring earlier suffixes."""
+    found: dict[str, _Path] = {}
+    wanted = [file for file in files if file.suffix.lower() in suffixes]
+    for file in sorted(wanted, key=lambda file: suffixes.index(file.suffix.lower())):
+        folders = [part for part in file.parent.parts if part.casefold() not in _KIND_FOLDERS]
+        folders = [_SPLIT_FOLDERS.get(part.casefold(), part) for part in folders]
+        name = unicodedata.normalize("NFC", "/".join([*folders, file.stem]))
+        if found.setdefault(name, file) != file:
+            report.skip(file, f"{found[name]} has the same name and is used instead")
+    return found
+
+
+def _split(name: str) -> str | None:
+    return next((part for part in name.split("/")[:-1] if part in _SPLIT_FOLDERS), None)
+
+
+def _unique_by(key: Callable[[str], Hashable], names: dict[str, _Path]) -> dict[Hashable, str]:
+    counts = collections.Counter(map(key, names))
+    return {key(name): name for name in names if counts[key(name)] == 1}
+
+
+def _nothing_found(root: pathlib.Path, files: list[_Path], audio: int, labels: int) -> str:
+    seen = f"{audio} audio, {labels} MIDI and {len(files) - audio - labels} other files"
+    example = f", such as {files[0]}" if files else ""
+    hint = " If the rest lies beside this folder, build its parent." if audio or labels else ""
+    return (
+        f"{root} holds no piece: found {seen}{example}. Expected audio "
+        f"({', '.join(AUDIO_SUFFIXES)}) with MIDI of the same name, such as a.wav and a.mid.{hint}"
+    )

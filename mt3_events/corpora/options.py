@@ -1,0 +1,47 @@
+"""The options of a build, and the rule for datasets' names."""
+
+import dataclasses
+import re
+
+from mt3_events.errors import InputError
+
+LAYOUTS = ("auto", "folder")
+DEDUP_MODES = ("leaks", "off")
+# What seqio's task names, TFDS's config names and file systems all accept.
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_]*(\.[A-Za-z0-9_]+)*")
+_MAX_NAME = 100
+
+
+def check_name(name: str) -> None:
+    if not isinstance(name, str) or not _NAME.fullmatch(name) or len(name) > _MAX_NAME:
+        example = re.sub(r"[^A-Za-z0-9]+", "_", str(name))[:_MAX_NAME].strip("_") or "mine"
+        raise InputError(
+            f"The dataset name {name!r} cannot be part of a seqio task's name. Use up to "
+            f"{_MAX_NAME} letters, digits and underscores, such as {example!r}"
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class BuildOptions:
+    """See `CorpusConfig`, which has these fields."""
+
+    layout: str = "auto"
+    dedup: str = "leaks"
+    sustain: bool = True
+    strict: bool = False
+    validation_share: float = 0.1
+    test_share: float = 0.1
+
+    def __post_init__(self) -> None:
+        for name, allowed in (("layout", LAYOUTS), ("dedup", DEDUP_MODES)):
+            if (value := getattr(self, name)) not in allowed:
+                raise InputError(f"{name} is {value!r}; choose from {', '.join(allowed)}")
+        for name in ("sustain", "strict"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise InputError(f"{name} is {value!r}; it must be true or false")
+        shares = (self.validation_share, self.test_share)
+        if not all(isinstance(s, int | float) and s >= 0 for s in shares) or sum(shares) >= 1:
+            raise InputError(
+                f"The validation and test shares are {shares[0]!r} and {shares[1]!r}; "
+                "they must be at least 0 and add up to less than 1"
+            )

@@ -1,0 +1,78 @@
+"""Generated pieces and a simple synthesiser, for the demo."""
+
+import pathlib
+import shutil
+
+import numpy as np
+import soundfile
+
+from mt3_events.notes.columns import Notes
+from mt3_events.notes.midi_writer import write_midi
+
+_SCALE = np.array([0, 2, 4, 5, 7, 9, 11])
+_PIANO, _BASS, _STRINGS = 0, 33, 48
+_KICK, _SNARE = 36, 38
+
+
+def compose(seed: int, bars: int = 8) -> Notes:
+    """Returns a melody, bass, held chords and drums in a random key and tempo."""
+    rng = np.random.default_rng(seed)
+    beat, tonic = 60 / rng.uniform(90, 140), rng.integers(55, 65)
+    roots = rng.choice([0, 3, 4, 5], bars)
+
+    def part(beats: np.ndarray, length: float, degrees: np.ndarray, program: int) -> np.ndarray:
+        pitch = tonic + degrees // 7 * 12 + _SCALE[degrees % 7]
+        velocity = rng.integers(70, 120, len(beats))
+        start = 0.25 + beats * beat
+        return Notes(
+            start, start + length * beat, pitch, velocity, program, track=program
+        ).to_array()
+
+    eighths = np.flatnonzero(rng.random(bars * 8) < 0.75) / 2
+    tune = 7 + np.abs(np.cumsum(rng.integers(-2, 3, len(eighths)))) % 10
+    quarters = np.arange(bars * 4)
+    hits = 0.25 + quarters * beat
+    parts = [
+        part(eighths, 0.45, tune, _PIANO),
+        part(quarters[::2], 1.5, np.repeat(roots, 2) - 7, _BASS),
+        *(part(quarters[::4], 3.9, roots + third, _STRINGS) for third in (0, 2, 4)),
+        Notes(hits, hits + 0.1, np.resize([_KICK, _SNARE], len(hits)), is_drum=True).to_array(),
+    ]
+    return Notes.from_array(np.concatenate(parts)).sorted()
+
+
+def synthesise(notes: Notes, sample_rate: int, brightness: float = 0.4) -> np.ndarray:
+    """Plays pitched notes as four harmonics and drums as noise, with half a second after them."""
+    samples = np.zeros(round((notes.duration + 0.5) * sample_rate))
+    noise = np.random.default_rng(0)
+    harmonics = np.arange(1, 5)
+    for start, end, pitch, velocity, _, is_drum, _ in notes.to_array():
+        time = np.arange(round((end - start) * sample_rate)) / sample_rate
+        if is_drum:
+            wave = noise.normal(0, 0.5, len(time)) * np.exp(-60 * time)
+        else:
+            hertz = 440 * 2 ** ((pitch - 69) / 12) * harmonics
+            weights = brightness ** (harmonics - 1) * (hertz < sample_rate / 2)
+            wave = weights @ np.sin(2 * np.pi * hertz[:, None] * time) * np.exp(-time)
+        fade = np.minimum(1, np.minimum(time, time[::-1]) / 0.005)
+        first = round(start * sample_rate)
+        samples[first : first + len(time)] += wave * fade * velocity / 127 * 0.1
+    return samples
+
+
+def write_piece(
+    stem: pathlib.Path, notes: Notes, sample_rate: int = 22050, brightness: float = 0.4
+) -> None:
+    """Writes `stem`.mid and `stem`.wav."""
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    write_midi(notes, f"{stem}.mid")
+    soundfile.write(f"{stem}.wav", synthesise(notes, sample_rate, brightness), sample_rate)
+
+
+def write_demo_corpus(root: pathlib.Path) -> None:
+    """Writes twelve pieces, a test piece again in train with another sound, and a plain copy."""
+    for seed, split in enumerate(["train"] * 8 + ["validation"] * 2 + ["test"] * 2):
+        write_piece(root / split / f"piece_{seed:02}", compose(seed))
+    write_piece(root / "train" / "planted_leak", compose(11), brightness=0.7)
+    for suffix in (".mid", ".wav"):
+        shutil.copy(root / "train" / f"piece_00{suffix}", root / "train" / f"planted_copy{suffix}")

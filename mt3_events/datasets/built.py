@@ -1,0 +1,78 @@
+"""Finds a built dataset, and reads what it says of itself."""
+
+import dataclasses
+import json
+import os
+import shlex
+from typing import Any
+
+from etils import epath
+from tensorflow_datasets.core.utils import file_utils
+
+from mt3_events.corpora.report import Report
+from mt3_events.datasets import records, replacement
+from mt3_events.errors import InputError
+
+BUILDER_NAME = "mt3_corpus"
+VERSION = f"{records.FORMAT_VERSION}.0.0"
+METADATA_FILE = "metadata.json"
+REPORT_FILE = "report.json"
+
+
+@dataclasses.dataclass(frozen=True)
+class BuiltDataset:
+    """A dataset's folder and metadata. docs/datasets.md lists the metadata's keys."""
+
+    folder: epath.Path
+    metadata: dict[str, Any]
+
+    @classmethod
+    def at(cls, folder: epath.Path) -> "BuiltDataset":
+        file = folder / METADATA_FILE
+        try:
+            metadata = json.loads(file.read_text())
+            version = metadata["format_version"]
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{file} cannot be read ({error}); build the dataset again") from None
+        if version != records.FORMAT_VERSION:
+            raise InputError(
+                f"{folder} has format version {version}; upgrade mt3_events to read it"
+            )
+        return cls(folder, metadata)
+
+    @classmethod
+    def find(cls, name: str, data_dir: str | os.PathLike[str] | None) -> "BuiltDataset":
+        root, folder = file_utils.get_data_dir_and_dataset_dir(
+            data_dir and os.fspath(data_dir), BUILDER_NAME, name, VERSION
+        )
+        folder = replacement.current(epath.Path(folder))
+        if not folder.exists():
+            names = ", ".join(built_names(root))
+            command = ["mt3-events", "build", "DIR", "--name", name, "--data-dir", os.fspath(root)]
+            raise InputError(
+                f"The dataset {name!r} is not built in {root}{names and f' (built: {names})'}. "
+                f"Build it with: {shlex.join(command)}"
+            )
+        return cls.at(folder)
+
+    @property
+    def splits(self) -> dict[str, dict[str, Any]]:
+        return self.metadata["splits"]
+
+    def shards(self, split: str) -> list[str]:
+        """Returns the paths of a split's files, having checked their sizes."""
+        paths = {self.folder / name: size for name, size in self.splits[split]["shards"].items()}
+        for path, size in paths.items():
+            if not path.exists() or path.stat().length != size:
+                raise InputError(
+                    f"{path} is missing or is not {size} bytes; build the dataset again"
+                )
+        return [os.fspath(path) for path in paths]
+
+    def report(self) -> Report:
+        return Report.from_json((self.folder / REPORT_FILE).read_text())
+
+
+def built_names(data_dir: str | os.PathLike[str] | None) -> list[str]:
+    root = epath.Path(file_utils.get_default_data_dir(data_dir and os.fspath(data_dir)))
+    return sorted(path.parent.name for path in root.glob(f"{BUILDER_NAME}/*/{VERSION}"))

@@ -1,0 +1,56 @@
+"""Writes the TFRecord shards of one split.
+
+TFDS's own writer keeps a gigabyte of records in memory, and writes the rest twice.
+"""
+
+import contextlib
+import math
+from collections.abc import Iterable
+
+import tensorflow as tf
+import tensorflow_datasets as tfds
+
+from mt3_events.corpora.pieces import Piece
+from mt3_events.datasets import records
+
+_SHARD_SECONDS = 2000  # 64 MB
+_MAX_SHARDS = 256  # All are open at once.
+
+
+def num_shards(seconds: float) -> int:
+    return min(max(math.ceil(seconds / _SHARD_SECONDS), 1), _MAX_SHARDS)
+
+
+def write_split(
+    pieces: Iterable[Piece], template: tfds.core.ShardedFileTemplate, most_shards: int
+) -> tfds.core.SplitInfo:
+    """Deals out training records one by one, so that every shard samples the whole corpus.
+
+    An evaluation piece stays in one shard and in order, since it is read whole.
+    """
+    features = records.features()
+    writers: list[tf.io.TFRecordWriter] = []
+    lengths: list[int] = []
+    num_bytes = dealt = 0
+
+    def draft(shard: int) -> str:
+        return str(template.data_dir / f"{template.split}-{shard}")
+
+    with contextlib.ExitStack() as stack:
+        for index, piece in enumerate(pieces):
+            for record in records.split_piece(piece, index):
+                shard = (dealt if template.split == "train" else index) % most_shards
+                if shard == len(writers):
+                    writers.append(stack.enter_context(tf.io.TFRecordWriter(draft(shard))))
+                    lengths.append(0)
+                data = features.serialize_example(record)
+                writers[shard].write(data)
+                lengths[shard] += 1
+                num_bytes += len(data)
+                dealt += 1
+    # A shard's name holds the number of shards, which is known only now.
+    for shard, path in enumerate(template.sharded_filepaths(len(lengths))):
+        tf.io.gfile.rename(draft(shard), str(path))
+    return tfds.core.SplitInfo(
+        name=template.split, shard_lengths=lengths, num_bytes=num_bytes, filename_template=template
+    )

@@ -1,0 +1,78 @@
+"""Looks into a task: one example's tokens and picture, and the lengths of its targets."""
+
+import difflib
+import os
+
+import numpy as np
+import seqio
+
+from mt3_events import spectrograms
+from mt3_events.errors import InputError
+from mt3_events.notes import timing
+from mt3_events.notes.decoder import decode_window
+from mt3_events.reports import picture, tokens
+from mt3_events.transcription.task import TranscriptionTask
+
+
+def find_task(name: str) -> TranscriptionTask:
+    """Returns a task, or the first task of a mixture."""
+    names = [*seqio.TaskRegistry.names(), *seqio.MixtureRegistry.names()]
+    if name not in names:
+        nearest = ", ".join(difflib.get_close_matches(name, names, cutoff=0))
+        raise InputError(f"No task is named {name!r}. The nearest names are {nearest}")
+    return seqio.get_subtasks(seqio.get_mixture_or_task(name))[0]
+
+
+def inspect_task(
+    task: TranscriptionTask,
+    split: str,
+    out: str | os.PathLike[str],
+    *,
+    frames: int = 256,
+    limit: int = 1024,
+    index: int = 0,
+    sample: int = 200,
+    seed: int = 0,
+) -> str:
+    """Draws example `index` into `out`, and returns its tokens and the lengths of `sample` examples."""
+    # No length for the targets, so that those that are too long can be seen.
+    dataset = task.get_dataset(
+        {"inputs": frames},
+        split,
+        shuffle=False,
+        seed=seed,
+        num_epochs=None if task.name.endswith("_train") else 1,
+    )
+    lengths, shown = [], None
+    for position, example in enumerate(dataset.take(max(sample, index + 1)).as_numpy_iterator()):
+        lengths.append(len(example["targets"]))
+        if position == index:
+            shown = example
+    if shown is None:
+        raise InputError(f"{task.name} has {len(lengths)} examples; choose a lower --index")
+
+    codec = task.codec
+    ids = task.output_features["targets"].vocabulary.decode(shown["targets"][:-1])
+    first_frame = int(shown.get("first_frame", 0))
+    start = first_frame / timing.FRAMES_PER_SECOND
+    stop = start + len(shown["inputs"]) / timing.FRAMES_PER_SECOND
+    notes = decode_window(ids, codec, task.options.encoding, first_frame, stop)
+    piece = shown["piece_id"].decode() if "piece_id" in shown else "a mix"
+    title = f"{task.name}: {piece}, {start:.2f} to {stop:.2f} s"
+    window = spectrograms.FFT_SIZE / timing.SAMPLE_RATE
+    picture.draw_example(out, shown["inputs"], notes, title, start, _bin_hertz(), window)
+    return "\n".join(
+        [
+            f"{title}\n{len(ids)} tokens and EOS, {len(notes)} notes\n",
+            tokens.spell(ids, codec),
+            f"\nTarget lengths of {len(lengths)} examples of {frames} frames, with EOS",
+            tokens.length_table(lengths, limit),
+            f"\nPicture: {os.fspath(out)}",
+        ]
+    )
+
+
+def _bin_hertz() -> np.ndarray:
+    edges = np.log1p(np.array([spectrograms.MEL_LO_HZ, spectrograms.MEL_HI_HZ]) / 700)
+    count = spectrograms.SpectrogramConfig().num_mel_bins
+    return 700 * np.expm1(np.linspace(edges[0], edges[1], count + 2)[1:-1])

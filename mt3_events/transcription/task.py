@@ -1,0 +1,127 @@
+"""The seqio Task for transcription, and its chain of preprocessors."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import seqio
+import tensorflow as tf
+
+from mt3_events import preprocessors, vocabularies
+from mt3_events.event_codec import Codec
+from mt3_events.note_codec import VocabularyConfig, build_codec, first_id
+from mt3_events.notes import encodings, timing
+from mt3_events.preprocessors import graph
+from mt3_events.transcription import windows
+from mt3_events.transcription.lengths import LengthGuard
+from mt3_events.transcription.source import CorpusSource
+
+# Examples hold 0.6 MB each by the time that seqio shuffles them.
+_SHUFFLE_BUFFER = 512
+
+
+@dataclasses.dataclass(frozen=True)
+class TaskOptions:
+    """See `mt3_events.tasks.register`."""
+
+    encoding: str
+    vocab_config: VocabularyConfig
+    grouping: str
+    max_examples_per_mix: int | None
+    skip_too_long: bool
+
+    def __post_init__(self) -> None:
+        encodings.get_encoding(self.encoding)
+        encodings.get_grouping(self.grouping)
+        if self.max_examples_per_mix is not None:
+            timing.check_count("max_examples_per_mix", self.max_examples_per_mix)
+
+
+class TranscriptionTask(seqio.Task):
+    """A task of log-mel frames and event tokens. `options` holds what it was made with."""
+
+    options: TaskOptions
+
+    @property
+    def codec(self) -> Codec:
+        return build_codec(self.options.vocab_config)
+
+    @property
+    def num_too_long(self) -> int:
+        """How many examples with too long targets this process has skipped or, in evaluation, cut."""
+        return sum(step.count for step in self.preprocessors if isinstance(step, LengthGuard))
+
+    @property
+    def splits(self) -> Sequence[str]:
+        # seqio raises where there are none, which would stop mixtures and cache runs.
+        return self.source.splits
+
+    def get_dataset(
+        self, sequence_length: Any = None, split: str = "train", *args: Any, **kwargs: Any
+    ) -> tf.data.Dataset:
+        if isinstance(self.source, CorpusSource):
+            self.source.stored_split(split)
+        # seqio would keep up to 10,000 records of audio in memory, and repeat their first order.
+        kwargs["try_in_mem_cache"] = False
+        return super().get_dataset(sequence_length, split, *args, **kwargs)
+
+    def replace(self, **kwargs: Any) -> "TranscriptionTask":
+        task = super().replace(**kwargs)
+        task.__class__, task.options = type(self), self.options
+        return task
+
+
+def make_task(
+    name: str, source: CorpusSource, options: TaskOptions, training: bool
+) -> TranscriptionTask:
+    codec = build_codec(options.vocab_config)
+    encoding = encodings.get_encoding(options.encoding)
+    if training:
+        cut, too_long = windows.random_windows, "skip" if options.skip_too_long else "refuse"
+    else:
+        cut, too_long = functools.partial(windows.consecutive_segments, codec=codec), "pass"
+    mix = []
+    if training and options.max_examples_per_mix:
+        mix = [preprocessors.mix_examples_fn(codec, options.max_examples_per_mix, encoding.offsets)]
+
+    task = TranscriptionTask(
+        name,
+        source=source,
+        output_features={
+            "inputs": seqio.ContinuousFeature(dtype=tf.float32, rank=2),
+            "targets": seqio.Feature(vocabularies.vocabulary_from_codec(codec)),
+        },
+        preprocessors=[
+            seqio.CacheDatasetPlaceholder(),
+            source.refuse_stale_cache,
+            cut,
+            preprocessors.notes_to_events_fn(
+                codec, options.encoding, options.grouping, index_frames=False
+            ),
+            preprocessors.events_to_ids_fn(codec),
+            preprocessors.encode_and_index_events_fn(codec),
+            functools.partial(
+                preprocessors.extract_target_sequence_with_indices,
+                state_events_end_token=first_id(codec, "tie") if encoding.ties else None,
+            ),
+            _drop_indices,
+            preprocessors.run_length_encode_shifts_fn(codec),
+            *mix,
+            preprocessors.remove_redundant_state_changes_fn(
+                codec, state_change_event_types=["velocity", "program"]
+            ),
+            LengthGuard(name, too_long),
+            preprocessors.compute_spectrograms,
+            functools.partial(seqio.preprocessors.tokenize_and_append_eos, copy_pretokenized=False),
+        ],
+        shuffle_buffer_size=_SHUFFLE_BUFFER,
+    )
+    task.options = options
+    return task
+
+
+@graph.preprocessor
+def _drop_indices(example: graph.Example) -> graph.Example:
+    used = ("_indices", "state_events", "ends_piece")
+    return {key: value for key, value in example.items() if not key.endswith(used)}

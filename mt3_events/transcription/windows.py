@@ -1,0 +1,98 @@
+"""Cuts stored records into the windows of training and the segments of evaluation."""
+
+from collections.abc import Mapping
+
+import tensorflow as tf
+
+from mt3_events.datasets.records import FRAME_BYTES, NOTE_BYTES
+from mt3_events.errors import InputError
+from mt3_events.event_codec import Codec
+from mt3_events.notes import timing
+from mt3_events.notes.columns import COLUMNS
+from mt3_events.preprocessors import graph
+
+Lengths = Mapping[str, int] | None
+
+
+def random_windows(dataset: tf.data.Dataset, sequence_length: Lengths) -> tf.data.Dataset:
+    """Takes one window from each record.
+
+    The start is drawn as if windows could hang over both ends, so that no frame is rarer than the
+    rest, and is then moved inside. Only at the end of a piece does a window stay short, as the last
+    segment of a transcription is.
+    """
+    length = _window_frames(sequence_length)
+
+    def random_window(record: graph.Example, seed: tf.Tensor) -> graph.Example:
+        frames = tf.cast(tf.strings.length(record["audio"]), tf.int64) // FRAME_BYTES
+        remaining = record["piece_frames"] - record["first_frame"]
+        start = tf.random.stateless_uniform([], seed, 1 - length, frames, tf.int64)
+        start = tf.where(frames < remaining, tf.minimum(start, frames - length), start)
+        start = tf.maximum(start, 0)
+        return _window(record, start, length)
+
+    return graph.preprocessor(random_window, num_seeds=1)(dataset)
+
+
+def consecutive_segments(
+    dataset: tf.data.Dataset, codec: Codec, sequence_length: Lengths
+) -> tf.data.Dataset:
+    """Cuts each piece, a batch of records, into segments. The first holds the piece's notes."""
+    length = _window_frames(sequence_length)
+
+    def segments(piece: graph.Example) -> tf.data.Dataset:
+        whole = {key: values[0] for key, values in piece.items() if values.shape.rank}
+        starts = piece["first_frame"]
+        carried = graph.int32(piece["carried_notes"]) * NOTE_BYTES
+        own_notes = tf.strings.substr(piece["notes"], carried, tf.strings.length(piece["notes"]))
+
+        def segment(frame: tf.Tensor) -> graph.Example:
+            # Only the records that it overlaps are joined, so the piece's length does not matter.
+            after, stop = tf.unstack(graph.count_below(starts, frame + [1, length]))
+            first = after - 1
+            notes = tf.concat([piece["notes"][first:after], own_notes[after:stop]], 0)
+            record = whole | {
+                "audio": tf.strings.reduce_join(piece["audio"][first:stop]),
+                "notes": tf.strings.reduce_join(notes),
+                "first_frame": starts[first],
+            }
+            window = _window(record, frame - starts[first], length)
+            frames = frame + tf.range(tf.shape(window["inputs"], tf.int64)[0])
+            reference = own_notes[: tf.where(frame == 0, tf.size(starts), 0)]
+            return window | {
+                "unique_id": whole["piece_index"][None],
+                "input_times": tf.cast(frames, tf.float64) / timing.FRAMES_PER_SECOND,
+                "start_time": tf.cast(timing.frame_to_step(frame, codec), tf.float64)
+                / codec.steps_per_second,
+                "reference": _notes(tf.strings.reduce_join(reference)),
+            }
+
+        return graph.preprocessor(segment)(tf.data.Dataset.range(0, whole["piece_frames"], length))
+
+    return dataset.flat_map(tf.autograph.experimental.do_not_convert(segments))
+
+
+def _window(record: graph.Example, start: tf.Tensor, length: int) -> graph.Example:
+    data = tf.strings.substr(
+        record["audio"], start * FRAME_BYTES, tf.constant(length * FRAME_BYTES, tf.int64)
+    )
+    samples = tf.reshape(tf.io.decode_raw(data, tf.int16), [-1, timing.FRAME_SAMPLES])
+    first_frame = record["first_frame"] + start
+    return {
+        "piece_id": record["piece_id"],
+        "inputs": tf.cast(samples, tf.float32) * record["audio_scale"],
+        "notes": _notes(record["notes"]),
+        "first_frame": first_frame,
+        "ends_piece": first_frame + tf.shape(samples, tf.int64)[0] == record["piece_frames"],
+    }
+
+
+def _notes(data: tf.Tensor) -> tf.Tensor:
+    return tf.reshape(tf.io.decode_raw(data, tf.float64), [-1, len(COLUMNS)])
+
+
+def _window_frames(sequence_length: Lengths) -> int:
+    if not sequence_length or "inputs" not in sequence_length:
+        raise InputError('The task needs lengths, such as {"inputs": 256, "targets": 1024}')
+    timing.check_count("The length of inputs", sequence_length["inputs"])
+    return int(sequence_length["inputs"])
