@@ -82,7 +82,7 @@ def _constants(config: SpectrogramConfig) -> tuple[np.ndarray, list[tuple[slice,
         ).numpy()
     bands = []
     for block in np.array_split(matrix, min(_NUM_BANDS, config.num_mel_bins), axis=1):
-        used = block.any(axis=1)
+        used = np.asarray(block.any(axis=1))
         rows = slice(int(used.argmax()), len(used) - int(used[::-1].argmax()))
         bands.append((rows, block[rows]))
     return window, bands

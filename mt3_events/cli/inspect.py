@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--split", choices=("train", "eval"), help="default: the task's first")
     parser.add_argument("--grouping", choices=GROUPINGS, default="full")
     for flag, least, default, meaning in (
-        ("--index", 0, 0, "the example to show"),
+        ("--index", 0, None, "the example to show (default: a typical one)"),
         ("--examples", 1, 200, "how many examples to measure"),
         ("--frames", 1, 256, "the length of the inputs"),
         ("--target-length", 1, 1024, "the length to compare the targets with"),

@@ -100,7 +100,7 @@ class Selection:
         self._finish()
 
     def _assign_splits(self) -> None:
-        """A piece's split follows from its own notes, so copies agree and other files do not matter."""
+        """A piece's split follows from its own notes, so copies agree whatever else is there."""
         if any(entry.source.split for entry in self._entries):
             for entry in self._entries:
                 entry.split = entry.source.split or "train"

@@ -7,7 +7,7 @@ import shlex
 from typing import Any
 
 from etils import epath
-from tensorflow_datasets.core.utils import file_utils
+from tensorflow_datasets.core import constants
 
 from mt3_events.corpora.report import Report
 from mt3_events.datasets import records, replacement
@@ -42,10 +42,8 @@ class BuiltDataset:
 
     @classmethod
     def find(cls, name: str, data_dir: str | os.PathLike[str] | None) -> "BuiltDataset":
-        root, folder = file_utils.get_data_dir_and_dataset_dir(
-            data_dir and os.fspath(data_dir), BUILDER_NAME, name, VERSION
-        )
-        folder = replacement.current(epath.Path(folder))
+        root = data_root(data_dir)
+        folder = replacement.current(root / BUILDER_NAME / name / VERSION)
         if not folder.exists():
             names = ", ".join(built_names(root))
             command = ["mt3-events", "build", "DIR", "--name", name, "--data-dir", os.fspath(root)]
@@ -73,6 +71,10 @@ class BuiltDataset:
         return Report.from_json((self.folder / REPORT_FILE).read_text())
 
 
+def data_root(data_dir: str | os.PathLike[str] | None) -> epath.Path:
+    return epath.Path(os.path.expanduser(data_dir or constants.DATA_DIR))
+
+
 def built_names(data_dir: str | os.PathLike[str] | None) -> list[str]:
-    root = epath.Path(file_utils.get_default_data_dir(data_dir and os.fspath(data_dir)))
-    return sorted(path.parent.name for path in root.glob(f"{BUILDER_NAME}/*/{VERSION}"))
+    folders = data_root(data_dir).glob(f"{BUILDER_NAME}/*/{VERSION}")
+    return sorted(folder.parent.name for folder in folders)

@@ -13,8 +13,8 @@ from typing import Any, ClassVar
 import tensorflow as tf
 import tensorflow_datasets as tfds
 from etils import epath
+from google.protobuf import json_format
 from tensorflow_datasets.core import dataset_builder
-from tensorflow_datasets.core.utils import gcs_utils
 
 from mt3_events.corpora import folder, identity
 from mt3_events.corpora.options import BuildOptions, check_name
@@ -58,6 +58,18 @@ class CorpusConfig(tfds.core.BuilderConfig):
         return BuildOptions(**{name: getattr(self, name) for name in names})
 
 
+class _Info(tfds.core.DatasetInfo):
+    def initialize_from_bucket(self) -> None:
+        """Does nothing, where the nightly TFDS looks the dataset up in its bucket."""
+
+    def read_from_directory(self, dataset_info_dir: Any) -> None:
+        """Leaves the splits empty if the files are damaged, so that a builder can replace them."""
+        try:
+            super().read_from_directory(dataset_info_dir)
+        except (OSError, ValueError, json_format.ParseError) as error:
+            print(f"{dataset_info_dir} is damaged; build it again: {error}", file=sys.stderr)
+
+
 class Mt3Corpus(dataset_builder.FileReaderBuilder):
     """Audio with its notes, from the folder that is given as `manual_dir`."""
 
@@ -65,10 +77,8 @@ class Mt3Corpus(dataset_builder.FileReaderBuilder):
     BUILDER_CONFIGS: ClassVar = [CorpusConfig(name="default")]
     MANUAL_DOWNLOAD_INSTRUCTIONS = "Pass a folder of audio and MIDI files as --manual_dir."
 
-    def __init__(self, **kwargs: Any) -> None:
-        # The nightly TFDS would look the dataset up in its bucket.
-        with tfds.core.utils.temporary_assignment(gcs_utils, "_is_gcs_disabled", True):
-            super().__init__(**kwargs)
+    def __init__(self, *, data_dir: Any = None, **kwargs: Any) -> None:
+        super().__init__(data_dir=built.data_root(data_dir), **kwargs)
 
     def _create_builder_config(self, builder_config: Any, *_: Any, **__: Any) -> CorpusConfig:
         """Accepts any name, where TFDS accepts only the predefined ones."""
@@ -76,8 +86,8 @@ class Mt3Corpus(dataset_builder.FileReaderBuilder):
             return CorpusConfig(name=builder_config.partition(":")[0])
         return builder_config or self.BUILDER_CONFIGS[0]
 
-    def _info(self) -> tfds.core.DatasetInfo:
-        return tfds.core.DatasetInfo(
+    def _info(self) -> _Info:
+        return _Info(
             builder=self,
             description="Audio with its notes, for music transcription. Built by mt3_events.",
             features=records.features(),
@@ -136,7 +146,11 @@ class Mt3Corpus(dataset_builder.FileReaderBuilder):
         try:
             dataset = built.BuiltDataset.at(self.data_path)
             dataset.report()
-            return dataset.metadata["inputs"] == inputs and all(map(dataset.shards, dataset.splits))
+            for split in dataset.splits:
+                dataset.shards(split)
+            info = self._info()
+            info.read_from_directory(self.data_path)
+            return dataset.metadata["inputs"] == inputs and bool(info.splits)
         except (OSError, ValueError):
             return False
 

@@ -14,7 +14,7 @@ from mt3_events.notes.timing import SAMPLE_RATE
 # Lossless first: where one name has several, the first is used.
 AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".ogg", ".opus", ".mp3")
 _BLOCK_FRAMES = 1 << 16
-# libsndfile reads a cut WAV or AIFF file up to the cut, and only its log tells.
+# libsndfile reads a cut WAV, AIFF or Ogg file up to the cut, and only its log tells.
 _CUT_CHUNK = re.compile(r"^\s*(?:data|SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
 # Programs that write to a pipe cannot know the size, and declare about 2 or 4 GiB.
 _UNKNOWN_SIZE = 0x7FFF0000
@@ -40,8 +40,10 @@ def _samples(file: soundfile.SoundFile) -> np.ndarray:
     cut = _CUT_CHUNK.search(file.extra_info)
     if cut and int(cut[2]) + 8 < int(cut[1]) < _UNKNOWN_SIZE:
         raise ValueError(f"it is cut short: {cut[2]} of {cut[1]} bytes of samples are there")
+    if "lacks an end-of-stream bit" in file.extra_info:
+        raise ValueError("it is cut short: its last Ogg page is missing")
     if file.frames >= 2**62:
-        raise ValueError("its length is unknown, so it is probably cut short")
+        raise ValueError("it does not state its length; encode it again")
     if seconds > MAX_SECONDS:
         raise ValueError(f"it lasts {seconds / 3600:.1f} h, past {LENGTH_LIMIT}")
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 DEFAULT_VELOCITY = 100
 MAX_SECONDS = 6 * 3600
 LENGTH_LIMIT = f"the length limit of {MAX_SECONDS // 3600} hours"
+_LATEST = MAX_SECONDS + 1  # A decoded note may start at the limit.
 COLUMNS = ("start", "end", "pitch", "velocity", "program", "is_drum", "track")
 
 
@@ -36,8 +37,8 @@ class Notes:
     ) -> None:
         size = np.size(start)
         velocity = DEFAULT_VELOCITY if velocity is None else velocity
-        self.start = _column("start", start, size, np.float64, 0, MAX_SECONDS * 2)
-        self.end = _column("end", end, size, np.float64, 0, MAX_SECONDS * 2)
+        self.start = _column("start", start, size, np.float64, 0, _LATEST)
+        self.end = _column("end", end, size, np.float64, 0, _LATEST)
         self.pitch = _column("pitch", pitch, size, np.int32, 0, 127)
         self.velocity = _column("velocity", velocity, size, np.int32, 1, 127)
         self.program = _column("program", program, size, np.int32, 0, 127)

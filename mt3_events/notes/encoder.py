@@ -45,7 +45,7 @@ def encode(
         onsets_only: Whether every note is a bare pitch.
         grouping: `full`, `midi_class` or `flat`.
         num_frames: The length of the audio. The segments then cover it exactly, and the last also
-            takes any later events. By default they run to the last event, and there is at least one.
+            takes any later events. By default they run to the last event; there is at least one.
     """
     timing.check_count("segment_frames", segment_frames)
     encoding = encodings.get_encoding(encodings.encoding_name(ties, onsets_only))

@@ -7,7 +7,7 @@ import numpy as np
 
 from mt3_events.event_codec import Codec, Event
 from mt3_events.note_codec import bin_to_velocity, velocity_to_bin
-from mt3_events.notes.columns import COLUMNS, DEFAULT_VELOCITY, Notes
+from mt3_events.notes.columns import COLUMNS, DEFAULT_VELOCITY, MAX_SECONDS, Notes
 from mt3_events.notes.event_streams import EventEncodingSpec
 
 # The length of decoded onsets and drum hits, and the least of any decoded note.
@@ -65,13 +65,13 @@ class NoteDecoder:
         self._tied = set()
 
     def apply_onset(self, time: float, event: Event, codec: Codec) -> None:
-        if event.type != "pitch":
-            raise ValueError(f"{event} among bare onsets")
+        if event.type != "pitch" or not 0 <= time <= MAX_SECONDS:
+            raise ValueError(f"{event} at {time} s is no onset")
         self._add(time, time, (0, event.value), DEFAULT_VELOCITY)
 
     def apply(self, time: float, event: Event, codec: Codec) -> None:
-        if time < self._time:
-            raise ValueError(f"{event} at {time} s goes back from {self._time} s")
+        if not self._time <= time <= MAX_SECONDS:
+            raise ValueError(f"{event} at {time} s is not from {self._time} to {MAX_SECONDS} s")
         self._time = time
         if event.type == "pitch":
             self._apply_pitch((self._program, event.value))

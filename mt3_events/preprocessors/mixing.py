@@ -15,7 +15,7 @@ def mix_examples_fn(
 ) -> graph.Preprocessor:
     """Returns a preprocessor that mixes 1 to `max_examples_per_mix` examples, with equal chance.
 
-    `inputs` holds frames of audio, and is divided by its peak after summing. `targets` is run-length
+    `inputs` holds frames of audio, and its sum is divided by its peak. `targets` is run-length
     encoded and still has its redundant state changes. Other features are dropped. Each example goes
     into one mix, and seqio's seed fixes the choice.
 

@@ -19,10 +19,10 @@ def notes_to_events_fn(
 ) -> graph.Preprocessor:
     """Returns a preprocessor that replaces `notes` with the events during the frames in `inputs`.
 
-    `notes` is as from `Notes.to_array`; overlaps are trimmed here. `inputs` is a whole piece, unless
-    `first_frame` and `ends_piece` say where it lies in one. The results, for `events_to_ids_fn` and
-    `encode_and_index_events_fn`, are `event_types`, `event_values`, `event_steps` and `input_steps`,
-    and with ties `state_events` and `input_state_event_indices`.
+    `notes` is as from `Notes.to_array`; overlaps are trimmed here. `inputs` is a whole piece,
+    unless `first_frame` and `ends_piece` say where it lies in one. The results, for
+    `events_to_ids_fn` and `encode_and_index_events_fn`, are `event_types`, `event_values`,
+    `event_steps` and `input_steps`, and with ties `state_events` and `input_state_event_indices`.
 
     Args:
         codec: From `build_codec`.

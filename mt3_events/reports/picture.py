@@ -50,7 +50,7 @@ def draw_example(
     )
     hertz = [100, 250, 500, 1000, 2000, 4000]
     above.set_yticks(np.interp(hertz, bin_hertz, np.arange(len(bin_hertz))), map(str, hertz))
-    above.set_ylabel("Inputs: log-mel (Hz)")
+    above.set(ylabel="Inputs: log-mel (Hz)", facecolor="black")
     above.set_title(title, parse_math=False)
     _draw_roll(below, notes)
     below.set(xlim=(start, stop), xlabel="Seconds", ylabel="Targets: MIDI pitch")

@@ -30,11 +30,14 @@ def inspect_task(
     *,
     frames: int = 256,
     limit: int = 1024,
-    index: int = 0,
+    index: int | None = None,
     sample: int = 200,
     seed: int = 0,
 ) -> str:
-    """Draws example `index` into `out`, and returns its tokens and the lengths of `sample` examples."""
+    """Draws one example into `out`, and returns its tokens and the lengths of `sample` examples.
+
+    Without `index`, it is the first of full length that is at least as busy as the median.
+    """
     # No length for the targets, so that those that are too long can be seen.
     dataset = task.get_dataset(
         {"inputs": frames},
@@ -43,13 +46,13 @@ def inspect_task(
         seed=seed,
         num_epochs=None if task.name.endswith("_train") else 1,
     )
-    lengths, shown = [], None
-    for position, example in enumerate(dataset.take(max(sample, index + 1)).as_numpy_iterator()):
-        lengths.append(len(example["targets"]))
-        if position == index:
-            shown = example
-    if shown is None:
+    sizes = dataset.map(lambda example: (len(example["inputs"]), len(example["targets"])))
+    spans, lengths = np.array(list(sizes.take(max(sample, (index or 0) + 1)))).T
+    if index is None:
+        index = int(np.argmax(2 * (spans == frames) + (lengths >= np.median(lengths))))
+    if index >= len(lengths):
         raise InputError(f"{task.name} has {len(lengths)} examples; choose a lower --index")
+    shown = next(dataset.skip(index).as_numpy_iterator())
 
     codec = task.codec
     ids = task.output_features["targets"].vocabulary.decode(shown["targets"][:-1])
@@ -63,7 +66,7 @@ def inspect_task(
     picture.draw_example(out, shown["inputs"], notes, title, start, _bin_hertz(), window)
     return "\n".join(
         [
-            f"{title}\n{len(ids)} tokens and EOS, {len(notes)} notes\n",
+            f"{title}\nExample {index}: {len(ids)} tokens and EOS, {len(notes)} notes\n",
             tokens.spell(ids, codec),
             f"\nTarget lengths of {len(lengths)} examples of {frames} frames, with EOS",
             tokens.length_table(lengths, limit),

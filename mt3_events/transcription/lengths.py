@@ -13,8 +13,8 @@ class LengthGuard:
 
     Args:
         task: The name to use in messages.
-        action: `refuse` raises an error. `skip` drops the example and `pass` keeps it; both count it,
-            and warn on the 1st, 2nd, 4th time and so on.
+        action: `refuse` raises an error. `skip` drops the example and `pass` keeps it. Both count
+            it, and warn on the 1st, 2nd, 4th time and so on.
     """
 
     def __init__(self, task: str, action: str) -> None:

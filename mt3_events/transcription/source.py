@@ -95,7 +95,7 @@ class CorpusSource(seqio.DataSource):
         """The first preprocessor after the cache, which seqio finds by the task's name alone."""
         if self._stamp() not in dataset.element_spec:
             raise InputError(
-                f"This task's seqio cache is stale: it was not made from the dataset that is now in "
+                f"This task's seqio cache is stale: it was not made from the dataset now in "
                 f"{self.dataset.folder}. Cache the task again with --overwrite, or pass "
                 "use_cached=False"
             )

@@ -49,7 +49,7 @@ class TranscriptionTask(seqio.Task):
 
     @property
     def num_too_long(self) -> int:
-        """How many examples with too long targets this process has skipped or, in evaluation, cut."""
+        """How many too long targets this process has skipped or, in evaluation, cut."""
         return sum(step.count for step in self.preprocessors if isinstance(step, LengthGuard))
 
     @property

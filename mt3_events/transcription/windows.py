@@ -48,7 +48,9 @@ def consecutive_segments(
 
         def segment(frame: tf.Tensor) -> graph.Example:
             # Only the records that it overlaps are joined, so the piece's length does not matter.
-            after, stop = tf.unstack(graph.count_below(starts, frame + [1, length]))
+            after, stop = tf.unstack(
+                graph.count_below(starts, tf.stack([frame + 1, frame + length]))
+            )
             first = after - 1
             notes = tf.concat([piece["notes"][first:after], own_notes[after:stop]], 0)
             record = whole | {

@@ -1,0 +1,45 @@
+import os
+import pathlib
+
+import hypothesis
+import pytest
+
+from mt3_events.corpora import synthetic
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=int(os.environ.get("MT3_EVENTS_EXAMPLES", 100)),
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real files and the reference's outputs, which their licences keep out of the project."""
+    default = pathlib.Path(__file__).resolve().parents[2] / "shared"
+    folder = pathlib.Path(os.environ.get("MT3_EVENTS_SHARED", default))
+    if not (folder / "reference").is_dir():
+        pytest.skip("the real test data is absent; set MT3_EVENTS_SHARED")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo_corpus(tmp_path_factory):
+    root = tmp_path_factory.mktemp("corpus")
+    synthetic.write_demo_corpus(root)
+    return root
+
+
+@pytest.fixture(scope="session")
+def demo_data(demo_corpus, tmp_path_factory):
+    """A data directory with the demo corpus built as `small`."""
+    from tests.support.building import build
+
+    data_dir = tmp_path_factory.mktemp("data")
+    build(demo_corpus, data_dir, name="small")
+    return data_dir

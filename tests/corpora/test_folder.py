@@ -1,0 +1,65 @@
+import unicodedata
+
+import pytest
+
+from mt3_events import InputError
+from mt3_events.corpora.folder import find_pieces
+from mt3_events.corpora.report import Report
+
+
+def find(root, *files):
+    for name in files:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    report = Report()
+    return find_pieces(root, report), report
+
+
+@pytest.mark.parametrize(
+    ("audio", "labels", "piece", "split"),
+    [
+        ("a.wav", "a.mid", "a", None),
+        ("Train/a.WAV", "Train/a.MID", "train/a", "train"),
+        ("dev/audio/a.flac", "dev/midi/a.midi", "validation/a", "validation"),
+        ("audio/val/a.mp3", "midi/valid/a.kar", "validation/a", "validation"),
+        ("outer/test/x/a.b.ogg", "outer/test/x/a.b.rmi", "outer/test/x/a.b", "test"),
+        ("recordings/A.wav", "scores/a.mid", "recordings/A", None),
+        (unicodedata.normalize("NFD", "é [1].wav"), "é [1].mid", "é [1]", None),
+        ("a\n\udcff.wav", "a\n\udcff.mid", r"a\n\udcff", None),
+    ],
+)
+def test_layouts(tmp_path, audio, labels, piece, split):
+    (found,), report = find(tmp_path, audio, labels, "._a.wav", "__MACOSX/a.mid", "notes.txt")
+    assert (found.id, found.split, report.skipped) == (piece, split, [])
+    assert (found.audio, found.labels) == (tmp_path / audio, tmp_path / labels)
+
+
+def test_files_without_a_partner_are_listed(tmp_path):
+    files = ["a.wav", "a.mp3", "a.mid", "b.wav", "c.mid", "c.m4a", "train/d.wav", "test/d.mid"]
+    pieces, report = find(tmp_path, *files)
+    assert [piece.audio.name for piece in pieces] == ["a.wav"]
+    assert sorted(entry["file"] for entry in report.skipped) == sorted(
+        {*files} - {"a.wav", "a.mid"}
+    )
+
+
+def test_an_ambiguous_name_is_not_guessed(tmp_path):
+    pieces, _ = find(tmp_path, "x/1.wav", "x/1.mid", "y/1.wav", "z/1.mid")
+    assert [piece.id for piece in pieces] == ["x/1"]
+
+
+def test_links_are_followed_but_not_in_circles(tmp_path):
+    find(tmp_path / "far", "a.wav", "a.mid")
+    (tmp_path / "root").mkdir()
+    (tmp_path / "root/train").symlink_to(tmp_path / "far")
+    (tmp_path / "far/back").symlink_to(tmp_path / "root")
+    assert [piece.id for piece in find(tmp_path / "root")[0]] == ["train/a"]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [([], "does not exist"), (["a.wav"], "1 audio, 0 MIDI.*such as a.wav.*a.mid.*parent")],
+)
+def test_errors_say_what_was_seen(tmp_path, files, message):
+    with pytest.raises(InputError, match=message):
+        find(tmp_path / "root", *files)

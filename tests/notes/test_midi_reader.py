@@ -1,0 +1,198 @@
+import contextlib
+import struct
+
+import numpy as np
+import pytest
+import symusic
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mt3_events as me
+from mt3_events.notes import midi_messages
+from tests.support.midi_bytes import chunk, file, off, on, pedal, program, tempo, track
+from tests.support.tokens import CODEC, spans
+
+TUNE = [(0, on(60)), (500, off(60)), (1000, on(62)), (1500, on(62, 0))]
+PLAIN = file(track(*TUNE))
+SLOW = [(2 * tick, message) for tick, message in TUNE]
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    def read(data, **options):
+        path.write_bytes(data)
+        return me.read_midi(path, **options)
+
+    path = tmp_path_factory.mktemp("midi") / "piece.mid"
+    return read
+
+
+def riff(data):
+    body = b"RMIDDISP\x01\0\0\0x\0data" + struct.pack("<I", len(data)) + data
+    return b"RIFF" + struct.pack("<I", len(body)) + body
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        pytest.param(PLAIN, id="plain"),
+        pytest.param(file(track(*TUNE), file_type=0), id="type 0"),
+        pytest.param(
+            file(track(*TUNE[:2]), track((500, on(62)), (1000, off(62))), file_type=2), id="type 2"
+        ),
+        pytest.param(riff(PLAIN), id="RMID"),
+        pytest.param(file(track((0, tempo(9)), *TUNE), division=0xE728), id="SMPTE"),
+        pytest.param(file(track(*SLOW), track((0, tempo(250_000)))), id="tempo in the last track"),
+        pytest.param(file(track((0, tempo(9)), (0, tempo(250_000)), *SLOW)), id="two tempos"),
+        pytest.param(file(chunk(b"Junk", b"MTrk"), track(*TUNE)) + b"\0\0", id="other chunks"),
+        pytest.param(file(track((0, off(60)), (0, off(61)), *TUNE)), id="stray note-offs"),
+        pytest.param(
+            file(
+                track(
+                    TUNE[0],
+                    (0, b"\xf0\x01\xf7"),
+                    (500, b"\x3c\0"),
+                    (500, b"\xff\x01\0"),
+                    (1000, b"\x3e\x64"),
+                    (1500, b"\x3e\0"),
+                )
+            ),
+            id="running status across SysEx and meta events",
+        ),
+    ],
+)
+def test_forms_of_one_tune(read, data):
+    assert spans(read(data)) == [(0, 0.5, 60), (1, 1.5, 62)]
+
+
+@pytest.mark.parametrize(
+    "tracks",
+    [
+        [track((0, on(60)), (500, on(60)), (1000, off(60)), (1500, off(60)))],
+        [track((0, on(60)), (1000, off(60))), track((500, on(60)), (1500, off(60)))],
+    ],
+)
+def test_overlaps_are_read_whole_and_trimmed_by_encoding(read, tracks):
+    notes = read(file(*tracks))
+    assert spans(notes) == [(0, 1, 60), (0.5, 1.5, 60)]
+    decoded = me.decode(me.encode(notes, CODEC), CODEC)
+    assert (spans(decoded), decoded.invalid_events) == ([(0, 0.5, 60), (0.5, 1.5, 60)], 0)
+
+
+@pytest.mark.parametrize(("gap", "count"), [(0, 1), (1, 1), (2, 2)])
+def test_a_note_written_twice_is_read_once(read, gap, count):
+    events = [(7, on(60)), (7 + gap, on(60)), (900, off(60)), (1000, off(60))]
+    notes = read(file(track(*events), division=1000))
+    assert (len(notes), notes.duration) == (count, 0.5)
+
+
+def test_notes_without_note_offs_are_kept(read):
+    events = [(0, on(60)), (100, on(60)), (200, off(60)), (300, on(60)), (400, off(60))]
+    events += [(500, on(64)), (600, on(36, channel=9)), (900, program(0))]
+    expected = [(0, 0.2, 60), (0.1, 0.2, 60), (0.3, 0.4, 60), (0.5, 0.9, 64), (0.6, 0.6, 36)]
+    assert spans(read(file(track(*events)))) == expected
+
+
+def test_programs_and_pedal_reach_other_tracks_of_their_channel(read):
+    control = track((0, program(5)), (0, pedal(127)), (700, program(6)), (3000, pedal(0)))
+    other = track((0, on(70, channel=1)), (100, off(70, channel=1)))
+    data = file(control, track(*TUNE), other)
+    assert spans(read(data)) == [(0, 0.1, 70), (0, 3, 60), (1, 3, 62)]
+    assert read(data).program.tolist() == [5, 0, 6]
+    assert read(data, sustain=False).duration == 1.5
+
+
+def test_a_track_keeps_its_own_program_and_port(read):
+    tracks = [track((0, program(5)), *TUNE[:2]), track((0, program(6)), *TUNE[2:])]
+    far = track((0, b"\xff\x21\x01\x01"), (2000, on(64)), (2100, off(64)))
+    assert read(file(*tracks, far)).program.tolist() == [5, 6, 0]
+
+
+def test_no_notes(read):
+    assert len(read(file(track()))) == len(read(file())) == 0
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"hello", "MIDI header"),
+        (PLAIN[:-6], "cut short"),
+        (PLAIN[:14], "1 tracks declared, 0 found"),
+        (file(chunk(b"MTrk", b"\0\x90\x3c")), "track 1 stops inside a message"),
+        (file(track((0, b"\x3c\x40"))), "without a status"),
+        (file(track((0, on(60)), (1, b"\x90\x3c\x80"))), "above 127"),
+        (file(track((0, tempo(0)), *TUNE)), "tempo at tick 0 is 0"),
+        (file(track(*TUNE), division=0), "division"),
+        (file(track((2**31 - 1, on(60)), (2**31, off(60)))), "length limit of 6 hours"),
+        (file(track((0, pedal(127)), *TUNE, (2**27, pedal(0)))), "length limit of 6 hours"),
+        (PLAIN + bytes(2**25), "size limit"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_refusals_name_the_file_and_the_cause(read, data, cause):
+    with pytest.raises(me.InputError, match=f"piece.mid.*{cause}"):
+        read(data)
+
+
+def test_missing_file(tmp_path):
+    with pytest.raises(me.InputError, match=r"absent\.mid.*No such file"):
+        me.read_midi(tmp_path / "absent.mid")
+
+
+DATA = st.integers(0, 127)
+MESSAGES = st.tuples(
+    st.sampled_from([0, 1, 200, 20000]),
+    st.sampled_from([0x80, 0x90, 0x90, 0xA1, 0xB2, 0xC3, 0xD4, 0xEF, 0xF0]),
+    DATA,
+    DATA,
+    st.booleans(),
+)
+
+
+@given(st.lists(MESSAGES, max_size=30))
+def test_the_parser_returns_what_was_written(messages):
+    events, expected, tick, running = [], [], 0, None
+    for delta, status, first, second, omit in messages:
+        tick += delta
+        if status == 0xF0:
+            events.append((tick, bytes([0xF0, 2, first, 0xF7])))
+            continue
+        data = [first] if status in (0xC3, 0xD4) else [first, second]
+        events.append((tick, bytes(data if omit and status == running else [status, *data])))
+        expected.append([tick, status, first, data[-1]])
+        running = status
+    found = midi_messages.parse(file(track(*events)))
+    table = np.stack([found.tick, found.kind | found.channel, found.first, found.second], 1)
+    assert table[found.kind < 0xF0].tolist() == expected
+
+
+def test_damaged_files_are_read_or_refused(read):
+    rng = np.random.default_rng(0)
+    whole = file(track((0, tempo(400_000)), (0, pedal(90)), (0, program(3)), *TUNE), track(*SLOW))
+    readable = 0
+    for _ in range(1500):
+        data = np.frombuffer(whole, np.uint8).copy()
+        data[rng.integers(len(data), size=2)] = rng.integers(256, size=2)
+        with contextlib.suppress(me.InputError):
+            read(data.tobytes())
+            readable += 1
+    assert 0 < readable < 1500
+
+
+def test_reference_pianos(shared):
+    pianos = [np.load(path) for path in (shared / "reference/pieces").glob("*M.npz")]
+    assert len(pianos) == 4
+    for data in pianos:
+        expected = me.Notes(data["start"], data["end"], data["pitch"], data["velocity"]).sorted()
+        found = me.read_midi(shared / "data" / str(data["source"])).replace(track=0)
+        np.testing.assert_allclose(found.to_array(), expected.to_array(), rtol=0, atol=1e-6)
+
+
+def test_real_pianos_equal_symusic(shared):
+    for path in sorted((shared / "data/piano").rglob("*.mid")):
+        (part,) = (t.notes.numpy() for t in symusic.Score(path).tracks if t.notes)
+        order = np.lexsort((part["pitch"], part["time"]))
+        found = me.read_midi(path, sustain=False)
+        assert found.pitch.tolist() == part["pitch"][order].tolist(), path
+        assert found.velocity.tolist() == part["velocity"][order].tolist(), path

@@ -1,0 +1,44 @@
+"""Small corpora, and datasets built from them."""
+
+import subprocess
+import sys
+
+import numpy as np
+import soundfile
+
+import mt3_events as me
+from mt3_events.corpora import synthetic
+
+LENGTHS = {"inputs": 256, "targets": 1024}
+
+
+def piece(root, name, seed, **sound):
+    """Writes a generated piece of two bars."""
+    synthetic.write_piece(root / name, synthetic.compose(seed, bars=2), 16000, **sound)
+
+
+def with_noise(root, name, notes, seconds):
+    """Writes notes with 16-bit noise as their audio, and returns the samples."""
+    (root / name).parent.mkdir(parents=True, exist_ok=True)
+    samples = np.random.default_rng(0).integers(-9000, 9000, int(seconds * 16000), np.int16)
+    soundfile.write(root / f"{name}.wav", samples, 16000)
+    me.write_midi(notes, root / f"{name}.mid")
+    return samples / np.float32(32768)
+
+
+def build(root, data_dir, name="mine", num_shards=None, **options):
+    import tensorflow_datasets as tfds
+
+    from mt3_events.datasets import CorpusConfig, Mt3Corpus
+    from mt3_events.datasets.built import BuiltDataset
+
+    builder = Mt3Corpus(config=CorpusConfig(name=name, **options), data_dir=data_dir)
+    config = tfds.download.DownloadConfig(manual_dir=root, num_shards=num_shards)
+    builder.download_and_prepare(download_config=config)
+    return BuiltDataset.find(name, data_dir)
+
+
+def python(*arguments, **options):
+    """Runs a new interpreter."""
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
