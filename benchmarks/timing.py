@@ -1,0 +1,42 @@
+"""Times two pieces of work in turn, and prints their ratios."""
+
+import statistics
+import time
+
+import tensorflow as tf
+
+_ROUNDS = 3
+
+
+def drain(dataset):
+    """Returns work that consumes a dataset inside TensorFlow, and counts its examples."""
+
+    def count(total, example):
+        sizes = tf.add_n([tf.size(value) for value in tf.nest.flatten(example)])
+        return total + tf.minimum(sizes + 1, 1)
+
+    consume = tf.function(lambda: dataset.reduce(0, count))
+    consume.get_concrete_function()
+    return lambda: int(consume())
+
+
+def compare(name, theirs, ours):
+    """Prints a row. Each work returns how many items it did; the median round counts."""
+    rounds = [[_milliseconds(work) for work in (theirs, ours)] for _ in range(_ROUNDS)]
+    (their_cpu, their_wall), (our_cpu, our_wall) = (
+        [statistics.median(row[side][clock] for row in rounds) for clock in (0, 1)]
+        for side in (0, 1)
+    )
+    cells = [f"{their_cpu:.1f}", f"{our_cpu:.3g}", f"{their_cpu / our_cpu:.1f}"]
+    print(f"| {name} | {' | '.join(cells)} | {their_wall / our_wall:.1f} |", flush=True)
+
+
+def heading():
+    print("| Work | Peer (CPU ms) | mt3_events (CPU ms) | CPU ratio | Wall ratio |")
+    print("|---|--:|--:|--:|--:|")
+
+
+def _milliseconds(work):
+    cpu, wall = time.process_time(), time.perf_counter()
+    count = work()
+    return 1e3 * (time.process_time() - cpu) / count, 1e3 * (time.perf_counter() - wall) / count
