@@ -59,4 +59,7 @@ class LengthGuard:
 
         if counter is None:
             return graph.preprocessor(refuse)(dataset)
-        return dataset.filter(tf.autograph.experimental.do_not_convert(stays))
+        # The count is no part of the stream, so it need not stop an iterator from being saved.
+        options = tf.data.Options()
+        options.experimental_external_state_policy = tf.data.experimental.ExternalStatePolicy.IGNORE
+        return dataset.filter(tf.autograph.experimental.do_not_convert(stays)).with_options(options)
