@@ -13,6 +13,7 @@ import tensorflow as tf
 
 import mt3_events as me
 from benchmarks import peer, timing
+from benchmarks.timing import require
 from mt3_events import preprocessors, run_length_encoding, tasks
 from mt3_events.corpora.pieces import quantise
 from mt3_events.datasets import built, corpus
@@ -37,11 +38,6 @@ def in_memory(arrays, rank):
     ).cache()
     targets(dataset)
     return dataset
-
-
-def require(agree, what):
-    if not agree:
-        sys.exit(f"The outputs differ: {what}")
 
 
 def windows(pieces, encoding):
@@ -188,7 +184,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         config = corpus.CorpusConfig(name="bench", validation_share=0, test_share=0)
         with contextlib.redirect_stdout(sys.stderr):
-            corpus.build(args.corpus, config, scratch)
+            corpus.Mt3Corpus.build(args.corpus, config, scratch)
         tasks.register("bench", scratch)
         kept = built.BuiltDataset.find("bench", scratch).report().kept
         kept = [entry for entry in kept if entry["split"] == "train"]

@@ -1,15 +1,15 @@
 """Times two pieces of work in turn, and prints their ratios."""
 
 import statistics
+import sys
 import time
-
-import tensorflow as tf
 
 _ROUNDS = 3
 
 
 def drain(dataset):
     """Returns work that consumes a dataset inside TensorFlow, and counts its examples."""
+    import tensorflow as tf
 
     def count(total, example):
         sizes = tf.add_n([tf.size(value) for value in tf.nest.flatten(example)])
@@ -27,12 +27,21 @@ def compare(name, theirs, ours):
         [statistics.median(row[side][clock] for row in rounds) for clock in (0, 1)]
         for side in (0, 1)
     )
-    cells = [f"{their_cpu:.1f}", f"{our_cpu:.3g}", f"{their_cpu / our_cpu:.1f}"]
+    cells = [
+        f"{their_cpu:.1f}",
+        f"{our_cpu:.{3 if our_cpu < 1000 else 6}g}",
+        f"{their_cpu / our_cpu:.1f}",
+    ]
     print(f"| {name} | {' | '.join(cells)} | {their_wall / our_wall:.1f} |", flush=True)
 
 
+def require(agree, what):
+    if not agree:
+        sys.exit(f"The outputs differ: {what}")
+
+
 def heading():
-    print("| Work | Peer (CPU ms) | mt3_events (CPU ms) | CPU ratio | Wall ratio |")
+    print("\n| Work | Peer (CPU ms) | mt3_events (CPU ms) | CPU ratio | Wall ratio |")
     print("|---|--:|--:|--:|--:|")
 
 

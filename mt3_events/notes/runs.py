@@ -25,3 +25,10 @@ def ranges(first: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     counts = stop - first
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) + (stop - np.cumsum(counts))[owner]
+
+
+def groups(keys: np.ndarray) -> tuple[list[int], list[slice]]:
+    """Returns the key of each run, and its rows."""
+    first = np.flatnonzero(opens_run(keys))
+    edges = [*first.tolist(), len(keys)]
+    return keys[first].tolist(), list(map(slice, edges, edges[1:]))

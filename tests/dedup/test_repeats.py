@@ -1,0 +1,124 @@
+import collections
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mt3_events.dedup import anchors, find_overlap, find_repeats, hashing, matching, search
+from mt3_events.dedup.search import Search
+
+
+def windows(document, length):
+    return [tuple(document[i : i + length]) for i in range(len(document) - length + 1)]
+
+
+def spans_of(starts, length):
+    found = []
+    for start in starts:
+        first = found.pop()[0] if found and start <= found[-1][1] else start
+        found.append((first, start + length))
+    return found
+
+
+def brute_force(documents, length, keep):
+    totals = collections.Counter(w for document in documents for w in windows(document, length))
+    seen, result = set(), []
+    for document in documents:
+        starts = []
+        for start, window in enumerate(windows(document, length)):
+            if window in seen or (keep == "none" and totals[window] > 1):
+                starts.append(start)
+            seen.add(window)
+        result.append(spans_of(starts, length))
+    return result
+
+
+@st.composite
+def corpora(draw):
+    """Documents that are pasted together from a few phrases, so that they repeat."""
+    alphabet = draw(st.sampled_from([[0], [0, 1], [0, 1, 255], [1, 257, -1, 2**40, 2**32 + 1]]))
+    phrases = draw(st.lists(st.lists(st.sampled_from(alphabet), max_size=25), min_size=1))
+    pasted = st.lists(st.sampled_from(phrases), max_size=8)
+    return [sum(parts, []) for parts in draw(st.lists(pasted, max_size=6))]  # noqa: RUF017
+
+
+def strain(patch, mode):
+    """Makes small inputs take the paths of large ones."""
+    if mode != "plain":
+        patch.setattr(Search, "block_size", 40)
+        patch.setattr(anchors, "_CHUNK", 16)
+        patch.setattr(matching, "_BATCH_SYMBOLS", 64)
+        patch.setattr(search, "_RUNS_IN_CACHE", 20)
+    if mode == "files":
+        patch.setattr(Search, "_fits", lambda self: False)
+    if mode == "collisions":
+        real = hashing.window_hashes
+        patch.setattr(hashing, "window_hashes", lambda *args: real(*args) >> 63 << 63)
+    if mode == "passes":
+        real = matching.equal_windows
+        patch.setattr(matching, "equal_windows", lambda found, _: real(found, 2000))
+
+
+MODES = pytest.mark.parametrize("mode", ["plain", "blocks", "files", "collisions", "passes"])
+
+
+@MODES
+@given(corpora(), st.integers(1, 20), st.sampled_from(["first", "none"]))
+def test_equals_brute_force(mode, documents, length, keep):
+    with pytest.MonkeyPatch.context() as patch:
+        strain(patch, mode)
+        assert find_repeats(documents, length, keep) == brute_force(documents, length, keep)
+
+
+@MODES
+@given(corpora(), st.integers(1, 20), st.integers(0, 3))
+def test_overlap_equals_brute_force(mode, documents, length, split):
+    known = {w for other in documents[:split] for w in windows(other, length)}
+    expected = [
+        spans_of([i for i, w in enumerate(windows(document, length)) if w in known], length)
+        for document in documents[split:]
+    ]
+    with pytest.MonkeyPatch.context() as patch:
+        strain(patch, mode)
+        assert find_overlap(documents[split:], documents[:split], length) == expected
+
+
+def test_only_the_shared_part_is_cut():
+    documents = [b"aaa0123456789bbb", b"cc0123456789dd"]
+    assert find_repeats(documents, 10) == [[], [(2, 12)]]
+    assert find_repeats(iter(documents), 10, "none") == [[(3, 13)], [(2, 12)]]
+    assert find_repeats(documents, 11) == [[], []]
+
+
+def test_one_symbol_millions_of_times():
+    assert find_repeats([bytes(5_000_000)], 100) == [[(1, 5_000_000)]]
+
+
+def test_the_budget_holds():
+    def documents():
+        for seed in range(400):
+            yield np.random.default_rng(seed % 300).bytes(100_000)
+
+    tracemalloc.start()
+    found = find_repeats(documents(), 100, memory_budget=2**24)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == [[]] * 300 + [[(0, 100_000)]] * 100
+    assert peak < 2**24
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((["text"], 2), "Document 0 is a str"),
+        (([b"", [0.5]], 2), "Document 1 is float64"),
+        ((b"one document", 2), "shape"),
+        (([b"a"], 0), "min_length"),
+        (([b"a"], 1, "last"), "first, none"),
+    ],
+)
+def test_mistakes(arguments, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        find_repeats(*arguments)
