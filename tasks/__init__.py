@@ -1,9 +1,10 @@
 """Declares the standard tasks. Importing this reads no data."""
 
 from mt3_events.transcription.names import task_name
+from mt3_events.transcription.pretraining import register_events, register_text
 from mt3_events.transcription.registry import register
 
-__all__ = ["register", "task_name"]
+__all__ = ["register", "register_events", "register_text", "task_name"]
 
 # The builder's default name, then the names of MT3's datasets.
 _STANDARD_DATASETS = (

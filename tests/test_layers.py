@@ -8,16 +8,16 @@ from tests.support.building import python
 
 PACKAGE = pathlib.Path(mt3_events.__file__).parent
 LAYERS = [
-    ["errors", "event_codec", "note_codec"],
+    ["errors", "event_codec", "note_codec", "text_files", "workers"],
     ["notes"],
-    ["corpora", "reports", "__init__"],
+    ["corpora", "dedup", "texts", "reports", "__init__"],
     ["preprocessors", "run_length_encoding", "spectrograms", "vocabularies"],
     ["datasets"],
     ["transcription", "tasks", "feature_converters", "gin"],
     ["cli", "__main__"],
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
-HEAVY = {"tensorflow": 3, "seqio": 3, "tensorflow_datasets": 4, "apache_beam": 4, "jax": 6}
+HEAVY = {"tensorflow": 3, "seqio": 3, "tensorflow_datasets": 4, "jax": 6}
 
 
 def imported(path):

@@ -19,3 +19,13 @@ def at_least(least: int) -> Callable[[str], int]:
         return int(text)
 
     return whole_number
+
+
+def add_beam(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--beam-pipeline-options",
+        dest="beam",
+        type=lambda text: [f"--{option}" for option in text.split(",")],
+        metavar="A=B,...",
+        help="run on Apache Beam with these options, as `tfds build` takes them",
+    )

@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             default=getattr(defaults, f"{split}_share"),
             help=f"the share for {split} where DIR has no split folders (default: %(default)s)",
         )
+    arguments.add_beam(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -46,7 +47,8 @@ def run(args: argparse.Namespace) -> None:
     startup.load_tensorflow()
     from mt3_events.datasets import corpus
 
-    corpus.build(args.folder, corpus.CorpusConfig(name=args.name, **chosen), args.data_dir)
+    config = corpus.CorpusConfig(name=args.name, **chosen)
+    corpus.Mt3Corpus.build(args.folder, config, args.data_dir, args.beam)
     where = ["--data-dir", args.data_dir] if args.data_dir else []
     print(
         "Next:", shlex.join(["mt3-events", "inspect", f"{args.name}_notes_ties_vb1_train", *where])

@@ -44,7 +44,7 @@ def _demo(root: pathlib.Path, keep: bool) -> None:
     from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
     from mt3_events.transcription import inspection
 
-    corpus.build(root / "corpus", corpus.CorpusConfig(name="demo"), root / "data")
+    corpus.Mt3Corpus.build(root / "corpus", corpus.CorpusConfig(name="demo"), root / "data")
 
     print(f"\n3. Reading batches of {_TASK}")
     tasks.register("demo", root / "data")

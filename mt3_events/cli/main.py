@@ -6,10 +6,16 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from mt3_events.cli import build, demo, inspect
+from mt3_events.cli import audit, build, dedup_text, demo, inspect
 from mt3_events.errors import InputError, printable
 
-_COMMANDS = {"demo": demo, "build": build, "inspect": inspect}
+_COMMANDS = {
+    "demo": demo,
+    "build": build,
+    "inspect": inspect,
+    "audit": audit,
+    "dedup-text": dedup_text,
+}
 
 
 class _Parser(argparse.ArgumentParser):

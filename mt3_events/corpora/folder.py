@@ -12,7 +12,7 @@ from mt3_events.errors import InputError, printable
 from mt3_events.notes.audio import AUDIO_SUFFIXES
 from mt3_events.notes.midi_reader import MIDI_SUFFIXES
 
-_SPLIT_FOLDERS = {
+SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
@@ -25,16 +25,20 @@ _Path = pathlib.PurePath
 
 def find_pieces(root: pathlib.Path, report: Report) -> list[Source]:
     """Pairs the files below `root`, and reports those that have no partner."""
-    if not root.is_dir():
-        state = "is a file" if root.exists() else "does not exist"
-        raise InputError(f"{root} {state}; expected a folder of audio and MIDI files")
-    files = sorted(_walk(root, report))
+    files = list_files(root, report)
     audio = _by_name(files, AUDIO_SUFFIXES, report)
     labels = _by_name(files, MIDI_SUFFIXES, report)
 
+    if labels and not audio and not any(file.suffix.lower() in _UNREAD_AUDIO for file in files):
+        report.warn(
+            f"{root} holds no audio, so the dataset serves pre-training on notes only. If the "
+            "audio lies beside this folder, build its parent."
+        )
+        return [Source(printable(n), None, root / labels[n], split_of(n)) for n in sorted(labels)]
+
     partner = {name: name for name in audio if name in labels}
     # Files in other folders, or in another letter case, pair up if no third file could be meant.
-    for key in (str.casefold, lambda name: (_split(name), name.rpartition("/")[2].casefold())):
+    for key in (str.casefold, lambda name: (split_of(name), name.rpartition("/")[2].casefold())):
         audio_names, label_names = _unique_by(key, audio), _unique_by(key, labels)
         for shared in audio_names.keys() & label_names.keys():
             partner.setdefault(audio_names[shared], label_names[shared])
@@ -48,12 +52,32 @@ def find_pieces(root: pathlib.Path, report: Report) -> list[Source]:
     for file in files:
         if file.suffix.lower() in _UNREAD_AUDIO:
             report.skip(file, "this format is not read; convert it to WAV or FLAC")
-    if root.resolve().name.casefold() in _SPLIT_FOLDERS and not any(map(_split, partner)):
+    if root.resolve().name.casefold() in SPLIT_NAMES and not any(map(split_of, partner)):
         report.warn(f"{root} is named like one split. To keep given splits, build its parent.")
     return [
-        Source(printable(name), root / audio[name], root / labels[partner[name]], _split(name))
+        Source(printable(name), root / audio[name], root / labels[partner[name]], split_of(name))
         for name in sorted(partner)
     ]
+
+
+def find_labels(root: pathlib.Path, report: Report) -> list[Source]:
+    """Returns every MIDI file below `root`, named by its path without the extension."""
+    files = list_files(root, report)
+    found: dict[str, Source] = {}
+    for file in (file for file in files if file.suffix.lower() in MIDI_SUFFIXES):
+        name = file.with_suffix("").as_posix()
+        name = file.as_posix() if name in found else name
+        found[name] = Source(printable(name), None, root / file, split_of(name))
+    if not found:
+        raise InputError(f"{root} holds no MIDI file among its {len(files)} files")
+    return list(found.values())
+
+
+def list_files(root: pathlib.Path, report: Report) -> list[_Path]:
+    if not root.is_dir():
+        state = "is a file" if root.exists() else "does not exist"
+        raise InputError(f"{root} {state}; expected a folder")
+    return sorted(_walk(root, report))
 
 
 def _walk(root: pathlib.Path, report: Report) -> Iterator[_Path]:
@@ -79,15 +103,16 @@ def _by_name(files: list[_Path], suffixes: tuple[str, ...], report: Report) -> d
     wanted = [file for file in files if file.suffix.lower() in suffixes]
     for file in sorted(wanted, key=lambda file: suffixes.index(file.suffix.lower())):
         folders = [part for part in file.parent.parts if part.casefold() not in _KIND_FOLDERS]
-        folders = [_SPLIT_FOLDERS.get(part.casefold(), part) for part in folders]
+        folders = [SPLIT_NAMES.get(part.casefold(), part) for part in folders]
         name = unicodedata.normalize("NFC", "/".join([*folders, file.stem]))
         if found.setdefault(name, file) != file:
             report.skip(file, f"{found[name]} has the same name and is used instead")
     return found
 
 
-def _split(name: str) -> str | None:
-    return next((part for part in name.split("/")[:-1] if part in _SPLIT_FOLDERS), None)
+def split_of(name: str) -> str | None:
+    """Returns the split that the first split folder in a relative path stands for."""
+    return next(filter(None, (SPLIT_NAMES.get(p.casefold()) for p in name.split("/")[:-1])), None)
 
 
 def _unique_by(key: Callable[[str], Hashable], names: dict[str, _Path]) -> dict[Hashable, str]:

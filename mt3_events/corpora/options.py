@@ -6,7 +6,7 @@ import re
 from mt3_events.errors import InputError
 
 LAYOUTS = ("auto", "folder")
-DEDUP_MODES = ("leaks", "off")
+DEDUP_MODES = ("leaks", "pieces", "passages", "off")
 # What seqio's task names, TFDS's config names and file systems all accept.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_]*(\.[A-Za-z0-9_]+)*")
 _MAX_NAME = 100

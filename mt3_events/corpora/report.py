@@ -2,28 +2,106 @@
 
 import dataclasses
 import json
+import os
+import pathlib
+from collections.abc import Sequence
 from typing import Any
 
-from mt3_events.corpora.pieces import SPLITS
-from mt3_events.errors import printable
+from mt3_events.corpora.loading import Loaded
+from mt3_events.corpora.pieces import SPLITS, Source
+from mt3_events.corpora.removal import Verdict
+from mt3_events.errors import InputError, printable
+from mt3_events.notes.timing import FRAMES_PER_SECOND
+from mt3_events.reports import overlaps
 
 _LISTED = 10
+# Labels may outlast the audio by this much, as a last chord does, without a warning.
+_GRACE_SECONDS = 1.0
+_REASONS = {
+    "leak": "leak: most of its music is in the evaluation piece {}",
+    "duplicate": "duplicate: it has the notes and the audio of {}",
+    "near_duplicate": "near duplicate: it has nearly the notes of {}",
+    "passages": "repeated: most of its music is in other pieces, such as {}",
+}
+_Entries = list[dict[str, Any]]
 
 
 @dataclasses.dataclass
 class Report:
-    """`dropped` holds duplicates and leaks, and `skipped` what could not be used."""
+    """docs/datasets.md describes the lists."""
 
-    kept: list[dict[str, Any]] = dataclasses.field(default_factory=list)
-    dropped: list[dict[str, Any]] = dataclasses.field(default_factory=list)
-    skipped: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+    kept: _Entries = dataclasses.field(default_factory=list)
+    dropped: _Entries = dataclasses.field(default_factory=list)
+    masked: _Entries = dataclasses.field(default_factory=list)
+    skipped: _Entries = dataclasses.field(default_factory=list)
+    pairs: _Entries = dataclasses.field(default_factory=list)
+    passages: _Entries = dataclasses.field(default_factory=list)
     warnings: list[str] = dataclasses.field(default_factory=list)
+
+    def warn(self, text: str) -> None:
+        self.warnings.append(printable(text))
 
     def skip(self, file: object, reason: str) -> None:
         self.skipped.append({"file": printable(file), "reason": printable(reason)})
 
-    def warn(self, text: str) -> None:
-        self.warnings.append(printable(text))
+    def skip_piece(self, root: pathlib.Path, source: Source, error: InputError) -> None:
+        text = str(error)
+        file = next((file for file in source.files() if text.startswith(f"{file}: ")), None)
+        self.skip(_relative(root, file or source.labels), text.removeprefix(f"{file}: "))
+
+    def drop(self, source: Source, verdict: Verdict) -> None:
+        other = verdict.others[0]
+        reason = _REASONS[str(verdict.kind)].format(other)
+        entry = {"piece": source.id, "kind": verdict.kind, "copy_of": other, "reason": reason}
+        self.dropped.append(entry)
+
+    def keep(self, root: pathlib.Path, source: Source, loaded: Loaded, verdict: Verdict) -> None:
+        piece, labels = loaded.piece, _relative(root, source.labels)
+        notes_cut = len(loaded.labels) - len(piece.notes)
+        if notes_cut or loaded.labels.duration > piece.seconds + _GRACE_SECONDS:
+            self.warn(
+                f"{labels} runs to {loaded.labels.duration:.1f} s and was cut to its "
+                f"{piece.seconds:.1f} s of audio, losing {notes_cut} notes."
+            )
+        elif not piece.notes:
+            self.warn(f"{labels} holds no notes.")
+        masked = verdict.masked / FRAMES_PER_SECOND
+        lost = float((masked[:, 1] - masked[:, 0]).sum())
+        if lost:
+            reason = f"{lost:.1f} s, for passages that are also in {verdict.others[0]}"
+            entry = {"piece": piece.id, "spans": masked.tolist(), "copy_of": list(verdict.others)}
+            self.masked.append(entry | {"reason": reason})
+        self.kept.append(
+            {
+                "piece": piece.id,
+                "split": piece.split,
+                "audio": source.audio and _relative(root, source.audio),
+                "labels": labels,
+                "seconds": piece.seconds - lost,
+                "notes": len(piece.notes),
+                "notes_cut": notes_cut,
+                "digest": loaded.content,
+            }
+        )
+
+    def finish(self, root: pathlib.Path, found: Sequence[overlaps.Overlap]) -> None:
+        if not self.kept:
+            last = self.skipped[-1]
+            raise InputError(
+                f"No piece in {root} can be used; {len(self.skipped)} files were skipped, "
+                f"such as {last['file']}: {last['reason']}"
+            )
+        vars(self).update(overlaps.to_lists(found))
+        for entries in (self.kept, self.dropped, self.masked):
+            entries.sort(key=lambda entry: entry["piece"])
+        if shared := [pair for pair in self.pairs + self.passages if pair["kind"] == "evaluation"]:
+            self.warn(
+                f"Validation and test share music in {len(shared)} pairs of pieces, such as "
+                f"{shared[0]['a']} and {shared[0]['b']}. Both are left as they are."
+            )
+        for split in SPLITS:
+            if not any(entry["split"] == split for entry in self.kept):
+                self.warn(f"The dataset has no {split} split.")
 
     def to_json(self) -> str:
         return json.dumps(vars(self), indent=1, ensure_ascii=False) + "\n"
@@ -32,8 +110,12 @@ class Report:
     def from_json(cls, text: str) -> "Report":
         return cls(**json.loads(text))
 
-    def summary(self) -> str:
-        """The size of each split, and the first few pieces that were left out."""
+    def left_out(self) -> dict[str, list[str]]:
+        """Returns a line for each piece or file, by what became of it."""
+        lists = {"Dropped": self.dropped, "Masked": self.masked, "Skipped": self.skipped}
+        return {title: reasons(entries) for title, entries in lists.items()}
+
+    def sizes(self) -> list[str]:
         lines = []
         for split in SPLITS:
             if pieces := [piece for piece in self.kept if piece["split"] == split]:
@@ -42,13 +124,24 @@ class Report:
                 lines.append(
                     f"{split:<11}{len(pieces):>6} pieces {minutes:>9.1f} min {notes:>11,} notes"
                 )
-        lines += listing("Dropped", [f"{e['piece']}: {e['reason']}" for e in self.dropped])
-        lines += listing("Skipped", [f"{e['file']}: {e['reason']}" for e in self.skipped])
-        return "\n".join(lines)
+        return lines
+
+    def summary(self) -> str:
+        """The size of each split, and the first few pieces that were left out."""
+        lists = [listing(title, lines) for title, lines in self.left_out().items()]
+        return "\n".join([*self.sizes(), *lists])
 
 
-def listing(title: str, entries: list[str]) -> list[str]:
+def reasons(entries: _Entries) -> list[str]:
+    return [f"{entry.get('piece') or entry['file']}: {entry['reason']}" for entry in entries]
+
+
+def listing(title: str, entries: list[str]) -> str:
     lines = [f"{title}: {len(entries)}", *(f"  {entry}" for entry in entries[:_LISTED])]
     if len(entries) > _LISTED:
         lines.append(f"  and {len(entries) - _LISTED} more, in the report")
-    return lines
+    return "\n".join(lines)
+
+
+def _relative(root: pathlib.Path, path: pathlib.Path) -> str:
+    return printable(pathlib.Path(os.path.relpath(path, root)).as_posix())

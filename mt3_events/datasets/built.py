@@ -10,13 +10,15 @@ from etils import epath
 from tensorflow_datasets.core import constants
 
 from mt3_events.corpora.report import Report
-from mt3_events.datasets import records, replacement
+from mt3_events.datasets import replacement
 from mt3_events.errors import InputError
 
 BUILDER_NAME = "mt3_corpus"
-VERSION = f"{records.FORMAT_VERSION}.0.0"
+FORMAT_VERSION = 1
+VERSION = f"{FORMAT_VERSION}.0.0"
 METADATA_FILE = "metadata.json"
 REPORT_FILE = "report.json"
+PAGE_FILE = "report.html"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,22 +36,29 @@ class BuiltDataset:
             version = metadata["format_version"]
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{file} cannot be read ({error}); build the dataset again") from None
-        if version != records.FORMAT_VERSION:
+        if version != FORMAT_VERSION:
             raise InputError(
                 f"{folder} has format version {version}; upgrade mt3_events to read it"
             )
         return cls(folder, metadata)
 
     @classmethod
-    def find(cls, name: str, data_dir: str | os.PathLike[str] | None) -> "BuiltDataset":
+    def find(
+        cls, name: str, data_dir: str | os.PathLike[str] | None, builder: str = BUILDER_NAME
+    ) -> "BuiltDataset":
         root = data_root(data_dir)
-        folder = replacement.current(root / BUILDER_NAME / name / VERSION)
+        folder = replacement.current(root / builder / name / VERSION)
         if not folder.exists():
-            names = ", ".join(built_names(root))
-            command = ["mt3-events", "build", "DIR", "--name", name, "--data-dir", os.fspath(root)]
+            names, where = ", ".join(built_names(root, builder)), shlex.quote(os.fspath(root))
+            command = f"mt3-events build DIR --name {name} --data-dir {where}"
+            if builder != BUILDER_NAME:
+                command = (
+                    f"tfds build {builder} --imports mt3_events.datasets --manual_dir DIR "
+                    f"--data_dir {where} --config '{json.dumps({'name': name})}'"
+                )
             raise InputError(
                 f"The dataset {name!r} is not built in {root}{names and f' (built: {names})'}. "
-                f"Build it with: {shlex.join(command)}"
+                f"Build it with: {command}"
             )
         return cls.at(folder)
 
@@ -75,6 +84,6 @@ def data_root(data_dir: str | os.PathLike[str] | None) -> epath.Path:
     return epath.Path(os.path.expanduser(data_dir or constants.DATA_DIR))
 
 
-def built_names(data_dir: str | os.PathLike[str] | None) -> list[str]:
-    folders = data_root(data_dir).glob(f"{BUILDER_NAME}/*/{VERSION}")
+def built_names(data_dir: str | os.PathLike[str] | None, builder: str = BUILDER_NAME) -> list[str]:
+    folders = data_root(data_dir).glob(f"{builder}/*/{VERSION}")
     return sorted(folder.parent.name for folder in folders)

@@ -1,6 +1,5 @@
 """The stored format: a piece as records of at most 16 seconds, each complete in itself."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,11 +8,11 @@ import tensorflow as tf
 import tensorflow_datasets as tfds
 
 from mt3_events.corpora.pieces import Piece
+from mt3_events.dedup import spans
 from mt3_events.notes.columns import COLUMNS, Notes
 from mt3_events.notes.overlaps import next_onsets, voice_keys
 from mt3_events.notes.timing import FRAME_SAMPLES, FRAMES_PER_SECOND
 
-FORMAT_VERSION = 1
 MAX_FRAMES = 2000
 # Notes this far before a record can round into its first step, on a grid of one step a second.
 _MARGIN_SECONDS = 1.5
@@ -35,11 +34,11 @@ def features() -> tfds.features.FeaturesDict:
             "piece_frames": number("The piece's length in frames."),
             "piece_records": number("The number of the piece's records."),
             "first_frame": number("The frame of the piece at which this record starts."),
+            "num_frames": number("Its length. Masked spans lie between records."),
             "audio": packed(np.int16, (None, FRAME_SAMPLES), "Frames of 16 kHz mono samples."),
             "audio_scale": number("Multiplies the samples.", np.float32),
             "notes": packed(np.float64, (None, len(COLUMNS)), f"Rows of {', '.join(COLUMNS)}."),
             "carried_notes": number("How many of the first notes began in earlier records."),
-            "masked": packed(np.int64, (None, 2), "Spans of the piece's frames, not for training."),
             "stems": packed(np.int16, (None, FRAME_SAMPLES), "The audio of track 0, 1 and so on."),
         }
     )
@@ -54,15 +53,14 @@ def parse(serialized: tf.Tensor) -> dict[str, tf.Tensor]:
 
 def split_piece(piece: Piece, index: int) -> Iterator[dict[str, Any]]:
     """Yields records of nearly equal length, so that each is as good a source of windows."""
-    num_frames = -(-len(piece.audio) // FRAME_SAMPLES)
-    count = -(-num_frames // MAX_FRAMES)
-    edges = np.arange(count + 1) * num_frames // count
+    bounds = np.concatenate(
+        [_cut(*span) for span in spans.complement(piece.masked, piece.num_frames)]
+    )
     notes = piece.notes[np.argsort(piece.notes.start, kind="stable")]
     table = notes.to_array()
-    note_edges = np.searchsorted(notes.start, edges / FRAMES_PER_SECOND)
+    note_edges = np.searchsorted(notes.start, bounds / FRAMES_PER_SECOND)
     replaced_at = next_onsets(notes, notes.track.astype(np.int64) << 16 | voice_keys(notes))
-    spans = zip(itertools.pairwise(edges), itertools.pairwise(note_edges), strict=True)
-    for (first, stop), (own, later) in spans:
+    for (first, stop), (own, later) in zip(bounds, note_edges, strict=True):
         audio = piece.audio[first * FRAME_SAMPLES : stop * FRAME_SAMPLES]
         audio = np.pad(audio, (0, -len(audio) % FRAME_SAMPLES)).reshape(-1, FRAME_SAMPLES)
         horizon = first / FRAMES_PER_SECOND - _MARGIN_SECONDS
@@ -70,16 +68,22 @@ def split_piece(piece: Piece, index: int) -> Iterator[dict[str, Any]]:
         yield {
             "piece_id": piece.id,
             "piece_index": index,
-            "piece_frames": num_frames,
-            "piece_records": count,
+            "piece_frames": piece.num_frames,
+            "piece_records": len(bounds),
             "first_frame": first,
+            "num_frames": stop - first,
             "audio": audio,
             "audio_scale": piece.audio_scale,
             "notes": np.concatenate([table[carried], table[own:later]]),
             "carried_notes": len(carried),
-            "masked": np.zeros((0, 2), np.int64),
             "stems": np.zeros((0, FRAME_SAMPLES), np.int16),
         }
+
+
+def _cut(first: int, stop: int) -> np.ndarray:
+    count = -((first - stop) // MAX_FRAMES)
+    edges = first + np.arange(count + 1) * (stop - first) // count
+    return np.stack([edges[:-1], edges[1:]], axis=1)
 
 
 def _carried(notes: Notes, latest: np.ndarray, horizon: float) -> np.ndarray:

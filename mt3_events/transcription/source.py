@@ -26,6 +26,7 @@ class CorpusSource(seqio.DataSource):
         data_dir: TFDS's data directory. seqio's override of it applies.
         splits: The dataset's split for each of the task's.
         whole_pieces: Only for the evaluation splits, which are stored in order.
+        needs_audio: Whether a dataset of notes alone is refused.
     """
 
     def __init__(
@@ -34,9 +35,11 @@ class CorpusSource(seqio.DataSource):
         data_dir: str | os.PathLike[str] | None,
         splits: Mapping[str, str],
         whole_pieces: bool,
+        needs_audio: bool = True,
     ) -> None:
         super().__init__(splits=splits)
         self._name, self._split_map, self._whole_pieces = name, splits, whole_pieces
+        self._needs_audio = needs_audio
         self._loader = seqio.utils.LazyTfdsLoader(
             f"{built.BUILDER_NAME}/{name}:{built.VERSION}", data_dir and os.fspath(data_dir)
         )
@@ -105,6 +108,11 @@ class CorpusSource(seqio.DataSource):
         if split not in self._split_map:
             raise InputError(
                 f"This task has no split {split!r}; use {' or '.join(self._split_map)}"
+            )
+        if self._needs_audio and not self.dataset.metadata["has_audio"]:
+            raise InputError(
+                f"The dataset {self._name!r} has notes but no audio, which transcription needs. "
+                "Build it with audio files or --soundfont, or pre-train with register_events"
             )
         if (stored := self._split_map[split]) not in self.dataset.splits:
             raise InputError(

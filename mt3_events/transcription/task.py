@@ -38,19 +38,8 @@ class TaskOptions:
             timing.check_count("max_examples_per_mix", self.max_examples_per_mix)
 
 
-class TranscriptionTask(seqio.Task):
-    """A task of log-mel frames and event tokens. `options` holds what it was made with."""
-
-    options: TaskOptions
-
-    @property
-    def codec(self) -> Codec:
-        return build_codec(self.options.vocab_config)
-
-    @property
-    def num_too_long(self) -> int:
-        """How many too long targets this process has skipped or, in evaluation, cut."""
-        return sum(step.count for step in self.preprocessors if isinstance(step, LengthGuard))
+class CorpusTask(seqio.Task):
+    """A task whose source is a `CorpusSource`."""
 
     @property
     def splits(self) -> Sequence[str]:
@@ -66,10 +55,50 @@ class TranscriptionTask(seqio.Task):
         kwargs["try_in_mem_cache"] = False
         return super().get_dataset(sequence_length, split, *args, **kwargs)
 
-    def replace(self, **kwargs: Any) -> "TranscriptionTask":
+    def replace(self, **kwargs: Any) -> "CorpusTask":
         task = super().replace(**kwargs)
-        task.__class__, task.options = type(self), self.options
+        task.__class__ = type(self)
+        vars(task).update(vars(self) | vars(task))
         return task
+
+
+class TranscriptionTask(CorpusTask):
+    """A task of log-mel frames and event tokens. `options` holds what it was made with."""
+
+    options: TaskOptions
+
+    @property
+    def codec(self) -> Codec:
+        return build_codec(self.options.vocab_config)
+
+    @property
+    def num_too_long(self) -> int:
+        """How many too long targets this process has skipped or, in evaluation, cut."""
+        return sum(step.count for step in self.preprocessors if isinstance(step, LengthGuard))
+
+
+def target_steps(options: TaskOptions) -> list[graph.Preprocessor]:
+    """Returns the steps from a window's notes to its run-length encoded events."""
+    codec, encoding = build_codec(options.vocab_config), encodings.get_encoding(options.encoding)
+    return [
+        preprocessors.notes_to_events_fn(
+            codec, options.encoding, options.grouping, index_frames=False
+        ),
+        preprocessors.events_to_ids_fn(codec),
+        preprocessors.encode_and_index_events_fn(codec),
+        functools.partial(
+            preprocessors.extract_target_sequence_with_indices,
+            state_events_end_token=first_id(codec, "tie") if encoding.ties else None,
+        ),
+        _drop_indices,
+        preprocessors.run_length_encode_shifts_fn(codec),
+    ]
+
+
+def state_step(options: TaskOptions) -> graph.Preprocessor:
+    return preprocessors.remove_redundant_state_changes_fn(
+        build_codec(options.vocab_config), state_change_event_types=["velocity", "program"]
+    )
 
 
 def make_task(
@@ -96,21 +125,9 @@ def make_task(
             seqio.CacheDatasetPlaceholder(),
             source.refuse_stale_cache,
             cut,
-            preprocessors.notes_to_events_fn(
-                codec, options.encoding, options.grouping, index_frames=False
-            ),
-            preprocessors.events_to_ids_fn(codec),
-            preprocessors.encode_and_index_events_fn(codec),
-            functools.partial(
-                preprocessors.extract_target_sequence_with_indices,
-                state_events_end_token=first_id(codec, "tie") if encoding.ties else None,
-            ),
-            _drop_indices,
-            preprocessors.run_length_encode_shifts_fn(codec),
+            *target_steps(options),
             *mix,
-            preprocessors.remove_redundant_state_changes_fn(
-                codec, state_change_event_types=["velocity", "program"]
-            ),
+            state_step(options),
             LengthGuard(name, too_long),
             preprocessors.compute_spectrograms,
             functools.partial(seqio.preprocessors.tokenize_and_append_eos, copy_pretokenized=False),

@@ -24,7 +24,7 @@ def random_windows(dataset: tf.data.Dataset, sequence_length: Lengths) -> tf.dat
     length = _window_frames(sequence_length)
 
     def random_window(record: graph.Example, seed: tf.Tensor) -> graph.Example:
-        frames = tf.cast(tf.strings.length(record["audio"]), tf.int64) // FRAME_BYTES
+        frames = record["num_frames"]
         remaining = record["piece_frames"] - record["first_frame"]
         start = tf.random.stateless_uniform([], seed, 1 - length, frames, tf.int64)
         start = tf.where(frames < remaining, tf.minimum(start, frames - length), start)
@@ -70,6 +70,28 @@ def consecutive_segments(
             }
 
         return graph.preprocessor(segment)(tf.data.Dataset.range(0, whole["piece_frames"], length))
+
+    return dataset.flat_map(tf.autograph.experimental.do_not_convert(segments))
+
+
+def silent_segments(dataset: tf.data.Dataset, length: int) -> tf.data.Dataset:
+    """Cuts each record's notes into consecutive segments, whose frames hold no samples."""
+    timing.check_count("segment_frames", length)
+
+    def segments(record: graph.Example) -> tf.data.Dataset:
+        notes, stop = _notes(record["notes"]), record["first_frame"] + record["num_frames"]
+
+        def segment(frame: tf.Tensor) -> graph.Example:
+            end = tf.minimum(frame + length, stop)
+            return {
+                "inputs": tf.zeros([end - frame, 0]),
+                "notes": notes,
+                "first_frame": frame,
+                "ends_piece": end == record["piece_frames"],
+            }
+
+        frames = tf.data.Dataset.range(record["first_frame"], stop, length)
+        return graph.preprocessor(segment)(frames)
 
     return dataset.flat_map(tf.autograph.experimental.do_not_convert(segments))
 

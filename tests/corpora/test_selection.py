@@ -5,13 +5,15 @@ from mt3_events.corpora import folder, synthetic
 from mt3_events.corpora.options import BuildOptions
 from mt3_events.corpora.report import Report
 from mt3_events.corpora.selection import Selection
+from mt3_events.workers import Workers
 from tests.support.building import piece, with_noise
 from tests.support.tokens import notes, spans
 
 
 def select(root, **options):
     report = Report()
-    selection = Selection(root, folder.find_pieces(root, report), BuildOptions(**options), report)
+    sources = folder.find_pieces(root, report)
+    selection = Selection(root, sources, BuildOptions(**options), report, Workers())
     return {piece.id: piece for piece in selection.pieces()}, report
 
 

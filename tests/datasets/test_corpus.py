@@ -35,11 +35,7 @@ def test_tfds_loads_it(tmp_path):
 
 
 def test_the_tfds_command_gives_the_same_dataset(demo_corpus, demo_data, tmp_path):
-    done = building.python(
-        *("-m", "tensorflow_datasets.scripts.cli.main", "build", "mt3_corpus"),
-        *("--imports", "mt3_events.datasets", "--manual_dir", demo_corpus),
-        *("--data_dir", tmp_path, "--config", '{"name": "mine"}'),
-    )
+    done = building.tfds_build("mt3_corpus", demo_corpus, tmp_path, {"name": "mine"})
     assert done.returncode == 0, done.stderr
     ours, theirs = BuiltDataset.find("small", demo_data), BuiltDataset.find("mine", tmp_path)
     assert ours.metadata == theirs.metadata

@@ -1,5 +1,6 @@
 """Small corpora, and datasets built from them."""
 
+import json
 import subprocess
 import sys
 
@@ -42,3 +43,9 @@ def python(*arguments, **options):
     """Runs a new interpreter."""
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def tfds_build(builder, root, data_dir, config, *more):
+    command = ["build", builder, "--imports", "mt3_events.datasets", "--config", json.dumps(config)]
+    places = ["--manual_dir", root, "--data_dir", data_dir]
+    return python("-m", "tensorflow_datasets.scripts.cli.main", *command, *places, *more)

@@ -1,0 +1,44 @@
+"""Find the copies and leaks in a folder of MIDI files, with no build and no audio."""
+
+import argparse
+import json
+import pathlib
+import sys
+
+from mt3_events.cli import arguments
+from mt3_events.corpora import report
+from mt3_events.corpora.audit import audit
+from mt3_events.errors import InputError, printable
+from mt3_events.reports import overlaps
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", type=pathlib.Path, help="the folder to search")
+    parser.add_argument("--json", action="store_true", help="print every pair as JSON")
+    parser.add_argument(
+        "--html",
+        type=pathlib.Path,
+        default="audit.html",
+        metavar="FILE",
+        help="where to write the report (default: %(default)s)",
+    )
+    arguments.add_beam(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.html.suffix.lower() not in (".html", ".htm") or not args.html.parent.is_dir():
+        raise InputError(f"--html {args.html}: expected a .html file in an existing folder")
+    result = audit(args.folder.expanduser(), args.beam)
+    size, skipped = f"{result.pieces:,} pieces", report.reasons(result.skipped)
+    if args.json:
+        print(json.dumps(result.to_dict(), indent=1))
+    else:
+        print(size)
+        for kind, heading in overlaps.KINDS.items():
+            pairs = [overlap.facts for overlap in result.found if overlap.facts["kind"] == kind]
+            lines = [f"{pair['a']} and {pair['b']}: {overlaps.likeness(pair)}" for pair in pairs]
+            print(report.listing(heading, lines))
+        print(report.listing("Skipped", skipped))
+    title = f"Audit of {printable(args.folder.resolve().name)}"
+    args.html.write_text(overlaps.page(title, [size], result.found, {"Skipped": skipped}), "utf-8")
+    print(f"Report: {args.html}", file=sys.stderr if args.json else sys.stdout)

@@ -1,0 +1,32 @@
+"""Searches a corpus for copies and leaks, without its audio."""
+
+import dataclasses
+import pathlib
+from typing import Any
+
+from mt3_events.corpora import comparison, folder, splitting
+from mt3_events.corpora.report import Report
+from mt3_events.dedup.pairs import Matches
+from mt3_events.reports import overlaps
+from mt3_events.workers import Workers
+
+
+@dataclasses.dataclass(frozen=True)
+class Audit:
+    pieces: int
+    found: list[overlaps.Overlap]
+    skipped: list[dict[str, Any]]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"pieces": self.pieces, **overlaps.to_lists(self.found), "skipped": self.skipped}
+
+
+def audit(root: pathlib.Path, pipeline_options: Any = None) -> Audit:
+    report = Report()
+    sources = folder.find_labels(root, report)
+    with Workers(pipeline_options) as pool:
+        read = comparison.read_sketches(sources, pool, lambda s, e: report.skip_piece(root, s, e))
+        matches = Matches([sketch for _, sketch in read], pool)
+    sources = [source for source, _ in read]
+    pairs = matches.pairs(splitting.numbers(sources))
+    return Audit(len(sources), comparison.describe(pairs, sources), report.skipped)

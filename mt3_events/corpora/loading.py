@@ -1,0 +1,39 @@
+"""Reads one piece into the form in which it is stored."""
+
+import dataclasses
+
+import numpy as np
+
+from mt3_events.corpora.options import BuildOptions
+from mt3_events.corpora.pieces import Piece, Source, quantise
+from mt3_events.dedup import identity
+from mt3_events.errors import InputError
+from mt3_events.notes.columns import Notes
+from mt3_events.notes.timing import SAMPLE_RATE
+
+
+@dataclasses.dataclass(frozen=True)
+class Loaded:
+    """A piece, its notes before they were cut to the audio, and a digest of what is stored."""
+
+    piece: Piece
+    labels: Notes
+    content: str
+
+
+def load(options: BuildOptions, source: Source) -> Loaded | InputError:
+    """Returns the error, so that one bad file does not stop the workers."""
+    try:
+        labels = source.read_notes(options.sustain)
+        samples = source.read_audio()
+    except InputError as error:
+        return error
+    if samples is None:
+        audio, scale, size = np.zeros(0, np.int16), 1.0, int(labels.duration * SAMPLE_RATE) + 1
+    else:
+        (audio, scale), size = quantise(samples), len(samples)
+    heard = labels[labels.start < size / SAMPLE_RATE]
+    heard = heard.replace(end=np.minimum(heard.end, size / SAMPLE_RATE))
+    content = identity.digest(identity.label_digest(heard).encode(), audio, np.array([scale]))
+    piece = Piece(source.id, source.split or "train", heard, size, audio, scale)
+    return Loaded(piece, labels, content)

@@ -1,0 +1,1 @@
+"""Removes repeated passages from collections of documents. No TensorFlow."""

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+import seqio
+
+import mt3_events as me
+from mt3_events import tasks
+from mt3_events.corpora import synthetic
+from mt3_events.datasets import DedupText, DedupTextConfig
+from tests.support import building
+from tests.support.texts import words, write
+
+
+def restored(name, lengths, split="train"):
+    """Yields the examples with each span put back in the place of its sentinel."""
+    task = seqio.get_mixture_or_task(name)
+    top = task.output_features["targets"].vocabulary.vocab_size - 1
+    for example in task.get_dataset(lengths, split, shuffle=False, seed=0).as_numpy_iterator():
+        inputs, targets = example["inputs"][:-1].tolist(), example["targets"][:-1]
+        spans = np.split(targets, np.flatnonzero(targets > top - 20))[1:]
+        assert spans[0][0] == top
+        filling = {span[0]: span[1:].tolist() for span in spans}
+        yield [token for place in inputs for token in filling.get(place, [place])]
+
+
+class Bytes(seqio.ByteVocabulary):
+    vocab_size = 400
+
+
+def test_text(tmp_path):
+    texts = [words(0, 500), words(0, 500), words(1, 500)]
+    DedupText.build(write(tmp_path / "a.jsonl", texts), DedupTextConfig(name="web"), tmp_path)
+    name = tasks.register_text("web", Bytes(), tmp_path)
+    found = [Bytes().decode(ids) for ids in restored(name, {"inputs": 64, "targets": 32})]
+    assert name == "web_span_corruption"
+    assert "".join(found) == texts[0] + texts[2]
+
+
+def test_events_of_a_dataset_without_audio(tmp_path):
+    notes = synthetic.compose(0, bars=24)
+    (tmp_path / "in").mkdir()
+    me.write_midi(notes, tmp_path / "in/a.mid")
+    building.build(tmp_path / "in", tmp_path, "midi")
+    name = tasks.register_events("midi", tmp_path)
+    found = np.concatenate(list(restored(name, {"inputs": 64, "targets": 32}))) - 3
+    codec = me.build_codec(me.VocabularyConfig(num_velocity_bins=1))
+    expected = np.concatenate(me.encode(me.read_midi(tmp_path / "in/a.mid"), codec))
+    assert name == "midi_notes_ties_vb1_span_corruption"
+    assert found[:200].tolist() == expected[:200].tolist()
+    assert len(found) >= len(expected) * 0.95
+
+    tasks.register("midi", tmp_path)
+    with pytest.raises(me.InputError, match="has notes but no audio"):
+        seqio.get_mixture_or_task("midi_notes_ties_vb1_train").get_dataset(building.LENGTHS)
