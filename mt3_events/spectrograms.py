@@ -20,7 +20,7 @@ __all__ = [
 FFT_SIZE = 2048
 MEL_LO_HZ = 20.0
 MEL_HI_HZ = 7600.0
-_SILENCE = 1e-5
+SILENCE = 1e-5
 _NUM_BANDS = 8
 
 
@@ -60,17 +60,17 @@ def compute_spectrogram(samples: tf.Tensor, spectrogram_config: SpectrogramConfi
     samples = tf.cast(tf.convert_to_tensor(samples, dtype_hint=tf.float32), tf.float32)
     if samples.shape.rank == 3:
         samples = tf.squeeze(samples, -1)
-    window, bands = _constants(spectrogram_config)
+    window, bands = constants(spectrogram_config)
     frames = tf.signal.frame(samples, FFT_SIZE, spectrogram_config.hop_width, pad_end=True)
     spectrum = tf.signal.rfft(frames * window, [FFT_SIZE])
     # tf.abs guards against an overflow that audio cannot cause, and takes longer than the FFT.
     magnitude = tf.sqrt(tf.square(tf.math.real(spectrum)) + tf.square(tf.math.imag(spectrum)))
     mel = tf.concat([magnitude[..., rows] @ weights for rows, weights in bands], axis=-1)
-    return tf.math.log(tf.where(mel <= 0, _SILENCE, mel))
+    return tf.math.log(tf.where(mel <= 0, SILENCE, mel))
 
 
 @functools.cache
-def _constants(config: SpectrogramConfig) -> tuple[np.ndarray, list[tuple[slice, np.ndarray]]]:
+def constants(config: SpectrogramConfig) -> tuple[np.ndarray, list[tuple[slice, np.ndarray]]]:
     """Returns the window, and the mel matrix as blocks with the FFT bins that each one weighs.
 
     Neighbouring mel bins draw on neighbouring FFT bins, so the blocks hold all that is not zero.

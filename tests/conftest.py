@@ -43,3 +43,13 @@ def demo_data(demo_corpus, tmp_path_factory):
     data_dir = tmp_path_factory.mktemp("data")
     build(demo_corpus, data_dir, name="small")
     return data_dir
+
+
+@pytest.fixture(scope="session")
+def peer():
+    """Makes magenta/mt3 importable."""
+    if "MT3_EVENTS_PEER" not in os.environ:
+        pytest.skip("magenta/mt3 is absent; set MT3_EVENTS_PEER to its checkout")
+    from benchmarks import peer
+
+    peer.load(pathlib.Path(os.environ["MT3_EVENTS_PEER"]))

@@ -10,14 +10,15 @@ PACKAGE = pathlib.Path(mt3_events.__file__).parent
 LAYERS = [
     ["errors", "event_codec", "note_codec", "text_files", "workers"],
     ["notes"],
-    ["corpora", "dedup", "texts", "reports", "__init__"],
+    ["corpora", "dedup", "texts", "metrics", "reports", "__init__"],
     ["preprocessors", "run_length_encoding", "spectrograms", "vocabularies"],
     ["datasets"],
     ["transcription", "tasks", "feature_converters", "gin"],
+    ["training"],
     ["cli", "__main__"],
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
-HEAVY = {"tensorflow": 3, "seqio": 3, "tensorflow_datasets": 4, "jax": 6}
+HEAVY = {"tensorflow": 3, "seqio": 3, "tensorflow_datasets": 4, "jax": 6, "flax": 6, "t5x": 6}
 
 
 def imported(path):

@@ -12,6 +12,12 @@ def add_data_dir(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_sustain(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-sustain", dest="sustain", action="store_false", help="ignore the sustain pedal"
+    )
+
+
 def at_least(least: int) -> Callable[[str], int]:
     def whole_number(text: str) -> int:
         if not text.isdecimal() or int(text) < least:

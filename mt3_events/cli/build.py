@@ -23,9 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what to remove from train (default: %(default)s)",
     )
     parser.add_argument("--strict", action="store_true", help="fail instead of skipping a file")
-    parser.add_argument(
-        "--no-sustain", dest="sustain", action="store_false", help="ignore the sustain pedal"
-    )
+    arguments.add_sustain(parser)
     for split in ("validation", "test"):
         parser.add_argument(
             f"--{split}-share",

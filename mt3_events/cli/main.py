@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from mt3_events.cli import audit, build, dedup_text, demo, inspect
+from mt3_events.cli import audit, build, dedup_text, demo, inspect, score, train, transcribe
 from mt3_events.errors import InputError, printable
 
 _COMMANDS = {
@@ -15,6 +15,9 @@ _COMMANDS = {
     "inspect": inspect,
     "audit": audit,
     "dedup-text": dedup_text,
+    "train": train,
+    "transcribe": transcribe,
+    "score": score,
 }
 
 
@@ -37,7 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (InputError, OSError) as error:
-        print(f"mt3-events {args.command}: {printable(error)}", file=sys.stderr)
+        message = str(error).partition("\n  In call to configurable")[0]  # Added by gin.
+        print(f"mt3-events {args.command}: {printable(message)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -4,7 +4,7 @@ import collections
 import os
 import pathlib
 import unicodedata
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 
 from mt3_events.corpora.pieces import Source
 from mt3_events.corpora.report import Report
@@ -36,12 +36,7 @@ def find_pieces(root: pathlib.Path, report: Report) -> list[Source]:
         )
         return [Source(printable(n), None, root / labels[n], split_of(n)) for n in sorted(labels)]
 
-    partner = {name: name for name in audio if name in labels}
-    # Files in other folders, or in another letter case, pair up if no third file could be meant.
-    for key in (str.casefold, lambda name: (split_of(name), name.rpartition("/")[2].casefold())):
-        audio_names, label_names = _unique_by(key, audio), _unique_by(key, labels)
-        for shared in audio_names.keys() & label_names.keys():
-            partner.setdefault(audio_names[shared], label_names[shared])
+    partner = pair_names(audio, labels)
     if not partner:
         raise InputError(_nothing_found(root, files, len(audio), len(labels)))
 
@@ -58,6 +53,22 @@ def find_pieces(root: pathlib.Path, report: Report) -> list[Source]:
         Source(printable(name), root / audio[name], root / labels[partner[name]], split_of(name))
         for name in sorted(partner)
     ]
+
+
+def pair_names(
+    names: Collection[str], others: Collection[str], by_split: bool = True
+) -> dict[str, str]:
+    """Returns the partner among `others` of each name that has one."""
+    partner = {name: name for name in names if name in others}
+    # Files in other folders, or in another letter case, pair up if no third file could be meant.
+    for key in (
+        str.casefold,
+        lambda name: (split_of(name) if by_split else 0, name.rpartition("/")[2].casefold()),
+    ):
+        mine, theirs = _unique_by(key, names), _unique_by(key, others)
+        for shared in mine.keys() & theirs.keys():
+            partner.setdefault(mine[shared], theirs[shared])
+    return partner
 
 
 def find_labels(root: pathlib.Path, report: Report) -> list[Source]:
@@ -115,7 +126,7 @@ def split_of(name: str) -> str | None:
     return next(filter(None, (SPLIT_NAMES.get(p.casefold()) for p in name.split("/")[:-1])), None)
 
 
-def _unique_by(key: Callable[[str], Hashable], names: dict[str, _Path]) -> dict[Hashable, str]:
+def _unique_by(key: Callable[[str], Hashable], names: Collection[str]) -> dict[Hashable, str]:
     counts = collections.Counter(map(key, names))
     return {key(name): name for name in names if counts[key(name)] == 1}
 

@@ -1,7 +1,9 @@
 """Reads audio files as 16 kHz mono."""
 
+import contextlib
 import os
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import soundfile
@@ -26,16 +28,46 @@ def read_audio(path: str | os.PathLike[str]) -> np.ndarray:
     Raises:
         InputError: The file is unreadable, cut short, empty, too long or holds NaN.
     """
+    with _opened(path) as file:
+        # Block by block, so that only the result has to fit in memory.
+        samples, size = np.empty(_checked_length(file), np.float32), 0
+        for block in _blocks(file):
+            samples[size : size + len(block)] = block
+            size += len(block)
+    return samples[:size]
+
+
+def audio_length(path: str | os.PathLike[str]) -> int:
+    """Returns about the number of samples, from the header alone."""
+    with _opened(path) as file:
+        return _checked_length(file)
+
+
+def stream_audio(path: str | os.PathLike[str], size: int) -> Iterator[np.ndarray]:
+    """Yields the samples of `read_audio`, `size` at a time."""
+    with _opened(path) as file:
+        _checked_length(file)
+        held = np.zeros(0, np.float32)
+        for block in _blocks(file):
+            held = np.append(held, block)
+            while len(held) > size:
+                yield held[:size]
+                held = held[size:]
+        yield held
+
+
+@contextlib.contextmanager
+def _opened(path: str | os.PathLike[str]) -> Iterator[soundfile.SoundFile]:
     try:
         os.stat(path)
         with soundfile.SoundFile(os.fsencode(path)) as file:
-            return _samples(file)
+            yield file
     except (OSError, ValueError, soundfile.SoundFileError) as error:
         cause = getattr(error, "error_string", None) or getattr(error, "strerror", None) or error
         raise InputError(f"{os.fspath(path)}: cannot be read as audio: {cause}") from None
 
 
-def _samples(file: soundfile.SoundFile) -> np.ndarray:
+def _checked_length(file: soundfile.SoundFile) -> int:
     seconds = file.frames / file.samplerate
     cut = _CUT_CHUNK.search(file.extra_info)
     if cut and int(cut[2]) + 8 < int(cut[1]) < _UNKNOWN_SIZE:
@@ -46,10 +78,11 @@ def _samples(file: soundfile.SoundFile) -> np.ndarray:
         raise ValueError("it does not state its length; encode it again")
     if seconds > MAX_SECONDS:
         raise ValueError(f"it lasts {seconds / 3600:.1f} h, past {LENGTH_LIMIT}")
+    return int(seconds * SAMPLE_RATE) + 2
 
-    # Block by block, so that only the result has to fit in memory.
+
+def _blocks(file: soundfile.SoundFile) -> Iterator[np.ndarray]:
     resampler = soxr.ResampleStream(file.samplerate, SAMPLE_RATE, 1, dtype="float32")
-    samples = np.empty(int(seconds * SAMPLE_RATE) + 2, np.float32)
     block = np.empty((_BLOCK_FRAMES, file.channels), np.float32)
     weights = np.full(file.channels, 1 / file.channels, np.float32)
     size = read = 0
@@ -65,11 +98,11 @@ def _samples(file: soundfile.SoundFile) -> np.ndarray:
             mono = resampler.resample_chunk(mono, last=last)
         if not np.isfinite(mono).all():
             raise ValueError("it holds NaN or infinite samples")
-        samples[size : size + len(mono)] = mono
+        yield mono
         size += len(mono)
     # The length of an MP3 file may be an estimate.
     if read < file.frames * (0.95 if file.format == "MP3" else 1):
-        raise ValueError(f"it is cut short: {read / file.samplerate:.1f} of {seconds:.1f} s")
+        found, stated = read / file.samplerate, file.frames / file.samplerate
+        raise ValueError(f"it is cut short: {found:.1f} of {stated:.1f} s")
     if not size:
         raise ValueError("it holds no samples")
-    return samples[:size]

@@ -69,6 +69,16 @@ def join_predictions(
     return DecodedNotes(encoding_spec.flush_decoding_state_fn(state), invalid, dropped)
 
 
+def join_excerpt(
+    predictions: Iterable[Mapping[str, Any]], codec: Codec, encoding: str, stop: float | None
+) -> DecodedNotes:
+    """Joins the first segments of a piece. Notes that still sound run up to `stop`, if given."""
+    spec = dataclasses.replace(
+        SPECS[encoding], init_decoding_state_fn=lambda: NoteDecoder(stop=stop or 0)
+    )
+    return join_predictions(predictions, codec, spec)
+
+
 def decode_window(
     ids: ArrayLike, codec: Codec, encoding: str, first_frame: int, stop: float
 ) -> DecodedNotes:

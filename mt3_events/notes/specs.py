@@ -48,10 +48,11 @@ class NoteDecoder:
     Args:
         window: The start and stop, if the tokens are one window of a piece. A note that they never
             started may then be tied, or without ties released.
+        stop: Where the tokens break off, if they are only the start of a piece.
     """
 
-    def __init__(self, window: tuple[float, float] | None = None) -> None:
-        self._window = window
+    def __init__(self, window: tuple[float, float] | None = None, stop: float = 0) -> None:
+        self._window, self._stop = window, window[1] if window else stop
         self._may_be_held = window is not None
         self._seen: set[_Voice] = set()
         self._time = 0.0
@@ -91,7 +92,7 @@ class NoteDecoder:
     def finish(self) -> Notes:
         """Ends the notes that still sound. Each program, and the drums, get a track."""
         ends = [start + _SHORTEST for start, _ in self._sounding.values()]
-        self._time = max([self._time, *ends, *(self._window or ())])
+        self._time = max([self._time, *ends, self._stop])
         for voice in list(self._sounding):
             self._release(voice)
         notes = Notes.from_array(np.reshape(self._rows, (-1, len(COLUMNS))))

@@ -29,6 +29,7 @@ def register(
     max_examples_per_mix: int | None = None,
     skip_too_long: bool = False,
     vocab_config: VocabularyConfig | None = None,
+    raw_frames: bool = False,
 ) -> str:
     """Registers the tasks and mixtures of a dataset, replacing any of the same names.
 
@@ -41,11 +42,14 @@ def register(
         max_examples_per_mix: If set, a training example mixes 1 to this many windows.
         skip_too_long: Whether training skips and counts too long targets, instead of failing.
         vocab_config: A vocabulary to make tasks for, besides those with 127 and 1 velocity bins.
+        raw_frames: Leaves the log-mel to the model. A frame is then its 128 samples and a 1.
     """
     check_name(name)
     vocabularies = dict.fromkeys([*VOCABULARIES, vocab_config or VOCABULARIES[0]])
     for encoding, vocabulary in itertools.product(ENCODINGS, vocabularies):
-        options = TaskOptions(encoding, vocabulary, grouping, max_examples_per_mix, skip_too_long)
+        options = TaskOptions(
+            encoding, vocabulary, grouping, max_examples_per_mix, skip_too_long, raw_frames
+        )
         names = {suffix: task_name(name, encoding, vocabulary, suffix) for suffix in _SPLITS}
         for suffix, splits in _SPLITS.items():
             training = suffix == "train"

@@ -13,7 +13,7 @@ from mt3_events.event_codec import Codec
 from mt3_events.note_codec import VocabularyConfig, build_codec, first_id
 from mt3_events.notes import encodings, timing
 from mt3_events.preprocessors import graph
-from mt3_events.transcription import windows
+from mt3_events.transcription import evaluation, windows
 from mt3_events.transcription.lengths import LengthGuard
 from mt3_events.transcription.source import CorpusSource
 
@@ -30,6 +30,7 @@ class TaskOptions:
     grouping: str
     max_examples_per_mix: int | None
     skip_too_long: bool
+    raw_frames: bool = False
 
     def __post_init__(self) -> None:
         encodings.get_encoding(self.encoding)
@@ -113,7 +114,9 @@ def make_task(
     mix = []
     if training and options.max_examples_per_mix:
         mix = [preprocessors.mix_examples_fn(codec, options.max_examples_per_mix, encoding.offsets)]
-
+    metrics = functools.partial(
+        evaluation.transcription_metrics, codec=codec, encoding=options.encoding
+    )
     task = TranscriptionTask(
         name,
         source=source,
@@ -129,13 +132,21 @@ def make_task(
             *mix,
             state_step(options),
             LengthGuard(name, too_long),
-            preprocessors.compute_spectrograms,
+            _mark_frames if options.raw_frames else preprocessors.compute_spectrograms,
             functools.partial(seqio.preprocessors.tokenize_and_append_eos, copy_pretokenized=False),
         ],
+        postprocess_fn=None if training else evaluation.postprocess,
+        metric_fns=[] if training else [metrics],
         shuffle_buffer_size=_SHUFFLE_BUFFER,
     )
     task.options = options
     return task
+
+
+@graph.preprocessor
+def _mark_frames(example: graph.Example) -> graph.Example:
+    """Ends each frame with a 1, by which a model tells silence from seqio's padding."""
+    return example | {"inputs": tf.pad(example["inputs"], [[0, 0], [0, 1]], constant_values=1)}
 
 
 @graph.preprocessor

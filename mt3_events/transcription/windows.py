@@ -40,6 +40,9 @@ def consecutive_segments(
     """Cuts each piece, a batch of records, into segments. The first holds the piece's notes."""
     length = _window_frames(sequence_length)
 
+    def seconds(frame: tf.Tensor) -> tf.Tensor:
+        return tf.cast(timing.frame_to_step(frame, codec), tf.float64) / codec.steps_per_second
+
     def segments(piece: graph.Example) -> tf.data.Dataset:
         whole = {key: values[0] for key, values in piece.items() if values.shape.rank}
         starts = piece["first_frame"]
@@ -64,8 +67,9 @@ def consecutive_segments(
             return window | {
                 "unique_id": whole["piece_index"][None],
                 "input_times": tf.cast(frames, tf.float64) / timing.FRAMES_PER_SECOND,
-                "start_time": tf.cast(timing.frame_to_step(frame, codec), tf.float64)
-                / codec.steps_per_second,
+                "start_time": seconds(frame),
+                "end_time": seconds(frame + length),
+                "is_last": window["ends_piece"],
                 "reference": _notes(tf.strings.reduce_join(reference)),
             }
 

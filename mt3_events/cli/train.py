@@ -1,0 +1,65 @@
+"""Train a model on a built dataset. The short form of `python -m t5x.train`."""
+
+import argparse
+import pathlib
+import runpy
+import sys
+
+from mt3_events.cli import arguments, startup
+from mt3_events.errors import InputError
+
+_CONFIGS = ("tiny", "mt3", "ismir2021", "finetune")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("dataset", metavar="DATASET", help="the name that it was built with")
+    add("--model-dir", required=True, metavar="DIR", help="a run that is there is resumed")
+    add(
+        "--config",
+        default="tiny",
+        help=f"{', '.join(_CONFIGS)} or a gin file (default: %(default)s)",
+    )
+    arguments.add_data_dir(parser)
+    add("--steps", type=arguments.at_least(1), metavar="N", help="the step to stop at")
+    add("--batch-size", type=arguments.at_least(1), metavar="N")
+    add("--checkpoint", metavar="PATH", help="weights to start from")
+    add("--gin", action="append", default=[], metavar="NAME=VALUE", help="one more gin binding")
+    add("--verbose", action="store_true", help="show T5X's log")
+
+
+def run(args: argparse.Namespace) -> None:
+    config = pathlib.Path(args.config)
+    if args.config in _CONFIGS:
+        config = pathlib.Path(__file__).parents[1] / "gin" / f"{args.config}.gin"
+    if not config.is_file():
+        raise InputError(f"--config {config}: expected {', '.join(_CONFIGS)} or a gin file")
+    if args.config == "finetune" and not args.checkpoint:
+        raise InputError("--config finetune needs --checkpoint")
+    startup.load_t5x()
+    import gin
+
+    from mt3_events.datasets.built import BuiltDataset
+
+    BuiltDataset.find(args.dataset, args.data_dir)
+    macros = {
+        "DATASET": args.dataset,
+        "DATA_DIR": args.data_dir,
+        "MODEL_DIR": args.model_dir,
+        "TRAIN_STEPS": args.steps,
+        "BATCH_SIZE": args.batch_size,
+        "CHECKPOINT_PATH": args.checkpoint,
+    }
+    bindings = [f"{name}={value!r}" for name, value in macros.items() if value is not None]
+    sys.argv[1:] = [
+        f"--gin_file={config.resolve()}",
+        *(f"--gin_bindings={binding}" for binding in bindings + args.gin),
+        "--alsologtostderr" if args.verbose else "--verbosity=-2",
+    ]
+    try:
+        runpy.run_module("t5x.train", run_name="__main__", alter_sys=True)
+    except (ValueError, SyntaxError) as error:
+        # gin locks its configuration once all of it has been read.
+        if gin.config_is_locked() or args.verbose:
+            raise
+        raise InputError(f"The gin settings are wrong: {' '.join(str(error).split())}") from None

@@ -1,0 +1,91 @@
+"""Transcribes audio files with a trained model."""
+
+import dataclasses
+import functools
+import itertools
+import os
+from collections.abc import Iterator
+
+import jax
+import numpy as np
+from t5x import partitioning, utils
+from tqdm import tqdm
+
+from mt3_events.errors import InputError, printable
+from mt3_events.note_codec import build_codec
+from mt3_events.notes import audio, timing
+from mt3_events.notes.decoder import DecodedNotes, decode
+from mt3_events.notes.encodings import get_encoding
+from mt3_events.training import log_mel, model_dir
+from mt3_events.training.models import TranscriptionModel
+from mt3_events.transcription.evaluation import before_eos
+
+__all__ = ["Transcriber"]
+
+
+class Transcriber:
+    """A restored model. Call it with an audio file, of which it holds one batch at a time.
+
+    Args:
+        path: A model directory, whose latest checkpoint is used, or one checkpoint.
+        preset: As for `read_settings`.
+        batch_size: The segments that are transcribed at once.
+
+    Attributes:
+        num_unfinished: How many segments so far have reached the target length with no EOS.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], preset: str | None = None, batch_size: int = 8
+    ) -> None:
+        timing.check_count("batch_size", batch_size)
+        checkpoint = model_dir.find_checkpoint(path)
+        settings = dataclasses.replace(model_dir.read_settings(path, preset), log_mel_in_model=True)
+        self._model = model = TranscriptionModel(settings)
+        self._shapes = model.input_shapes(batch_size)
+        self._params = restore(model, checkpoint)
+        self._predict = jax.jit(model.predict_batch)
+        self.num_unfinished = 0
+
+    def __call__(self, path: str | os.PathLike[str], progress: bool = False) -> DecodedNotes:
+        settings = self._model.settings
+        frames, encoding = settings.lengths["inputs"], get_encoding(settings.encoding)
+        total = -((2 - audio.audio_length(path)) // (frames * timing.FRAME_SAMPLES))
+        label = printable(os.path.basename(path))
+        segments = tqdm(self._segments(path), label, total, unit="segment", disable=not progress)
+        codec = build_codec(settings.vocab_config)
+        return decode(segments, codec, frames, encoding.ties, onsets_only=not encoding.offsets)
+
+    def _segments(self, path: str | os.PathLike[str]) -> Iterator[np.ndarray]:
+        (size, frames, _), vocabulary = (
+            self._shapes["encoder_input_tokens"],
+            self._model.output_vocabulary,
+        )
+        blocks = audio.stream_audio(path, frames * timing.FRAME_SAMPLES)
+        marked = map(functools.partial(log_mel.mark_frames, length=frames), blocks)
+        while some := list(itertools.islice(marked, size)):
+            batch = {
+                # Filled with a real segment, since a batch lasts until its last row ends.
+                "encoder_input_tokens": np.stack(some + some[-1:] * (size - len(some))),
+                "decoder_input_tokens": np.zeros(self._shapes["decoder_input_tokens"], np.int32),
+            }
+            for ids in np.asarray(self._predict(self._params, batch))[: len(some)]:
+                self.num_unfinished += vocabulary.eos_id not in ids
+                yield np.array(before_eos(vocabulary.decode(ids)), np.int32)
+
+
+def restore(model: TranscriptionModel, checkpoint: str) -> dict[str, jax.Array]:
+    """Returns a checkpoint's weights, in either of T5X's formats."""
+    partitioner = partitioning.PjitPartitioner(num_partitions=1)
+    initializer = utils.TrainStateInitializer(
+        None, model.get_initial_variables, model.input_shapes(1), partitioner
+    )
+    config = utils.RestoreCheckpointConfig(checkpoint, "specific", strict=False, dtype="float32")
+    try:
+        state, _ = utils.create_checkpoint_manager_and_restore(
+            initializer, partitioner, config, checkpoint, None
+        )
+    except (ValueError, KeyError, OSError) as error:
+        cause = str(error).strip().splitlines()[0][:200]
+        raise InputError(f"{checkpoint} is damaged, or has other settings: {cause}") from None
+    return state.params

@@ -1,0 +1,105 @@
+import json
+
+import mir_eval
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import mt3_events as me
+from mt3_events.metrics import frames, score_notes
+from tests.support.scoring import direct, perturbed
+from tests.support.tokens import notes
+
+
+@st.composite
+def crowded(draw):
+    """Notes near enough for one to have several matches, and for some to lie at the tolerance."""
+    rng, size = np.random.default_rng(draw(st.integers(0, 999))), draw(st.integers(1, 400))
+    start = rng.integers(0, size * 3, size) / 100
+    end = start + rng.integers(1, 40, size) / 100
+    return me.Notes(start, end, rng.integers(60, 63, size), rng.integers(1, 128, size))
+
+
+@settings(max_examples=30)
+@given(crowded(), crowded())
+def test_note_scores_equal_mir_evals(reference, estimate):
+    expected, scores = direct(reference, estimate), score_notes(reference, estimate)
+    assert {name: scores[name] for name in expected} == pytest.approx(expected)
+
+
+@given(crowded(), crowded())
+def test_frame_counts_equal_those_of_piano_rolls(reference, estimate):
+    ref, est = np.zeros((2, 128, 1000))
+    for roll, some in (ref, reference), (est, estimate):
+        for start, end, pitch, velocity, *_ in some.to_array():
+            end = start + 0.05 if end - start < 0.05 else end
+            roll[int(pitch), int(start * 62.5) : int(end * 62.5)] += velocity
+    expected = ((ref > 30) & (est > 0)).sum(), (ref > 30).sum(), (est > 0).sum()
+    assert frames.count_frames(reference, estimate) == expected
+
+
+def test_programs_drums_and_instruments():
+    reference = notes((0, 1, 60, 90, 0), (0, 1, 40, 90, 33), (0, 0, 36, 90, 8, True))
+    estimate = notes((0, 1, 60, 90, 0), (0, 1, 40, 90, 32), (0, 0.5, 36, 90, 0, True))
+    scores = score_notes(reference, estimate)
+    assert scores["Onset + offset + program F1 (full)"] == pytest.approx(2 / 3)
+    assert scores["Nondrum onset + offset + program F1 (full)"] == 0.5
+    for name in "Onset + offset + program F1 (midi_class)", "bass/Frame F1", "drums/Onset F1":
+        assert scores[name] == 1
+    assert not {"guitar/Onset F1", "drums/Onset + offset F1"} & scores.keys()
+
+
+@pytest.mark.parametrize("sizes", [(0, 0), (0, 1), (1, 0)])
+def test_no_notes_score_zero(sizes):
+    assert set(score_notes(*(notes((0, 1, 60))[:size] for size in sizes)).values()) == {0}
+
+
+@pytest.mark.parametrize("case", range(10))
+def test_mir_evals_own_cases(shared, case):
+    def read(path):
+        start, end, pitch, *velocity = np.loadtxt(path).T
+        pitch = pitch if velocity else np.rint(mir_eval.util.hz_to_midi(pitch))
+        return me.Notes(start, end, pitch, *velocity)
+
+    est, output, ref = sorted(shared.glob(f"data/mir_eval/transcription/*{case}.*"))
+    scores, expected = score_notes(read(ref), read(est)), json.loads(output.read_text())
+    assert scores["Onset F1"] == pytest.approx(expected["F-measure_no_offset"])
+    assert scores["Onset + offset F1"] == pytest.approx(expected["F-measure"])
+
+    # The recorded scores of these took MIDI pitches for hertz, so mir_eval is run again.
+    est, _, ref = sorted(shared.glob(f"data/mir_eval/transcription_velocity/*{case}.*"))
+    scores, expected = score_notes(read(ref), read(est)), direct(read(ref), read(est))
+    assert {name: scores[name] for name in expected} == pytest.approx(expected)
+
+
+def test_scores_equal_the_peers(shared, peer, monkeypatch):
+    import note_seq
+    from mt3 import metrics, note_sequences
+
+    def sequence(some):
+        result = note_seq.NoteSequence(ticks_per_quarter=220)
+        for start, end, *fields, _ in some.to_array():
+            named = dict(
+                zip(("pitch", "velocity", "program", "is_drum"), map(int, fields), strict=True)
+            )
+            result.notes.add(start_time=start, end_time=end, **named)
+        note_sequences.assign_instruments(result)
+        return result
+
+    piece = me.read_midi(shared / "data/multitrack/openmsx/no_work_song_redfarn.mid")
+    piece = piece[(piece.start < 40) & (piece.end > piece.start)]
+    reference = piece.replace(program=piece.program // 8 * 8 * ~piece.is_drum)
+    estimate = perturbed(reference)
+    joined = {"est_ns": sequence(estimate), "est_invalid_events": 0, "est_dropped_events": 0}
+    # Its decoder and its pictures are not under test.
+    monkeypatch.setattr(metrics.metrics_utils, "event_predictions_to_ns", lambda *_, **__: joined)
+    for name in "audio_summaries", "transcription_summaries", "prettymidi_pianoroll":
+        monkeypatch.setattr(metrics.summaries, name, lambda *_, **__: {})
+    tracks = [note_sequences.TrackSpec("bass", 32), note_sequences.TrackSpec("drums", 0, True)]
+    targets = [{"unique_id": 0, "ref_ns": sequence(reference)}]
+    theirs = metrics.transcription_metrics(targets, targets, None, None, False, True, tracks)
+    theirs = {k: v for k, v in theirs.items() if "hist" not in k and "events" not in k}
+    ours = score_notes(reference, estimate)
+    assert len(theirs) == 84
+    assert {name: ours[name] for name in theirs} == pytest.approx(theirs)

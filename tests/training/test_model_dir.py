@@ -1,0 +1,60 @@
+import dataclasses
+import sys
+
+import pytest
+
+import mt3_events as me
+from mt3_events.cli.main import main
+from mt3_events.training import model_dir
+from mt3_events.training.settings import PRESETS
+from tests.support import building
+
+PIANO = PRESETS["ismir2021"]
+
+
+@pytest.fixture
+def trained(tmp_path):
+    for name in ("checkpoint_9", "checkpoint_10", "checkpoint_11.orbax-checkpoint-tmp"):
+        (tmp_path / name / "state").mkdir(parents=True)
+    model_dir.write_settings(tmp_path, PIANO)
+    return tmp_path
+
+
+def test_the_latest_whole_checkpoint_and_its_settings(trained):
+    assert model_dir.find_checkpoint(trained) == str(trained / "checkpoint_10")
+    assert model_dir.find_checkpoint(trained / "checkpoint_9") == str(trained / "checkpoint_9")
+    assert model_dir.read_settings(trained / "checkpoint_9") == PIANO
+
+
+def test_a_run_resumes_only_with_its_own_tokens(trained):
+    assert model_dir.claim(trained, dataclasses.replace(PIANO, log_mel_in_model=True))
+    with pytest.raises(me.InputError, match="encoding is 'notes', not 'onsets'"):
+        model_dir.claim(trained, dataclasses.replace(PIANO, encoding="onsets"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [('{"format_version": 2}', "upgrade"), ('{"form', "cannot be read")]
+)
+def test_damaged_or_newer_settings_are_refused(trained, text, message):
+    (trained / model_dir.SETTINGS_FILE).write_text(text)
+    with pytest.raises(me.InputError, match=message):
+        model_dir.read_settings(trained)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train mine --model-dir m", "needs t5x"),
+        ("transcribe a.wav --model-dir .", "needs t5x"),
+        ("transcribe a.wav --model-dir . --out .", "a.mid exists"),
+        ("transcribe a.wav --model-dir m", "holds no checkpoint"),
+        ("transcribe a.mid --model-dir .", "cannot be read as audio"),
+        ("train mine --model-dir m --config huge", "expected tiny"),
+    ],
+)
+def test_commands_say_what_is_missing(trained, monkeypatch, capsys, command, message):
+    building.piece(trained, "a", 0)
+    monkeypatch.chdir(trained)
+    monkeypatch.setitem(sys.modules, "t5x", None)
+    assert main(command.split()) == 1
+    assert message in capsys.readouterr().err
