@@ -198,7 +198,7 @@ def main():
 
 def _read(root, entry):
     """The samples as they are stored, and the notes in the form that MT3 accepts."""
-    audio, scale = quantise(me.read_audio(root / entry["audio"]))
+    (audio,), scale = quantise(me.read_audio(root / entry["audio"]))
     notes = me.read_midi(root / entry["labels"])
     notes = notes.replace(end=np.maximum(notes.end, notes.start + 1e-9))
     return me.trim_overlaps(notes), audio * np.float32(scale)

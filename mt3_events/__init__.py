@@ -9,6 +9,7 @@ from mt3_events.notes.decoder import DecodedNotes, decode, join_predictions
 from mt3_events.notes.encoder import encode
 from mt3_events.notes.midi_reader import read_midi
 from mt3_events.notes.midi_writer import write_midi
+from mt3_events.notes.note_sequences import from_note_sequence, to_note_sequence
 from mt3_events.notes.overlaps import trim_overlaps
 from mt3_events.notes.specs import (
     NoteEncodingSpec,
@@ -34,9 +35,11 @@ __all__ = [
     "build_codec",
     "decode",
     "encode",
+    "from_note_sequence",
     "join_predictions",
     "read_audio",
     "read_midi",
+    "to_note_sequence",
     "trim_overlaps",
     "write_midi",
 ]

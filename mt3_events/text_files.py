@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 from mt3_events.errors import InputError
 
+MAX_LABEL_BYTES = 64 * 2**20
 _UNDECODED = re.compile("[\x00\udc80-\udcff]")
 
 
@@ -41,3 +42,8 @@ def lines(path: str | os.PathLike[str], legacy: bool = False) -> Iterator[str]:
 
 def read(path: str | os.PathLike[str], legacy: bool = False) -> str:
     return "".join(lines(path, legacy))
+
+
+def check_size(path: str | os.PathLike[str], limit: int = MAX_LABEL_BYTES) -> None:
+    if os.path.isfile(path) and os.path.getsize(path) > limit:
+        raise InputError(f"{os.fspath(path)}: it is over the size limit of {limit:,} bytes")

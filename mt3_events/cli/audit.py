@@ -22,13 +22,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="where to write the report (default: %(default)s)",
     )
+    parser.add_argument(
+        "--layout", help="compare the pieces of this layout, or of auto, as a build does"
+    )
     arguments.add_beam(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if args.html.suffix.lower() not in (".html", ".htm") or not args.html.parent.is_dir():
         raise InputError(f"--html {args.html}: expected a .html file in an existing folder")
-    result = audit(args.folder.expanduser(), args.beam)
+    result = audit(args.folder.expanduser(), args.beam, args.layout)
     size, skipped = f"{result.pieces:,} pieces", report.reasons(result.skipped)
     if args.json:
         print(json.dumps(result.to_dict(), indent=1))

@@ -2,20 +2,44 @@
 
 import argparse
 import dataclasses
+import importlib
 import pathlib
 import shlex
+import sys
 
 from mt3_events.cli import arguments, startup
-from mt3_events.corpora import folder, options
+from mt3_events.corpora import Listing, options
 from mt3_events.corpora.report import Report
+from mt3_events.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     defaults = options.BuildOptions()
-    parser.add_argument("folder", metavar="DIR", type=pathlib.Path, help="the folder to read")
+    parser.add_argument(
+        "folder", metavar="DIR", type=pathlib.Path, help="the folder to read, or a manifest"
+    )
     parser.add_argument("--name", required=True, help="letters, digits and underscores")
     arguments.add_data_dir(parser)
-    parser.add_argument("--layout", choices=options.LAYOUTS, default=defaults.layout)
+    parser.add_argument(
+        "--layout",
+        default=defaults.layout,
+        help="such as folder, manifest or cerberus4 (default: auto)",
+    )
+    parser.add_argument(
+        "--imports",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="one that registers a layout",
+    )
+    parser.add_argument(
+        "--soundfont", metavar="F", help="render MIDI that has no audio, with FluidSynth"
+    )
+    parser.add_argument("--stems", action="store_true", help="store stems too, for augmentation")
+    parser.add_argument("--as-published", action="store_true", help="correct and map no labels")
+    parser.add_argument(
+        "--exclude", nargs="+", action="extend", default=[], metavar="ID", help="pieces or stems"
+    )
     parser.add_argument(
         "--dedup",
         choices=options.DEDUP_MODES,
@@ -39,12 +63,17 @@ def run(args: argparse.Namespace) -> None:
     # Checked before TensorFlow loads, so that a mistake is answered at once.
     chosen = {f.name: getattr(args, f.name) for f in dataclasses.fields(options.BuildOptions)}
     options.check_name(args.name)
-    options.BuildOptions(**chosen)
-    folder.find_pieces(args.folder.expanduser(), Report())
+    Listing(args.folder.expanduser(), options.BuildOptions(**chosen), Report())
 
     startup.load_tensorflow()
     from mt3_events.datasets import corpus
 
+    sys.path.append("")  # As `python -m` has it.
+    for module in args.imports:
+        try:
+            importlib.import_module(module)
+        except ImportError as error:
+            raise InputError(f"--imports {module}: {error}") from None
     config = corpus.CorpusConfig(name=args.name, **chosen)
     corpus.Mt3Corpus.build(args.folder, config, args.data_dir, args.beam)
     where = ["--data-dir", args.data_dir] if args.data_dir else []

@@ -5,7 +5,7 @@ import pathlib
 
 from mt3_events.cli import arguments, startup
 from mt3_events.errors import InputError
-from mt3_events.notes.encodings import GROUPINGS
+from mt3_events.notes.groupings import GROUPINGS
 from mt3_events.transcription import names
 
 _FORMATS = (".png", ".jpg", ".pdf", ".svg")
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_data_dir(parser)
     parser.add_argument("--out", type=pathlib.Path, help="the picture's file (default: TASK.png)")
     parser.add_argument("--split", choices=("train", "eval"), help="default: the task's first")
-    parser.add_argument("--grouping", choices=GROUPINGS, default="full")
+    parser.add_argument("--grouping", default="full", help=f"{', '.join(GROUPINGS)} or a file")
     for flag, least, default, meaning in (
         ("--index", 0, None, "the example to show (default: a typical one)"),
         ("--examples", 1, 200, "how many examples to measure"),

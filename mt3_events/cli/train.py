@@ -13,7 +13,7 @@ _CONFIGS = ("tiny", "mt3", "ismir2021", "finetune")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("dataset", metavar="DATASET", help="the name that it was built with")
+    add("datasets", nargs="+", metavar="DATASET", help="a built dataset; several make a mixture")
     add("--model-dir", required=True, metavar="DIR", help="a run that is there is resumed")
     add(
         "--config",
@@ -39,11 +39,10 @@ def run(args: argparse.Namespace) -> None:
     startup.load_t5x()
     import gin
 
-    from mt3_events.datasets.built import BuiltDataset
-
-    BuiltDataset.find(args.dataset, args.data_dir)
+    mixed = len(args.datasets) > 1
     macros = {
-        "DATASET": args.dataset,
+        "DATASET": "_and_".join(args.datasets)[:100],
+        "DATASETS": args.datasets if mixed else None,
         "DATA_DIR": args.data_dir,
         "MODEL_DIR": args.model_dir,
         "TRAIN_STEPS": args.steps,
@@ -60,6 +59,6 @@ def run(args: argparse.Namespace) -> None:
         runpy.run_module("t5x.train", run_name="__main__", alter_sys=True)
     except (ValueError, SyntaxError) as error:
         # gin locks its configuration once all of it has been read.
-        if gin.config_is_locked() or args.verbose:
+        if isinstance(error, InputError) or gin.config_is_locked() or args.verbose:
             raise
         raise InputError(f"The gin settings are wrong: {' '.join(str(error).split())}") from None

@@ -4,7 +4,8 @@ import dataclasses
 import pathlib
 from typing import Any
 
-from mt3_events.corpora import comparison, folder, splitting
+from mt3_events.corpora import comparison, folder, layouts, splitting
+from mt3_events.corpora.options import BuildOptions
 from mt3_events.corpora.report import Report
 from mt3_events.dedup.pairs import Matches
 from mt3_events.reports import overlaps
@@ -21,9 +22,12 @@ class Audit:
         return {"pieces": self.pieces, **overlaps.to_lists(self.found), "skipped": self.skipped}
 
 
-def audit(root: pathlib.Path, pipeline_options: Any = None) -> Audit:
+def audit(root: pathlib.Path, pipeline_options: Any = None, layout: str | None = None) -> Audit:
     report = Report()
-    sources = folder.find_labels(root, report)
+    if layout:
+        sources = layouts.list_pieces(root, BuildOptions(layout), report)[0]
+    else:
+        sources = folder.find_labels(root, report)
     with Workers(pipeline_options) as pool:
         read = comparison.read_sketches(sources, pool, lambda s, e: report.skip_piece(root, s, e))
         matches = Matches([sketch for _, sketch in read], pool)

@@ -1,11 +1,12 @@
 """The plain layout: audio files with MIDI files of the same name."""
 
 import collections
-import os
 import pathlib
+import re
 import unicodedata
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable
 
+from mt3_events.corpora.listing import Listing, list_files
 from mt3_events.corpora.pieces import Source
 from mt3_events.corpora.report import Report
 from mt3_events.errors import InputError, printable
@@ -17,42 +18,33 @@ SPLIT_NAMES = {
     **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+SPLIT_WORDS = SPLIT_NAMES | {"eval": "validation", "evaluation": "validation"}
 # Folders that sort files by kind are no part of a piece's name.
 _KIND_FOLDERS = {"audio", "audios", "wav", "wavs", "flac", "mp3", "midi", "midis", "mid", "labels"}
 _UNREAD_AUDIO = (".m4a", ".aac", ".wma", ".mp4", ".webm")
 _Path = pathlib.PurePath
 
 
-def find_pieces(root: pathlib.Path, report: Report) -> list[Source]:
-    """Pairs the files below `root`, and reports those that have no partner."""
-    files = list_files(root, report)
+def read(listing: Listing) -> list[Source]:
+    """Pairs the files, and reports audio that has no partner."""
+    root, files, report = listing.root, listing.files, listing.report
     audio = _by_name(files, AUDIO_SUFFIXES, report)
     labels = _by_name(files, MIDI_SUFFIXES, report)
-
-    if labels and not audio and not any(file.suffix.lower() in _UNREAD_AUDIO for file in files):
-        report.warn(
-            f"{root} holds no audio, so the dataset serves pre-training on notes only. If the "
-            "audio lies beside this folder, build its parent."
-        )
-        return [Source(printable(n), None, root / labels[n], split_of(n)) for n in sorted(labels)]
-
+    unread = [file for file in files if file.suffix.lower() in _UNREAD_AUDIO]
     partner = pair_names(audio, labels)
-    if not partner:
+    if not partner and (audio or unread or not labels):
         raise InputError(_nothing_found(root, files, len(audio), len(labels)))
 
     for name in sorted(audio.keys() - partner.keys()):
-        report.skip(audio[name], "no MIDI file has this name")
-    for name in sorted(labels.keys() - set(partner.values())):
-        report.skip(labels[name], "no audio file has this name")
-    for file in files:
-        if file.suffix.lower() in _UNREAD_AUDIO:
-            report.skip(file, "this format is not read; convert it to WAV or FLAC")
-    if root.resolve().name.casefold() in SPLIT_NAMES and not any(map(split_of, partner)):
+        if not listing.excludes(name):
+            report.skip(audio[name], "no MIDI file has this name")
+    for file in unread:
+        report.skip(file, "this format is not read; convert it to WAV or FLAC")
+    if root.resolve().name.casefold() in SPLIT_NAMES and not any(map(split_of, labels)):
         report.warn(f"{root} is named like one split. To keep given splits, build its parent.")
-    return [
-        Source(printable(name), root / audio[name], root / labels[partner[name]], split_of(name))
-        for name in sorted(partner)
-    ]
+    paired = [Source(n, root / audio[n], root / labels[partner[n]], split_of(n)) for n in partner]
+    alone = labels.keys() - set(partner.values())
+    return paired + [Source(name, None, root / labels[name], split_of(name)) for name in alone]
 
 
 def pair_names(
@@ -84,30 +76,6 @@ def find_labels(root: pathlib.Path, report: Report) -> list[Source]:
     return list(found.values())
 
 
-def list_files(root: pathlib.Path, report: Report) -> list[_Path]:
-    if not root.is_dir():
-        state = "is a file" if root.exists() else "does not exist"
-        raise InputError(f"{root} {state}; expected a folder")
-    return sorted(_walk(root, report))
-
-
-def _walk(root: pathlib.Path, report: Report) -> Iterator[_Path]:
-    """Yields relative paths. Follows links, except into a folder that they are in."""
-
-    def unreadable(error: OSError) -> None:
-        report.skip(os.path.relpath(error.filename, root), f"cannot be listed: {error.strerror}")
-
-    for folder, folders, names in os.walk(root, onerror=unreadable, followlinks=True):
-        here = pathlib.Path(folder)
-        above = {path.resolve() for path in (here, *here.parents)}
-        folders[:] = [f for f in folders if _visible(f) and (here / f).resolve() not in above]
-        yield from (here.relative_to(root) / name for name in names if _visible(name))
-
-
-def _visible(name: str) -> bool:
-    return not name.startswith(".") and name != "__MACOSX"
-
-
 def _by_name(files: list[_Path], suffixes: tuple[str, ...], report: Report) -> dict[str, _Path]:
     """Returns one file for each name, preferring earlier suffixes."""
     found: dict[str, _Path] = {}
@@ -124,6 +92,11 @@ def _by_name(files: list[_Path], suffixes: tuple[str, ...], report: Report) -> d
 def split_of(name: str) -> str | None:
     """Returns the split that the first split folder in a relative path stands for."""
     return next(filter(None, (SPLIT_NAMES.get(p.casefold()) for p in name.split("/")[:-1])), None)
+
+
+def split_in(name: str) -> str | None:
+    """Returns the split that a word in a name stands for, as in `c4-validation.00000`."""
+    return next(filter(None, map(SPLIT_WORDS.get, re.findall("[a-z]+", name.casefold()))), None)
 
 
 def _unique_by(key: Callable[[str], Hashable], names: Collection[str]) -> dict[Hashable, str]:

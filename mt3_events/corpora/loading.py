@@ -26,14 +26,17 @@ def load(options: BuildOptions, source: Source) -> Loaded | InputError:
     try:
         labels = source.read_notes(options.sustain)
         samples = source.read_audio()
+        stems = source.read_stems() if options.stems and source.split == "train" else []
     except InputError as error:
         return error
     if samples is None:
         audio, scale, size = np.zeros(0, np.int16), 1.0, int(labels.duration * SAMPLE_RATE) + 1
     else:
-        (audio, scale), size = quantise(samples), len(samples)
+        size = len(samples)
+        fitted = (np.pad(stem[:size], (0, max(size - len(stem), 0))) for stem in stems)
+        (audio, *stems), scale = quantise(samples, *fitted)
     heard = labels[labels.start < size / SAMPLE_RATE]
     heard = heard.replace(end=np.minimum(heard.end, size / SAMPLE_RATE))
     content = identity.digest(identity.label_digest(heard).encode(), audio, np.array([scale]))
-    piece = Piece(source.id, source.split or "train", heard, size, audio, scale)
+    piece = Piece(source.id, source.split or "train", heard, size, audio, scale, stems)
     return Loaded(piece, labels, content)

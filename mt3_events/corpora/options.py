@@ -1,11 +1,13 @@
 """The options of a build, and the rule for datasets' names."""
 
 import dataclasses
+import os
 import re
+import unicodedata
+from collections.abc import Sequence
 
 from mt3_events.errors import InputError
 
-LAYOUTS = ("auto", "folder")
 DEDUP_MODES = ("leaks", "pieces", "passages", "off")
 # What seqio's task names, TFDS's config names and file systems all accept.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_]*(\.[A-Za-z0-9_]+)*")
@@ -31,12 +33,20 @@ class BuildOptions:
     strict: bool = False
     validation_share: float = 0.1
     test_share: float = 0.1
+    as_published: bool = False
+    exclude: Sequence[str] = ()
+    soundfont: str | None = None
+    stems: bool = False
 
     def __post_init__(self) -> None:
-        for name, allowed in (("layout", LAYOUTS), ("dedup", DEDUP_MODES)):
-            if (value := getattr(self, name)) not in allowed:
-                raise InputError(f"{name} is {value!r}; choose from {', '.join(allowed)}")
-        for name in ("sustain", "strict"):
+        if self.dedup not in DEDUP_MODES:
+            raise InputError(f"dedup is {self.dedup!r}; choose from {', '.join(DEDUP_MODES)}")
+        ids = [self.exclude] if isinstance(self.exclude, str) else self.exclude
+        object.__setattr__(
+            self, "exclude", tuple(sorted({unicodedata.normalize("NFC", str(i)) for i in ids}))
+        )
+        object.__setattr__(self, "soundfont", self.soundfont and os.fspath(self.soundfont))
+        for name in ("sustain", "strict", "as_published", "stems"):
             if not isinstance(value := getattr(self, name), bool):
                 raise InputError(f"{name} is {value!r}; it must be true or false")
         shares = (self.validation_share, self.test_share)

@@ -53,12 +53,11 @@ class Removal:
             self._first_of_group.setdefault(self._group[piece], piece)
             self._contents.setdefault(content, self._sources[piece].id)
 
-    def leak(self, piece: int) -> Verdict | None:
-        """Returns the verdict on a piece that is a leak throughout, without reading its audio."""
+    def leak(self, piece: int) -> Verdict:
+        """Returns what a piece loses to evaluation pieces, without reading its audio."""
         if not (shared := self._shared(piece, with_train=False)):
-            return None
-        verdict = self._mask(self._sources[piece].read_notes(sustain=False), shared, None, "leak")
-        return verdict if verdict.kind else None
+            return Verdict()
+        return self._mask(self._sources[piece].read_notes(sustain=False), shared, None, "leak")
 
     def judge(self, piece: int, notes: Notes, frames: int, content: str) -> Verdict:
         if content in self._contents:

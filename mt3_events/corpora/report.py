@@ -36,13 +36,19 @@ class Report:
     skipped: _Entries = dataclasses.field(default_factory=list)
     pairs: _Entries = dataclasses.field(default_factory=list)
     passages: _Entries = dataclasses.field(default_factory=list)
+    corrected: _Entries = dataclasses.field(default_factory=list)
+    excluded: _Entries = dataclasses.field(default_factory=list)
     warnings: list[str] = dataclasses.field(default_factory=list)
+    layout: str = "folder"
 
     def warn(self, text: str) -> None:
         self.warnings.append(printable(text))
 
     def skip(self, file: object, reason: str) -> None:
         self.skipped.append({"file": printable(file), "reason": printable(reason)})
+
+    def exclude(self, piece: str, reason: str) -> None:
+        self.excluded.append({"piece": printable(piece), "reason": reason})
 
     def skip_piece(self, root: pathlib.Path, source: Source, error: InputError) -> None:
         text = str(error)
@@ -65,6 +71,7 @@ class Report:
             )
         elif not piece.notes:
             self.warn(f"{labels} holds no notes.")
+        self.corrected += [{"piece": piece.id, "reason": text} for text in source.corrections]
         masked = verdict.masked / FRAMES_PER_SECOND
         lost = float((masked[:, 1] - masked[:, 0]).sum())
         if lost:
@@ -80,6 +87,7 @@ class Report:
                 "seconds": piece.seconds - lost,
                 "notes": len(piece.notes),
                 "notes_cut": notes_cut,
+                "stems": len(piece.stems),
                 "digest": loaded.content,
             }
         )
@@ -92,7 +100,7 @@ class Report:
                 f"such as {last['file']}: {last['reason']}"
             )
         vars(self).update(overlaps.to_lists(found))
-        for entries in (self.kept, self.dropped, self.masked):
+        for entries in (self.kept, self.dropped, self.masked, self.corrected):
             entries.sort(key=lambda entry: entry["piece"])
         if shared := [pair for pair in self.pairs + self.passages if pair["kind"] == "evaluation"]:
             self.warn(
@@ -113,6 +121,8 @@ class Report:
     def left_out(self) -> dict[str, list[str]]:
         """Returns a line for each piece or file, by what became of it."""
         lists = {"Dropped": self.dropped, "Masked": self.masked, "Skipped": self.skipped}
+        rarer = {"Excluded": self.excluded, "Corrected": self.corrected}
+        lists |= {title: entries for title, entries in rarer.items() if entries}
         return {title: reasons(entries) for title, entries in lists.items()}
 
     def sizes(self) -> list[str]:
@@ -129,17 +139,17 @@ class Report:
     def summary(self) -> str:
         """The size of each split, and the first few pieces that were left out."""
         lists = [listing(title, lines) for title, lines in self.left_out().items()]
-        return "\n".join([*self.sizes(), *lists])
+        return "\n".join([f"Layout: {self.layout}", *self.sizes(), *lists])
 
 
 def reasons(entries: _Entries) -> list[str]:
     return [f"{entry.get('piece') or entry['file']}: {entry['reason']}" for entry in entries]
 
 
-def listing(title: str, entries: list[str]) -> str:
-    lines = [f"{title}: {len(entries)}", *(f"  {entry}" for entry in entries[:_LISTED])]
-    if len(entries) > _LISTED:
-        lines.append(f"  and {len(entries) - _LISTED} more, in the report")
+def listing(title: str, entries: list[str], most: int = _LISTED) -> str:
+    lines = [f"{title}: {len(entries)}", *(f"  {entry}" for entry in entries[:most])]
+    if len(entries) > most:
+        lines.append(f"  and {len(entries) - most} more, in the report")
     return "\n".join(lines)
 
 

@@ -63,7 +63,7 @@ class Selection:
             removal = self._removal(held_out)
             wanted = []
             for piece in self._of("train"):
-                if removal and (verdict := removal.leak(piece)):
+                if removal and (verdict := removal.leak(piece)).kind:
                     self._report.drop(self._sources[piece], verdict)
                     progress.update()
                 else:
@@ -91,11 +91,16 @@ class Selection:
         if not any(source.split for source in self._sources):
             pairs = self._matches.pairs(splitting.numbers(self._sources))
             links = [(pair.a.piece, pair.b.piece) for pair in pairs if pair.linked]
+            families: dict[str, int] = {}
+            links += [
+                (families.setdefault(s.family, n), n)
+                for n, s in enumerate(self._sources)
+                if s.family
+            ]
             return splitting.assign(digests, links, self._options)
         if loose := [source.id for source in self._sources if not source.split]:
             self._report.warn(
-                f"{len(loose)} pieces outside the split folders, such as {min(loose)}, "
-                "went to train."
+                f"{len(loose)} pieces without a split, such as {min(loose)}, went to train."
             )
         return [source.split or "train" for source in self._sources]
 

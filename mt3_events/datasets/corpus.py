@@ -6,22 +6,26 @@ import itertools
 import json
 import pathlib
 import sys
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import tensorflow_datasets as tfds
 from etils import epath
 
-from mt3_events.corpora import folder
+from mt3_events.corpora import layouts
 from mt3_events.corpora.options import BuildOptions, check_name
 from mt3_events.corpora.report import Report, listing
 from mt3_events.corpora.selection import Selection
-from mt3_events.datasets import built, records, shards
+from mt3_events.datasets import built, labels, magenta, records, shards
 from mt3_events.datasets.builder import Info, Inputs, ReplacingBuilder
 from mt3_events.dedup import identity
+from mt3_events.errors import InputError
 from mt3_events.reports import overlaps
 
 # Raise this when the same files and options give other data, so that they are built again.
 _RECIPE = 1
+
+layouts.register_layout("magenta", magenta.read, magenta.FILES)
 
 
 @dataclasses.dataclass(eq=False, kw_only=True)
@@ -30,12 +34,16 @@ class CorpusConfig(tfds.core.BuilderConfig):
 
     Attributes:
         name: Letters, digits and underscores.
-        layout: `auto` or `folder`, which are the same.
+        layout: `auto`, or one of those in docs/corpora.md.
         dedup: What train loses: `leaks`, `pieces`, `passages` or `off`. See docs/dedup.md.
         sustain: Whether the sustain pedal lengthens notes.
         strict: Whether a file that cannot be used fails the build, instead of being skipped.
         validation_share: The chance that a piece goes to validation, without split folders.
         test_share: The same for test.
+        as_published: Leaves a corpus's label faults and programs as they are.
+        exclude: The ids of pieces or stems to leave out, or of their folders.
+        soundfont: Renders the pieces that have no audio, with FluidSynth.
+        stems: Also stores the stems of training pieces, for augmentation.
     """
 
     layout: str = BuildOptions.layout
@@ -44,9 +52,15 @@ class CorpusConfig(tfds.core.BuilderConfig):
     strict: bool = BuildOptions.strict
     validation_share: float = BuildOptions.validation_share
     test_share: float = BuildOptions.test_share
+    as_published: bool = BuildOptions.as_published
+    exclude: Sequence[str] = ()
+    soundfont: str | None = None
+    stems: bool = BuildOptions.stems
 
     def __post_init__(self) -> None:
         check_name(self.name)
+        if self.name == "mega":
+            raise InputError("The name mega is that of MT3's mixture; choose another")
         self._options()
 
     def _options(self) -> BuildOptions:
@@ -70,17 +84,19 @@ class Mt3Corpus(ReplacingBuilder):
     def _download_and_prepare(self, dl_manager: Any, download_config: Any = None) -> None:
         root, report = pathlib.Path(download_config.manual_dir).expanduser(), Report()
         options = self.builder_config._options()
-        sources = folder.find_pieces(root, report)
+        sources = layouts.find_pieces(root, options, report)
         settings = [
             _RECIPE,
             repr(options),
-            [(s.id, s.split) for s in sources],
+            [(s.id, s.split, s.family, s.program, s.semitones, str(s.labels)) for s in sources],
             list(report.skipped),
         ]
         inputs = Inputs(settings, [file for source in sources for file in source.files()])
         if not self._is_up_to_date(inputs, download_config):
             with self._drafting(inputs, download_config) as (draft, pool):
-                selection = Selection(root, sources, options, report, pool)
+                selection = Selection(
+                    root.parent if root.is_file() else root, sources, options, report, pool
+                )
                 splits = self._write_splits(selection, draft, download_config.num_shards)
                 self._write_reports(draft, report, selection)
                 metadata = {
@@ -88,6 +104,7 @@ class Mt3Corpus(ReplacingBuilder):
                     "inputs": inputs.digest(),
                     "fingerprint": _fingerprint(report),
                     "has_audio": all(source.has_audio for source in sources),
+                    "has_stems": any(piece["stems"] for piece in report.kept),
                 }
                 sizes = [(split, _size(report, split.name)) for split in splits]
                 self._describe(draft, self._info(), sizes, metadata)
@@ -102,7 +119,9 @@ class Mt3Corpus(ReplacingBuilder):
     ) -> list[tfds.core.SplitInfo]:
         splits = []
         with contextlib.closing(selection.pieces()) as pieces:
-            for split, group in itertools.groupby(pieces, lambda piece: piece.split):
+            for split, group in itertools.groupby(
+                labels.recording(pieces, draft), lambda piece: piece.split
+            ):
                 template = self._get_filename_template(split).replace(data_dir=draft)
                 most = num_shards or shards.num_shards(selection.estimated_seconds(split))
                 splits.append(shards.write_split(group, template, most))
@@ -124,6 +143,8 @@ def _size(report: Report, split: str) -> dict[str, Any]:
 
 
 def _fingerprint(report: Report) -> str:
-    content = [(piece["piece"], piece["split"], piece["digest"]) for piece in report.kept]
+    content = [
+        (piece["piece"], piece["split"], piece["digest"], piece["stems"]) for piece in report.kept
+    ]
     masks = [(piece["piece"], piece["spans"]) for piece in report.masked]
     return identity.digest(json.dumps([_RECIPE, content, masks]).encode())

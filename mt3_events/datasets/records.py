@@ -61,8 +61,7 @@ def split_piece(piece: Piece, index: int) -> Iterator[dict[str, Any]]:
     note_edges = np.searchsorted(notes.start, bounds / FRAMES_PER_SECOND)
     replaced_at = next_onsets(notes, notes.track.astype(np.int64) << 16 | voice_keys(notes))
     for (first, stop), (own, later) in zip(bounds, note_edges, strict=True):
-        audio = piece.audio[first * FRAME_SAMPLES : stop * FRAME_SAMPLES]
-        audio = np.pad(audio, (0, -len(audio) % FRAME_SAMPLES)).reshape(-1, FRAME_SAMPLES)
+        audio, *stems = (_frames(signal, first, stop) for signal in (piece.audio, *piece.stems))
         horizon = first / FRAMES_PER_SECOND - _MARGIN_SECONDS
         carried = _carried(notes, np.flatnonzero(replaced_at[:own] >= horizon), horizon)
         yield {
@@ -76,8 +75,13 @@ def split_piece(piece: Piece, index: int) -> Iterator[dict[str, Any]]:
             "audio_scale": piece.audio_scale,
             "notes": np.concatenate([table[carried], table[own:later]]),
             "carried_notes": len(carried),
-            "stems": np.zeros((0, FRAME_SAMPLES), np.int16),
+            "stems": np.concatenate([audio[:0], *stems]),
         }
+
+
+def _frames(signal: np.ndarray, first: int, stop: int) -> np.ndarray:
+    samples = signal[first * FRAME_SAMPLES : stop * FRAME_SAMPLES]
+    return np.pad(samples, (0, -len(samples) % FRAME_SAMPLES)).reshape(-1, FRAME_SAMPLES)
 
 
 def _cut(first: int, stop: int) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from mt3_events.metrics import frames
 from mt3_events.metrics.matching import match, with_velocity
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.encodings import program_map
+from mt3_events.notes.groupings import program_map
 
 Scores = dict[str, float]
 _TOLERANCES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)

@@ -1,6 +1,7 @@
 """Reads audio files as 16 kHz mono."""
 
 import contextlib
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -29,12 +30,12 @@ def read_audio(path: str | os.PathLike[str]) -> np.ndarray:
         InputError: The file is unreadable, cut short, empty, too long or holds NaN.
     """
     with _opened(path) as file:
-        # Block by block, so that only the result has to fit in memory.
-        samples, size = np.empty(_checked_length(file), np.float32), 0
-        for block in _blocks(file):
-            samples[size : size + len(block)] = block
-            size += len(block)
-    return samples[:size]
+        return _samples(file)
+
+
+def read_audio_bytes(data: io.BytesIO, name: str) -> np.ndarray:
+    with _opened(name, data) as file:
+        return _samples(file)
 
 
 def audio_length(path: str | os.PathLike[str]) -> int:
@@ -57,14 +58,26 @@ def stream_audio(path: str | os.PathLike[str], size: int) -> Iterator[np.ndarray
 
 
 @contextlib.contextmanager
-def _opened(path: str | os.PathLike[str]) -> Iterator[soundfile.SoundFile]:
+def _opened(
+    path: str | os.PathLike[str], data: io.BytesIO | None = None
+) -> Iterator[soundfile.SoundFile]:
     try:
-        os.stat(path)
-        with soundfile.SoundFile(os.fsencode(path)) as file:
+        if data is None:
+            os.stat(path)
+        with soundfile.SoundFile(data or os.fsencode(path)) as file:
             yield file
     except (OSError, ValueError, soundfile.SoundFileError) as error:
         cause = getattr(error, "error_string", None) or getattr(error, "strerror", None) or error
         raise InputError(f"{os.fspath(path)}: cannot be read as audio: {cause}") from None
+
+
+def _samples(file: soundfile.SoundFile) -> np.ndarray:
+    # Block by block, so that only the result has to fit in memory.
+    samples, size = np.empty(_checked_length(file), np.float32), 0
+    for block in _blocks(file):
+        samples[size : size + len(block)] = block
+        size += len(block)
+    return samples[:size]
 
 
 def _checked_length(file: soundfile.SoundFile) -> int:

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 DEFAULT_VELOCITY = 100
 MAX_SECONDS = 6 * 3600
 LENGTH_LIMIT = f"the length limit of {MAX_SECONDS // 3600} hours"
+MAX_NOTES = 1_000_000
+NOTE_LIMIT = f"the limit of {MAX_NOTES:,} notes"
 _LATEST = MAX_SECONDS + 1  # A decoded note may start at the limit.
 COLUMNS = ("start", "end", "pitch", "velocity", "program", "is_drum", "track")
 

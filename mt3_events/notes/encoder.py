@@ -10,7 +10,7 @@ import numpy as np
 
 from mt3_events.event_codec import Codec
 from mt3_events.note_codec import first_id, velocity_to_bin
-from mt3_events.notes import encodings, runs, timing
+from mt3_events.notes import encodings, groupings, runs, timing
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.overlaps import trim_overlaps, voice_keys
 
@@ -32,7 +32,7 @@ def encode(
     ties: bool | None = None,
     *,
     onsets_only: bool = False,
-    grouping: str = "full",
+    grouping: groupings.GroupingLike = "full",
     num_frames: int | None = None,
 ) -> list[np.ndarray]:
     """Returns one int32 array of event ids for each consecutive segment.
@@ -43,13 +43,13 @@ def encode(
         segment_frames: The length of a segment, in frames of 8 ms.
         ties: Whether a segment opens with the notes that still sound. On unless `onsets_only`.
         onsets_only: Whether every note is a bare pitch.
-        grouping: `full`, `midi_class` or `flat`.
+        grouping: `full`, `midi_class`, `slakh`, `flat`, a table or its file.
         num_frames: The length of the audio. The segments then cover it exactly, and the last also
             takes any later events. By default they run to the last event; there is at least one.
     """
     timing.check_count("segment_frames", segment_frames)
     encoding = encodings.get_encoding(encodings.encoding_name(ties, onsets_only))
-    group = encodings.get_grouping(grouping)
+    group = groupings.get_grouping(grouping)
     if encoding.offsets:
         notes = notes.replace(end=np.maximum(notes.end, notes.start + encodings.MIN_SECONDS))
         notes = trim_overlaps(notes, grouping)
@@ -80,7 +80,7 @@ def encode(
 
 
 def _onset_ids(
-    notes: Notes, codec: Codec, encoding: encodings.Encoding, group: encodings.Grouping
+    notes: Notes, codec: Codec, encoding: encodings.Encoding, group: groupings.Grouping
 ) -> np.ndarray:
     ids = np.full((len(notes), 3), _ABSENT, np.int32)
     ids[:, 2] = first_id(codec, "pitch") + notes.pitch

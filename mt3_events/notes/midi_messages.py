@@ -11,9 +11,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mt3_events.notes.columns import MAX_NOTES
+
 NOTE_OFF, NOTE_ON, CONTROL, PROGRAM = 0x80, 0x90, 0xB0, 0xC0
-# Not MIDI statuses: the meta events that matter here, and all other messages.
-TEMPO, PORT, OTHER = 0xF1, 0xF2, 0xF3
+# Not MIDI statuses: the meta and SysEx events that matter here, and all other messages.
+TEMPO, PORT, OTHER, RESET, RHYTHM, TUNING = range(0xF1, 0xF7)
+PEDAL = 64
+_MAX_MESSAGES = 4 * MAX_NOTES
 
 # The format stops at four bytes; five are read so that such a file meets the length limit by name.
 _NUMBER = rb"[\x80-\xff]{0,4}+[\x00-\x7f]"
@@ -22,6 +26,9 @@ _NUMBER_AT = re.compile(_NUMBER)
 _RUN_AT = re.compile(rb"(?:%s[\x80-\xbf\xe0-\xef]?+[\x00-\x7f]{2})++" % _NUMBER)
 _META = {0x51: (TEMPO, 3), 0x21: (PORT, 1)}
 _END_OF_TRACK = 0x2F
+_RESET = re.compile(rb"\x7e.\x09[\x01\x03]|\x41.\x42\x12\x40\x00\x7f|(\x43.\x4c\x00\x00\x7e)", re.S)
+_GS_RHYTHM = re.compile(rb"\x41.\x42\x12\x40([\x10-\x1f])\x15(.)", re.S)
+_MASTER_TUNING = re.compile(rb"\x7f.\x04\x04.([\x00-\x7f])", re.S)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,7 +76,8 @@ def parse(data: bytes) -> Messages:
             raise ValueError(f"track {number} stops inside a message") from None
         except ValueError as error:
             raise ValueError(f"track {number} {error}") from None
-        total += sizes[-1]
+        if (total := total + sizes[-1]) > _MAX_MESSAGES:
+            raise ValueError(f"it is past the limit of {_MAX_MESSAGES:,} messages")
 
     delta, status, first, second = _columns(np.frombuffer(stream, np.uint8))
     first[list(wide)] = list(wide.values())
@@ -143,12 +151,27 @@ def _regularise(body: bytes, stream: bytearray, wide: dict[int, int], base: int)
                 wide[base + count] = int.from_bytes(body[at : at + size], "big")
             elif kind == TEMPO:
                 raise ValueError(f"has a tempo of {size} bytes, not 3, at byte {begin}")
-            stream += bytes((kind if size == expected else OTHER, 0, 0))
+            if status == 0xF0:
+                stream += bytes((*_system(body[at : at + size]), 0))
+            else:
+                stream += bytes((kind if size == expected else OTHER, 0, 0))
             at = len(body) if meta == _END_OF_TRACK else at + size
         else:
             raise ValueError(f"has the status {status:#x}, which files may not hold, at byte {at}")
         count += 1
     return count
+
+
+def _system(data: bytes) -> tuple[int, int]:
+    """Returns a SysEx's kind, with whether it is XG, a channel and drum bit, or a tuning."""
+    if found := _RESET.match(data):
+        return RESET, bool(found[1])
+    if found := _GS_RHYTHM.match(data):
+        part = found[1][0] & 0x0F  # GS counts the drum channel first.
+        return RHYTHM, (9 if part == 0 else part - (part < 10)) << 1 | (found[2] != b"\0")
+    if found := _MASTER_TUNING.match(data):
+        return TUNING, found[1][0]
+    return OTHER, 0
 
 
 def _last_status(run: bytes, running: int) -> int:

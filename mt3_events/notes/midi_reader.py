@@ -10,16 +10,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from mt3_events.errors import InputError
+from mt3_events.notes import midi_channels, runs
 from mt3_events.notes import midi_messages as midi
-from mt3_events.notes import runs
-from mt3_events.notes.columns import LENGTH_LIMIT, MAX_SECONDS, Notes
+from mt3_events.notes.columns import LENGTH_LIMIT, MAX_NOTES, MAX_SECONDS, NOTE_LIMIT, Notes
 from mt3_events.notes.overlaps import merge_doubles
 from mt3_events.notes.sustain import apply_sustain
 
 MIDI_SUFFIXES = (".mid", ".midi", ".kar", ".rmi")
 MAX_BYTES = 32 * 2**20
-_DRUM_CHANNEL = 9
-_PEDAL = 64
+_ALL_OFF = (120, 123)
 _DEFAULT_TEMPO = 500_000
 
 
@@ -46,6 +45,8 @@ def read_midi(path: str | os.PathLike[str], sustain: bool = True) -> Notes:
 
 
 def _notes(messages: midi.Messages, sustain: bool) -> Notes:
+    if ((messages.kind == midi.NOTE_ON) & (messages.second > 0)).sum() > MAX_NOTES:
+        raise ValueError(f"it is past {NOTE_LIMIT}")
     part = messages.track * 16 + messages.channel
     seconds = _seconds(messages)
     on, off = _pair_notes(messages, part)
@@ -62,12 +63,18 @@ def _notes(messages: midi.Messages, sustain: bool) -> Notes:
         programs = np.append(0, messages.first[changes])
         program[rows] = programs[np.searchsorted(places, onsets, "right")]
 
-    _check_length(seconds[off])
-    is_drum = messages.channel[on] == _DRUM_CHANNEL
-    pitch, velocity = messages.first[on], messages.second[on]
-    notes = Notes(seconds[on], seconds[off], pitch, velocity, program, is_drum, track)
+    is_all_off = (messages.kind == midi.CONTROL) & np.isin(messages.first, _ALL_OFF)
+    for index, stops in _followed(messages, is_all_off, parts):
+        rows = np.flatnonzero(track == index)
+        after = np.searchsorted(messages.tick[stops], messages.tick[on[rows]], "right")
+        rows, stops = rows[after < len(stops)], stops[after[after < len(stops)]]
+        off[rows] = np.where(messages.tick[stops] < messages.tick[off[rows]], stops, off[rows])
 
-    is_pedal = (messages.kind == midi.CONTROL) & (messages.first == _PEDAL)
+    _check_length(seconds[off])
+    is_drum, pitch = midi_channels.drums_and_pitches(messages, on)
+    notes = Notes(seconds[on], seconds[off], pitch, messages.second[on], program, is_drum, track)
+
+    is_pedal = (messages.kind == midi.CONTROL) & (messages.first == midi.PEDAL)
     if sustain and (pedals := dict(_followed(messages, is_pedal, parts))):
         moves = np.concatenate(list(pedals.values()))
         moved = np.repeat(list(pedals), [len(rows) for rows in pedals.values()])
@@ -140,7 +147,9 @@ def _pair_notes(messages: midi.Messages, part: np.ndarray) -> tuple[np.ndarray, 
         offs = np.flatnonzero(~is_on)
         later = np.append(offs, -1)[np.searchsorted(place[offs], place[loose], "right")]
         track_end = np.searchsorted(messages.track, messages.track[rows[loose]], "right") - 1
-        unended = np.where(messages.channel[rows[loose]] == _DRUM_CHANNEL, rows[loose], track_end)
+        unended = np.where(
+            messages.channel[rows[loose]] == midi_channels.DRUM_CHANNEL, rows[loose], track_end
+        )
         off[loose] = np.where((later >= 0) & (key[later] == key[loose]), rows[later], unended)
     return rows[is_on], off[is_on]
 
@@ -153,9 +162,7 @@ def _followed(
     if not len(rows):
         return
     rows = rows[np.argsort(messages.tick[rows], kind="stable")]
-    is_port = messages.kind == midi.PORT
-    port = np.zeros(messages.track[-1] + 1, np.int64)
-    port[messages.track[is_port]] = messages.first[is_port]
+    port = midi_channels.ports(messages)
     tracks = messages.track[rows]
     bus = port[tracks] * 16 + messages.channel[rows]
     for index, part in enumerate(parts):

@@ -5,15 +5,15 @@ Tokens name a note by its program and pitch alone, so two such notes cannot soun
 
 import numpy as np
 
-from mt3_events.notes import runs
+from mt3_events.notes import groupings, runs
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.encodings import program_map
+from mt3_events.notes.groupings import program_map
 
 # Just under 1 ms, so that rounding cannot merge onsets that are exactly 1 ms apart.
 _DOUBLE_SECONDS = 1e-3 - 1e-9
 
 
-def voice_keys(notes: Notes, grouping: str = "full") -> np.ndarray:
+def voice_keys(notes: Notes, grouping: groupings.GroupingLike = "full") -> np.ndarray:
     """Numbers the notes so that those that tokens cannot tell apart are equal."""
     program = np.where(notes.is_drum, notes.program + 128, program_map(grouping)[notes.program])
     return (program * 128 + notes.pitch).astype(np.int16)
@@ -27,7 +27,7 @@ def next_onsets(notes: Notes, keys: np.ndarray) -> np.ndarray:
     return onsets
 
 
-def trim_overlaps(notes: Notes, grouping: str = "full") -> Notes:
+def trim_overlaps(notes: Notes, grouping: groupings.GroupingLike = "full") -> Notes:
     """Ends each note where the next of its pitch and program starts.
 
     Of such notes that start together, the longest stays. The order and the programs are unchanged.

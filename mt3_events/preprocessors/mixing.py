@@ -16,8 +16,8 @@ def mix_examples_fn(
     """Returns a preprocessor that mixes 1 to `max_examples_per_mix` examples, with equal chance.
 
     `inputs` holds frames of audio, and its sum is divided by its peak. `targets` is run-length
-    encoded and still has its redundant state changes. Other features are dropped. Each example goes
-    into one mix, and seqio's seed fixes the choice.
+    encoded and still has its redundant state changes. Other features are dropped, except
+    `in_training`. Each example goes into one mix, and seqio's seed fixes the choice.
 
     Args:
         codec: From `build_codec`.
@@ -28,7 +28,8 @@ def mix_examples_fn(
 
     def mix_examples(dataset: tf.data.Dataset) -> tf.data.Dataset:
         shuffle_seed, size_seed = tf.unstack(_draw_seeds())
-        dataset = dataset.map(lambda ex: {key: ex[key] for key in ("inputs", "targets")})
+        keys = dataset.element_spec.keys() & {"inputs", "targets", "in_training"}
+        dataset = dataset.map(lambda example: {key: example[key] for key in keys})
         dataset = dataset.shuffle(_SHUFFLE_BUFFER, seed=shuffle_seed)
         # A size n is repeated n times, so the examples that it labels fill exactly one batch.
         sizes = tf.data.Dataset.random(size_seed).flat_map(
@@ -58,4 +59,6 @@ def _draw_seeds() -> tf.Tensor:
 @graph.preprocessor
 def _sum_audio(features: graph.Example) -> graph.Example:
     samples = tf.reduce_sum(features["inputs"], axis=0)
+    if "in_training" in features:
+        features = features | {"in_training": features["in_training"][0]}
     return features | {"inputs": tf.math.divide_no_nan(samples, tf.reduce_max(tf.abs(samples)))}

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from mt3_events.event_codec import Codec
 from mt3_events.note_codec import first_id, velocity_to_bin
-from mt3_events.notes import encodings, timing
+from mt3_events.notes import encodings, groupings, timing
 from mt3_events.notes.columns import COLUMNS
 from mt3_events.preprocessors import graph
 
@@ -15,7 +15,10 @@ _DRUM = 1 << 14
 
 
 def notes_to_events_fn(
-    codec: Codec, encoding: str = "notes_ties", grouping: str = "full", index_frames: bool = True
+    codec: Codec,
+    encoding: str = "notes_ties",
+    grouping: groupings.GroupingLike = "full",
+    index_frames: bool = True,
 ) -> graph.Preprocessor:
     """Returns a preprocessor that replaces `notes` with the events during the frames in `inputs`.
 
@@ -27,11 +30,11 @@ def notes_to_events_fn(
     Args:
         codec: From `build_codec`.
         encoding: `onsets`, `notes` or `notes_ties`.
-        grouping: `full`, `midi_class` or `flat`.
+        grouping: `full`, `midi_class`, `slakh`, `flat`, a table or its file.
         index_frames: If false, only the first frame is indexed. That is quicker, and is enough for
             an example that will not be cut further.
     """
-    kind, group = encodings.get_encoding(encoding), encodings.get_grouping(grouping)
+    kind, group = encodings.get_encoding(encoding), groupings.get_grouping(grouping)
     types, values = _event_tables(codec, kind, group)
 
     def notes_to_events(features: graph.Example) -> graph.Example:
@@ -100,7 +103,7 @@ def notes_to_events_fn(
 
 
 def _event_tables(
-    codec: Codec, kind: encodings.Encoding, group: encodings.Grouping
+    codec: Codec, kind: encodings.Encoding, group: groupings.Grouping
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns, by a key's drum and program bits, the three types (0 for none) and the program."""
     number = {values.type: index for index, values in enumerate(codec.event_ranges)}
@@ -117,7 +120,7 @@ def _steps(seconds: tf.Tensor, codec: Codec) -> tf.Tensor:
 
 
 def _trimmed_ends(
-    start: tf.Tensor, end: tf.Tensor, key: tf.Tensor, group: encodings.Grouping
+    start: tf.Tensor, end: tf.Tensor, key: tf.Tensor, group: groupings.Grouping
 ) -> tf.Tensor:
     """The twin of `trim_overlaps`. A note that it would drop is left with no length."""
     voices = np.append(group.programs, np.arange(128, 256, dtype=np.int32)) * 128
@@ -132,7 +135,7 @@ def _trimmed_ends(
     return tf.minimum(end, tf.gather(next_start, tf.math.invert_permutation(order)))
 
 
-def _held_ids(key: tf.Tensor, codec: Codec, group: encodings.Grouping) -> tf.Tensor:
+def _held_ids(key: tf.Tensor, codec: Codec, group: groupings.Grouping) -> tf.Tensor:
     """Returns [notes, 1 or 2]: the ids with which a tie section names each note."""
     columns = [first_id(codec, "pitch") + key % 128]
     if group.written:

@@ -15,12 +15,13 @@ import numpy as np
 from tqdm import tqdm
 
 from mt3_events import workers
+from mt3_events.corpora.folder import split_in
 from mt3_events.dedup import documents
 from mt3_events.dedup.documents import Contents
 from mt3_events.dedup.repeats import Repeats
 from mt3_events.dedup.search import Search
 from mt3_events.errors import InputError
-from mt3_events.texts import byteranges, files, units
+from mt3_events.texts import byteranges, units
 from mt3_events.texts.files import Part
 from mt3_events.texts.options import TextOptions
 from mt3_events.workers import Workers
@@ -59,7 +60,7 @@ class Job:
 
 
 def is_evaluation(split: str) -> bool:
-    return files.split_in(split) not in (None, "train")
+    return split_in(split) not in (None, "train")
 
 
 def plan(

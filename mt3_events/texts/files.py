@@ -4,19 +4,18 @@ import dataclasses
 import itertools
 import json
 import pathlib
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 from mt3_events import text_files
 from mt3_events.corpora import folder
+from mt3_events.corpora.listing import list_files
 from mt3_events.corpora.report import Report
 from mt3_events.errors import InputError, printable
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst", ".html", ".htm", ".xml", ".tex")
 _FILES_A_PART = 1000
-_SPLITS = folder.SPLIT_NAMES | {"eval": "validation", "evaluation": "validation"}
 
 
 class Part(Protocol):
@@ -89,11 +88,6 @@ def suffix(path: pathlib.PurePath) -> str:
     return pathlib.PurePath(path.name.lower().removesuffix(".gz")).suffix
 
 
-def split_in(name: str) -> str | None:
-    """Returns the split that a word in a name stands for, as in `c4-validation.00000`."""
-    return next(filter(None, map(_SPLITS.get, re.findall("[a-z]+", name.casefold()))), None)
-
-
 def find_parts(inputs: Sequence[pathlib.Path], key: str, report: Report) -> list[FilePart]:
     """Returns the parts in order. A file's split is that of its folder, or else of its name."""
     found: dict[str, tuple[str, pathlib.Path]] = {}
@@ -103,8 +97,11 @@ def find_parts(inputs: Sequence[pathlib.Path], key: str, report: Report) -> list
                 raise InputError(f"{found[name][1]} and {path} have one name; give their parent")
             split = folder.split_of(name) or folder.split_of(f"{path.absolute().parent.name}/")
             # A text file's name is a title, which may hold any word.
-            named = suffix(path) in JSON_SUFFIXES or path.name.split(".")[0].casefold() in _SPLITS
-            found[name] = (split or (named and split_in(path.name)) or "train", path)
+            named = (
+                suffix(path) in JSON_SUFFIXES
+                or path.name.split(".")[0].casefold() in folder.SPLIT_WORDS
+            )
+            found[name] = (split or (named and folder.split_in(path.name)) or "train", path)
     if not found:
         kinds = ", ".join(JSON_SUFFIXES + TEXT_SUFFIXES)
         raise InputError(f"{inputs[0]} holds no documents; expected {kinds}, gzipped or not")
@@ -133,7 +130,7 @@ def _files(given: pathlib.Path, named: bool, report: Report) -> Iterator[tuple[s
         in_split = folder.split_of(f"{given.parent.name}/")
         yield f"{given.parent.name}/{given.name}" if named and in_split else given.name, given
         return
-    for file in folder.list_files(given, report):
+    for file in list_files(given, report):
         if suffix(file) in JSON_SUFFIXES + TEXT_SUFFIXES:
             yield (given.resolve().name / file if named else file).as_posix(), given / file
         else:

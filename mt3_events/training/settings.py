@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from mt3_events.errors import InputError
 from mt3_events.note_codec import VocabularyConfig
-from mt3_events.notes import encodings, timing
+from mt3_events.notes import encodings, groupings, timing
 
 __all__ = ["ModelSettings"]
 
@@ -23,7 +23,7 @@ class ModelSettings:
         default_factory=lambda: VocabularyConfig(num_velocity_bins=1)
     )
     encoding: str = "notes_ties"
-    grouping: str = "full"
+    grouping: groupings.GroupingLike = "full"
     lengths: Mapping[str, int] = dataclasses.field(
         default_factory=lambda: {"inputs": 256, "targets": 1024}
     )
@@ -40,7 +40,7 @@ class ModelSettings:
 
     def __post_init__(self) -> None:
         encodings.get_encoding(self.encoding)
-        encodings.get_grouping(self.grouping)
+        object.__setattr__(self, "grouping", groupings.frozen(self.grouping))
         for name in ("inputs", "targets"):
             timing.check_count(f"The length of {name}", self.lengths.get(name))
         if self.emb_dim % 2 or self.emb_dim < 4:

@@ -12,6 +12,7 @@ from mt3_events import vocabularies
 from mt3_events.corpora.options import check_name
 from mt3_events.datasets import built
 from mt3_events.note_codec import VocabularyConfig, build_codec
+from mt3_events.notes import groupings
 from mt3_events.preprocessors import graph
 from mt3_events.transcription import task, windows
 from mt3_events.transcription.names import task_name
@@ -56,7 +57,7 @@ def register_events(
     *,
     encoding: str = "notes_ties",
     vocab_config: VocabularyConfig = _ONE_BIN,
-    grouping: str = "full",
+    grouping: groupings.GroupingLike = "full",
     segment_frames: int = 256,
 ) -> str:
     """Registers span corruption over a dataset's event tokens, and returns the task's name.

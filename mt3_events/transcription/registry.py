@@ -2,17 +2,25 @@
 
 import itertools
 import os
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import seqio
 
 from mt3_events.corpora.options import check_name
+from mt3_events.errors import InputError
 from mt3_events.note_codec import VocabularyConfig
+from mt3_events.notes import groupings
 from mt3_events.notes.encodings import ENCODINGS
+from mt3_events.transcription import mixtures
+from mt3_events.transcription.augmentation import Augmentation
 from mt3_events.transcription.names import task_name
 from mt3_events.transcription.source import CorpusSource
 from mt3_events.transcription.task import TaskOptions, make_task
 
 VOCABULARIES = (VocabularyConfig(), VocabularyConfig(num_velocity_bins=1))
+_MEGA = ("maestrov3", "guitarset", "urmp", "musicnet_em", "cerberus4", "slakh")
+_Folder = str | os.PathLike[str] | None
 # By the suffix of a task's name: the dataset's split for each of the task's.
 _SPLITS = {
     "train": {"train": "train", "eval": "validation"},
@@ -25,11 +33,13 @@ def register(
     name: str,
     data_dir: str | os.PathLike[str] | None = None,
     *,
-    grouping: str = "full",
+    grouping: groupings.GroupingLike = "full",
     max_examples_per_mix: int | None = None,
     skip_too_long: bool = False,
     vocab_config: VocabularyConfig | None = None,
     raw_frames: bool = False,
+    augmentation: Augmentation | None = None,
+    datasets: Sequence[str] | None = None,
 ) -> str:
     """Registers the tasks and mixtures of a dataset, replacing any of the same names.
 
@@ -38,26 +48,86 @@ def register(
     Args:
         name: The name that the dataset is built with.
         data_dir: TFDS's data directory; by default $TFDS_DATA_DIR or ~/tensorflow_datasets.
-        grouping: The programs in targets: `full`, `midi_class` or `flat`.
+        grouping: The programs: `full`, `midi_class`, `slakh`, `flat`, a table or its file.
         max_examples_per_mix: If set, a training example mixes 1 to this many windows.
         skip_too_long: Whether training skips and counts too long targets, instead of failing.
         vocab_config: A vocabulary to make tasks for, besides those with 127 and 1 velocity bins.
         raw_frames: Leaves the log-mel to the model. A frame is then its 128 samples and a 1.
+        augmentation: Random changes to the training windows.
+        datasets: Makes `name` a mixture of these, with the suffixes `train` and `eval`. For `mega`
+            they are MT3's six by default.
     """
-    check_name(name)
+    members = _members(name, datasets)
+    changes = augmentation or Augmentation()
     vocabularies = dict.fromkeys([*VOCABULARIES, vocab_config or VOCABULARIES[0]])
     for encoding, vocabulary in itertools.product(ENCODINGS, vocabularies):
         options = TaskOptions(
-            encoding, vocabulary, grouping, max_examples_per_mix, skip_too_long, raw_frames
+            encoding, vocabulary, grouping, max_examples_per_mix, skip_too_long, raw_frames, changes
         )
-        names = {suffix: task_name(name, encoding, vocabulary, suffix) for suffix in _SPLITS}
-        for suffix, splits in _SPLITS.items():
-            training = suffix == "train"
-            source = CorpusSource(name, data_dir, splits, whole_pieces=not training)
-            task = make_task(names[suffix], source, options, training)
-            seqio.TaskRegistry.remove(task.name)
-            seqio.TaskRegistry.add_provider(task.name, task)
-        mixture = task_name(name, encoding, vocabulary, "eval")
-        seqio.MixtureRegistry.remove(mixture)
-        seqio.MixtureRegistry.add(mixture, [names["validation"]], default_rate=1)
+        for member in members or [name]:
+            _add_dataset(member, data_dir, options)
+        if members:
+            _add_mixture(name, members, data_dir, options)
     return name
+
+
+def _members(name: str, datasets: Sequence[str] | None) -> list[str]:
+    given = [datasets] if isinstance(datasets, str) else datasets
+    members = list(dict.fromkeys(given or (_MEGA if name == "mega" else ())))
+    for each in (name, *members):
+        check_name(each)
+    if name in members:
+        raise InputError(f"The mixture {name} needs another name than its datasets")
+    return members
+
+
+def _add_dataset(name: str, data_dir: _Folder, options: TaskOptions) -> None:
+    for suffix, splits in _SPLITS.items():
+        training = suffix == "train"
+        source = CorpusSource(name, data_dir, splits, whole_pieces=not training)
+        filters = [_stem_check([source])] if training and options.augmentation.uses_stems else []
+        _put(make_task(_name(name, options, suffix), source, options, training, filters))
+    _put(seqio.Mixture(_name(name, options, "eval"), [_name(name, options, "validation")], 1))
+
+
+def _add_mixture(name: str, members: list[str], data_dir: _Folder, options: TaskOptions) -> None:
+    """Its training tasks are its own, since what leaks depends on the other datasets."""
+    sources = [CorpusSource(m, data_dir, _SPLITS["train"], whole_pieces=False) for m in members]
+    checks = [_stem_check(sources)] if options.augmentation.uses_stems else []
+    if options.augmentation.across_datasets:
+        pooled = mixtures.PooledSource(sources)
+        _put(make_task(_name(name, options, "train"), pooled, options, True, checks))
+    else:
+        tasks = [
+            make_task(
+                _name(member, options, "train"),
+                source,
+                options,
+                True,
+                [*checks, mixtures.LeakFilter(source, sources)],
+            )
+            for member, source in zip(members, sources, strict=True)
+        ]
+        _put(seqio.Mixture(_name(name, options, "train"), tasks, mixtures.task_rate))
+    scored = [_name(member, options, "validation") for member in members]
+    _put(seqio.Mixture(_name(name, options, "eval"), scored, 1))
+
+
+def _stem_check(sources: Sequence[CorpusSource]) -> Callable[[Any], Any]:
+    def check(dataset: Any) -> Any:
+        if not any(source.dataset.metadata["has_stems"] for source in sources):
+            raise InputError(f"{sources[0].dataset.folder} holds no stems; build it with --stems")
+        return dataset
+
+    return check
+
+
+def _name(dataset: str, options: TaskOptions, suffix: str) -> str:
+    return task_name(dataset, options.encoding, options.vocab_config, suffix)
+
+
+def _put(provider: seqio.Task | seqio.Mixture) -> None:
+    seqio.TaskRegistry.remove(provider.name)
+    seqio.MixtureRegistry.remove(provider.name)
+    registry = seqio.TaskRegistry if isinstance(provider, seqio.Task) else seqio.MixtureRegistry
+    registry.add_provider(provider.name, provider)

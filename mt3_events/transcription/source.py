@@ -75,7 +75,13 @@ class CorpusSource(seqio.DataSource):
         shard_info: seqio.ShardInfo | None = None,
         **_: Any,
     ) -> tf.data.Dataset:
-        paths = self.list_shards(split)
+        stamp = self._stamp()
+        return self.records(split, shuffle, seed, shard_info).map(lambda ex: ex | {stamp: 0})
+
+    def records(
+        self, split: str, shuffle: bool, seed: int | None, shard_info: seqio.ShardInfo | None
+    ) -> tf.data.Dataset:
+        paths, flag = self.list_shards(split), {"in_training": int(split == "train")}
         if shard_info:
             paths = paths[shard_info.index :: shard_info.num_shards]
         files = tf.data.Dataset.from_tensor_slices(tf.constant(paths, tf.string))
@@ -84,15 +90,14 @@ class CorpusSource(seqio.DataSource):
         stream = files.interleave(
             tf.data.TFRecordDataset, cycle_length=1 if self._whole_pieces else _OPEN_SHARDS
         )
-        stream = graph.preprocessor(records.parse)(stream)
+        stream = graph.preprocessor(lambda data: records.parse(data) | flag)(stream)
         if self._whole_pieces:
             stream = stream.group_by_window(
                 key_func=lambda record: record["piece_records"],
                 reduce_func=lambda count, piece: piece.batch(count),
                 window_size_func=lambda count: count,
             )
-        stamp = self._stamp()
-        return stream.map(lambda example: example | {stamp: 0})
+        return stream
 
     def refuse_stale_cache(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
         """The first preprocessor after the cache, which seqio finds by the task's name alone."""

@@ -9,11 +9,13 @@ import seqio
 import tensorflow as tf
 
 from mt3_events import preprocessors, vocabularies
+from mt3_events.errors import InputError
 from mt3_events.event_codec import Codec
 from mt3_events.note_codec import VocabularyConfig, build_codec, first_id
-from mt3_events.notes import encodings, timing
+from mt3_events.notes import encodings, groupings, timing
 from mt3_events.preprocessors import graph
 from mt3_events.transcription import evaluation, windows
+from mt3_events.transcription.augmentation import Augmentation, gain_fn
 from mt3_events.transcription.lengths import LengthGuard
 from mt3_events.transcription.source import CorpusSource
 
@@ -27,16 +29,19 @@ class TaskOptions:
 
     encoding: str
     vocab_config: VocabularyConfig
-    grouping: str
+    grouping: groupings.GroupingLike
     max_examples_per_mix: int | None
     skip_too_long: bool
     raw_frames: bool = False
+    augmentation: Augmentation = dataclasses.field(default_factory=Augmentation)
 
     def __post_init__(self) -> None:
         encodings.get_encoding(self.encoding)
-        encodings.get_grouping(self.grouping)
+        object.__setattr__(self, "grouping", groupings.frozen(self.grouping))
         if self.max_examples_per_mix is not None:
             timing.check_count("max_examples_per_mix", self.max_examples_per_mix)
+        elif self.augmentation.across_datasets:
+            raise InputError("across_datasets needs max_examples_per_mix")
 
 
 class CorpusTask(seqio.Task):
@@ -103,17 +108,28 @@ def state_step(options: TaskOptions) -> graph.Preprocessor:
 
 
 def make_task(
-    name: str, source: CorpusSource, options: TaskOptions, training: bool
+    name: str,
+    source: seqio.DataSource,
+    options: TaskOptions,
+    training: bool,
+    filters: Sequence[graph.Preprocessor] = (),
 ) -> TranscriptionTask:
+    """`filters` work on the stored records."""
     codec = build_codec(options.vocab_config)
     encoding = encodings.get_encoding(options.encoding)
+    first, mix = list(filters), []
+    if isinstance(source, CorpusSource):
+        first[:0] = [seqio.CacheDatasetPlaceholder(), source.refuse_stale_cache]
     if training:
-        cut, too_long = windows.random_windows, "skip" if options.skip_too_long else "refuse"
+        cut = functools.partial(windows.random_windows, changes=options.augmentation)
+        too_long = "skip" if options.skip_too_long else "refuse"
+        decibels = options.augmentation.gain_db
+        mix = gain = [gain_fn(decibels)] if decibels else []
+        if most := options.max_examples_per_mix:
+            # The first gain sets the balance. A mix is then divided by its peak.
+            mix = [*gain, preprocessors.mix_examples_fn(codec, most, encoding.offsets), *gain]
     else:
         cut, too_long = functools.partial(windows.consecutive_segments, codec=codec), "pass"
-    mix = []
-    if training and options.max_examples_per_mix:
-        mix = [preprocessors.mix_examples_fn(codec, options.max_examples_per_mix, encoding.offsets)]
     metrics = functools.partial(
         evaluation.transcription_metrics, codec=codec, encoding=options.encoding
     )
@@ -125,8 +141,7 @@ def make_task(
             "targets": seqio.Feature(vocabularies.vocabulary_from_codec(codec)),
         },
         preprocessors=[
-            seqio.CacheDatasetPlaceholder(),
-            source.refuse_stale_cache,
+            *first,
             cut,
             *target_steps(options),
             *mix,

@@ -1,6 +1,6 @@
 """Cuts stored records into the windows of training and the segments of evaluation."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import tensorflow as tf
 
@@ -10,11 +10,16 @@ from mt3_events.event_codec import Codec
 from mt3_events.notes import timing
 from mt3_events.notes.columns import COLUMNS
 from mt3_events.preprocessors import graph
+from mt3_events.transcription import augmentation
+from mt3_events.transcription.augmentation import Augmentation
 
 Lengths = Mapping[str, int] | None
+_NONE = Augmentation()
 
 
-def random_windows(dataset: tf.data.Dataset, sequence_length: Lengths) -> tf.data.Dataset:
+def random_windows(
+    dataset: tf.data.Dataset, sequence_length: Lengths, changes: Augmentation = _NONE
+) -> tf.data.Dataset:
     """Takes one window from each record.
 
     The start is drawn as if windows could hang over both ends, so that no frame is rarer than the
@@ -23,15 +28,48 @@ def random_windows(dataset: tf.data.Dataset, sequence_length: Lengths) -> tf.dat
     """
     length = _window_frames(sequence_length)
 
-    def random_window(record: graph.Example, seed: tf.Tensor) -> graph.Example:
-        frames = record["num_frames"]
+    def random_window(record: graph.Example, seeds: Sequence[tf.Tensor]) -> graph.Example:
+        frames, size = record["num_frames"], tf.constant(length, tf.int64)
+        if most := changes.pitch_shift:
+            semitones = tf.random.stateless_uniform([], seeds[1], -most, most + 1, tf.int32)
+            semitones *= graph.int32(record["in_training"])
+            speed = 2 ** (tf.cast(semitones, tf.float64) / 12)
+            size = tf.cast(tf.math.ceil(length * speed), tf.int64)
         remaining = record["piece_frames"] - record["first_frame"]
-        start = tf.random.stateless_uniform([], seed, 1 - length, frames, tf.int64)
-        start = tf.where(frames < remaining, tf.minimum(start, frames - length), start)
+        start = tf.random.stateless_uniform([], seeds[0], 1 - size, frames, tf.int64)
+        start = tf.where(frames < remaining, tf.minimum(start, frames - size), start)
         start = tf.maximum(start, 0)
-        return _window(record, start, length)
+        window = _window(record, start, size) | {"in_training": record["in_training"]}
+        if changes.uses_stems:
+            window = _some_stems(window, record, start, changes, seeds[2])
+        return augmentation.shift_pitch(window, semitones, speed, length) if most else window
 
-    return graph.preprocessor(random_window, num_seeds=1)(dataset)
+    return graph.preprocessor(random_window, num_seeds=3)(dataset)
+
+
+def _some_stems(
+    window: graph.Example,
+    record: graph.Example,
+    start: tf.Tensor,
+    changes: Augmentation,
+    seed: tf.Tensor,
+) -> graph.Example:
+    each = graph.int32(record["num_frames"]) * FRAME_BYTES
+    count = tf.strings.length(record["stems"]) // each * graph.int32(record["in_training"])
+
+    def subset() -> tuple[tf.Tensor, tf.Tensor]:
+        chosen = augmentation.choose_stems(count, changes, seed)
+        sizes = tf.fill(tf.shape(chosen), tf.size(window["inputs"]) * 2)
+        data = tf.strings.substr(
+            record["stems"], chosen * each + graph.int32(start) * FRAME_BYTES, sizes
+        )
+        samples = tf.reduce_sum(tf.cast(tf.io.decode_raw(data, tf.int16), tf.float32), axis=0)
+        played = tf.reduce_any(graph.int32(window["notes"][:, -1:]) == chosen, axis=1)
+        inputs = tf.reshape(samples * record["audio_scale"], [-1, timing.FRAME_SAMPLES])
+        return inputs, graph.select(window["notes"], played)
+
+    inputs, notes = tf.cond(count > 0, subset, lambda: (window["inputs"], window["notes"]))
+    return window | {"inputs": inputs, "notes": notes}
 
 
 def consecutive_segments(
@@ -100,9 +138,9 @@ def silent_segments(dataset: tf.data.Dataset, length: int) -> tf.data.Dataset:
     return dataset.flat_map(tf.autograph.experimental.do_not_convert(segments))
 
 
-def _window(record: graph.Example, start: tf.Tensor, length: int) -> graph.Example:
+def _window(record: graph.Example, start: tf.Tensor, length: tf.Tensor | int) -> graph.Example:
     data = tf.strings.substr(
-        record["audio"], start * FRAME_BYTES, tf.constant(length * FRAME_BYTES, tf.int64)
+        record["audio"], start * FRAME_BYTES, tf.cast(length * FRAME_BYTES, tf.int64)
     )
     samples = tf.reshape(tf.io.decode_raw(data, tf.int16), [-1, timing.FRAME_SAMPLES])
     first_frame = record["first_frame"] + start

@@ -3,7 +3,8 @@ import unicodedata
 import pytest
 
 from mt3_events import InputError
-from mt3_events.corpora.folder import find_pieces
+from mt3_events.corpora.layouts import find_pieces
+from mt3_events.corpora.options import BuildOptions
 from mt3_events.corpora.report import Report
 
 
@@ -12,7 +13,7 @@ def find(root, *files):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).touch()
     report = Report()
-    return find_pieces(root, report), report
+    return find_pieces(root, BuildOptions(), report), report
 
 
 @pytest.mark.parametrize(

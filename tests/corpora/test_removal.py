@@ -5,7 +5,7 @@ import pytest
 import seqio
 
 from mt3_events import tasks
-from mt3_events.corpora import folder
+from mt3_events.corpora import layouts
 from mt3_events.corpora.options import BuildOptions
 from mt3_events.corpora.report import Report
 from mt3_events.corpora.selection import Selection
@@ -26,7 +26,10 @@ def write(root, pieces):
 
 def losses(root, dedup, family=None):
     report = Report()
-    sources = [dataclasses.replace(s, family=family) for s in folder.find_pieces(root, report)]
+    sources = [
+        dataclasses.replace(s, family=family)
+        for s in layouts.find_pieces(root, BuildOptions(), report)
+    ]
     list(Selection(root, sources, BuildOptions(dedup=dedup), report, Workers()).pieces())
     return sorted(entry["kind"] for entry in report.dropped), len(report.masked)
 

@@ -1,7 +1,7 @@
 import pytest
 
 import mt3_events as me
-from mt3_events.corpora import folder, synthetic
+from mt3_events.corpora import layouts, synthetic
 from mt3_events.corpora.options import BuildOptions
 from mt3_events.corpora.report import Report
 from mt3_events.corpora.selection import Selection
@@ -12,7 +12,7 @@ from tests.support.tokens import notes, spans
 
 def select(root, **options):
     report = Report()
-    sources = folder.find_pieces(root, report)
+    sources = layouts.find_pieces(root, BuildOptions(), report)
     selection = Selection(root, sources, BuildOptions(**options), report, Workers())
     return {piece.id: piece for piece in selection.pieces()}, report
 
@@ -63,7 +63,7 @@ def test_pieces_outside_the_split_folders_go_to_train(tmp_path):
     piece(tmp_path, "b", 1)
     pieces, report = select(tmp_path)
     assert pieces["b"].split == "train"
-    assert "outside the split folders" in report.warnings[0]
+    assert "without a split" in report.warnings[0]
 
 
 def test_pieces_without_notes_are_not_leaks(tmp_path):

@@ -108,6 +108,60 @@ def test_a_track_keeps_its_own_program_and_port(read):
     assert read(file(*tracks, far)).program.tolist() == [5, 6, 0]
 
 
+def control(number, value, channel=0):
+    return bytes([0xB0 | channel, number, value])
+
+
+def sysex(text):
+    data = bytes.fromhex(text) + b"\xf7"
+    return b"\xf0" + bytes([len(data)]) + data
+
+
+@pytest.mark.parametrize(
+    ("setup", "drums", "pitches"),
+    [
+        ([control(0, 120), program(0), control(0, 121, 9), program(0, 9)], [1, 0], [60, 40]),
+        ([control(0, 120)], [0, 1], [60, 40]),
+        ([control(0, 127), program(0)], [0, 1], [60, 40]),
+        ([sysex("43104c00007e00"), control(0, 127), program(0)], [1, 1], [60, 40]),
+        ([sysex("417f42124011150218"), sysex("417f4212401015001b")], [1, 0], [60, 40]),
+        ([control(101, 0), control(100, 2), control(6, 62)], [0, 1], [58, 40]),
+        ([control(101, 0), control(100, 2), control(99, 1), control(6, 62)], [0, 1], [60, 40]),
+        ([sysex("7f7f04040045")], [0, 1], [65, 40]),
+        ([sysex("7f7f04040045"), sysex("7e7f0901")], [0, 1], [60, 40]),
+    ],
+)
+def test_channels_can_become_drums_or_be_transposed(read, setup, drums, pitches):
+    played = [(1, on(60)), (2, on(40, channel=9)), (9, off(60)), (9, off(40, 9))]
+    notes = read(file(track(*((0, message) for message in setup)), track(*played)))
+    assert (notes.is_drum.tolist(), notes.pitch.tolist()) == (drums, pitches)
+
+
+def test_all_notes_off(read):
+    data = file(track((0, on(60)), (0, control(123, 0)), (500, control(123, 0)), (900, off(61))))
+    assert spans(read(data)) == [(0, 0.5, 60)]
+
+
+def test_too_many_notes_are_refused(read):
+    with pytest.raises(me.InputError, match="limit of 1,000,000 notes"):
+        read(file(chunk(b"MTrk", b"\0" + on(60) + b"\0\x3c\x40" * 1_000_000)))
+
+
+def test_real_files_that_say_what_they_hold(shared):
+    scale, folder = [60, 62, 64, 65, 67, 69, 71, 72], shared / "data/midi-format"
+    found = {path.stem[5:]: me.read_midi(path) for path in folder.glob("*.mid")}
+    scales = ("c-major", "coarse-tuning", "running-status", "vlq", "non-midi", "smpte")
+    played = [
+        notes.pitch.tolist() for name, notes in found.items() if any(s in name for s in scales)
+    ]
+    assert (len(found), played) == (53, [scale] * 10)
+    for name in "control-00-20-bank-select", "sysex-gs-40-1x-15-drum-part-change":
+        assert found[name].is_drum.tolist() == [True] * 4 + [False] * 4
+    for name in "all-gm-percussion", "gm2-doggy-78-00-38-4c", "xg-doggy-7e-00-00-54":
+        assert found[name].is_drum.all()
+    assert (found["2-tracks-type-1"].duration, found["2-tracks-type-2"].duration) == (4.5, 9)
+
+
 def test_no_notes(read):
     assert len(read(file(track()))) == len(read(file())) == 0
 

@@ -1,0 +1,115 @@
+"""Several datasets in one stream, without what leaks from one into another."""
+
+import functools
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import seqio
+import tensorflow as tf
+
+from mt3_events.corpora import crossing
+from mt3_events.corpora.report import listing
+from mt3_events.datasets import built, labels
+from mt3_events.preprocessors import graph
+from mt3_events.transcription.source import CorpusSource
+
+_POWER = 0.3
+
+
+def rate(source: CorpusSource) -> float:
+    """MT3's temperature, applied to the seconds of training audio."""
+    return float(source.dataset.splits.get("train", {}).get("seconds", 0)) ** _POWER
+
+
+def task_rate(task: seqio.Task) -> float:
+    return rate(task.source)
+
+
+class LeakFilter:
+    """A preprocessor that drops the training records that another dataset evaluates on."""
+
+    def __init__(self, source: CorpusSource, sources: Sequence[CorpusSource]) -> None:
+        self._source, self._sources = source, sources
+
+    def __call__(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
+        found = (source.dataset for source in self._sources)
+        key = tuple((str(d.folder), d.metadata["fingerprint"]) for d in found)
+        rows = _leaks(key)[list(self._sources).index(self._source)]
+        if not len(rows):
+            return dataset
+        piece, first, stop = rows.T
+
+        def stays(record: graph.Example) -> tf.Tensor:
+            begins = record["first_frame"]
+            touches = (begins < stop) & (begins + record["num_frames"] > first)
+            leaks = tf.reduce_any(touches & (record["piece_index"] == piece))
+            return ~leaks | (record["in_training"] == 0)
+
+        return dataset.filter(tf.autograph.experimental.do_not_convert(stays))
+
+
+@functools.lru_cache(4)
+def _leaks(datasets: tuple[tuple[str, str], ...]) -> list[np.ndarray]:
+    """Takes folders and fingerprints. Returns, for each, rows of a training piece and a span."""
+    found = [built.BuiltDataset.at(built.data_root(folder)) for folder, _ in datasets]
+    corpora = {dataset.folder.parent.name: labels.stored_pieces(dataset) for dataset in found}
+    verdicts, results, lines = crossing.leaks(corpora), [], []
+    for name, pieces in corpora.items():
+        rows = []
+        for index, piece in enumerate(p for p in pieces if p.split == "train"):
+            if verdict := verdicts.get((name, piece.id)):
+                spans = [[0, piece.frames]] if verdict.kind else verdict.masked.tolist()
+                rows += [[index, *span] for span in spans]
+                extent = "all" if verdict.kind else "part"
+                lines.append(f"{extent} of {name}/{piece.id}, for {verdict.others[0]}")
+        results.append(np.array(rows, np.int64).reshape(-1, 3))
+    print(
+        listing("Leaks across datasets, left out of training", lines, len(lines)), file=sys.stderr
+    )
+    return results
+
+
+class PooledSource(seqio.DataSource):
+    """The records of several datasets. Training draws them at the mixture's rates, without end."""
+
+    def __init__(self, sources: Sequence[CorpusSource]) -> None:
+        super().__init__(splits=["train", "eval"])
+        self._sources = sources
+
+    @property
+    def splits(self) -> Sequence[str]:
+        return [split for split in ("train", "eval") if self._having(split)]
+
+    @property
+    def supports_arbitrary_sharding(self) -> bool:
+        return False
+
+    def list_shards(self, split: str) -> Sequence[str]:
+        """The fewest, since each host needs a shard of every dataset."""
+        return min((source.list_shards(split) for source in self._having(split)), key=len)
+
+    def num_input_examples(self, split: str) -> int:
+        return sum(source.num_input_examples(split) for source in self._having(split))
+
+    def get_dataset(
+        self,
+        split: str = "train",
+        shuffle: bool = True,
+        seed: int | None = None,
+        shard_info: seqio.ShardInfo | None = None,
+        **_: Any,
+    ) -> tf.data.Dataset:
+        sources = self._having(split)
+        streams = [
+            LeakFilter(source, self._sources)(source.records(split, shuffle, seed, shard_info))
+            for source in sources
+        ]
+        if split != "train":
+            return tf.data.Dataset.sample_from_datasets(streams, seed=seed or 0)
+        endless = [stream.repeat() for stream in streams]
+        return tf.data.Dataset.sample_from_datasets(endless, list(map(rate, sources)), seed)
+
+    def _having(self, split: str) -> list[CorpusSource]:
+        return [source for source in self._sources if split in source.splits]
