@@ -16,7 +16,8 @@ from benchmarks import peer, timing
 from benchmarks.timing import require
 from mt3_events import preprocessors, run_length_encoding, tasks
 from mt3_events.corpora.pieces import quantise
-from mt3_events.datasets import built, corpus
+from mt3_events.datasets import corpus
+from mt3_events.stored import built
 
 CODEC = me.build_codec(me.VocabularyConfig(num_velocity_bins=1))
 LENGTHS = {"inputs": 256, "targets": 1024}

@@ -7,6 +7,8 @@ from typing import Any
 from mt3_events.event_codec import Codec, EventRange
 
 MAX_VELOCITY = 127
+# A model's ids, after 0 for padding.
+EOS, UNKNOWN, FIRST_EVENT = 1, 2, 3
 
 
 class IntegerConfig:

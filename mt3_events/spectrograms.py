@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from mt3_events.note_codec import IntegerConfig
+from mt3_events.notes.log_mel import FFT_SIZE, MEL_BINS, MEL_HI_HZ, MEL_LO_HZ, SILENCE, split_bands
 from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
 
 __all__ = [
@@ -17,12 +18,6 @@ __all__ = [
     "split_audio",
 ]
 
-FFT_SIZE = 2048
-MEL_LO_HZ = 20.0
-MEL_HI_HZ = 7600.0
-SILENCE = 1e-5
-_NUM_BANDS = 8
-
 
 @dataclasses.dataclass(frozen=True)
 class SpectrogramConfig(IntegerConfig):
@@ -30,7 +25,7 @@ class SpectrogramConfig(IntegerConfig):
 
     sample_rate: int = dataclasses.field(default=SAMPLE_RATE, metadata={"abbrev": "sr"})
     hop_width: int = dataclasses.field(default=FRAME_SAMPLES, metadata={"abbrev": "hw"})
-    num_mel_bins: int = dataclasses.field(default=512, metadata={"abbrev": "mb"})
+    num_mel_bins: int = dataclasses.field(default=MEL_BINS, metadata={"abbrev": "mb"})
 
     @property
     def frames_per_second(self) -> float:
@@ -60,7 +55,7 @@ def compute_spectrogram(samples: tf.Tensor, spectrogram_config: SpectrogramConfi
     samples = tf.cast(tf.convert_to_tensor(samples, dtype_hint=tf.float32), tf.float32)
     if samples.shape.rank == 3:
         samples = tf.squeeze(samples, -1)
-    window, bands = constants(spectrogram_config)
+    window, bands = _constants(spectrogram_config)
     frames = tf.signal.frame(samples, FFT_SIZE, spectrogram_config.hop_width, pad_end=True)
     spectrum = tf.signal.rfft(frames * window, [FFT_SIZE])
     # tf.abs guards against an overflow that audio cannot cause, and takes longer than the FFT.
@@ -70,19 +65,10 @@ def compute_spectrogram(samples: tf.Tensor, spectrogram_config: SpectrogramConfi
 
 
 @functools.cache
-def constants(config: SpectrogramConfig) -> tuple[np.ndarray, list[tuple[slice, np.ndarray]]]:
-    """Returns the window, and the mel matrix as blocks with the FFT bins that each one weighs.
-
-    Neighbouring mel bins draw on neighbouring FFT bins, so the blocks hold all that is not zero.
-    """
+def _constants(config: SpectrogramConfig) -> tuple[np.ndarray, list[tuple[slice, np.ndarray]]]:
     with tf.init_scope():
         window = tf.signal.hann_window(FFT_SIZE).numpy()
         matrix = tf.signal.linear_to_mel_weight_matrix(
             config.num_mel_bins, FFT_SIZE // 2 + 1, config.sample_rate, MEL_LO_HZ, MEL_HI_HZ
         ).numpy()
-    bands = []
-    for block in np.array_split(matrix, min(_NUM_BANDS, config.num_mel_bins), axis=1):
-        used = np.asarray(block.any(axis=1))
-        rows = slice(int(used.argmax()), len(used) - int(used[::-1].argmax()))
-        bands.append((rows, block[rows]))
-    return window, bands
+    return window, split_bands(matrix)

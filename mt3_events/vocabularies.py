@@ -6,7 +6,7 @@ import seqio
 import tensorflow as tf
 
 from mt3_events.event_codec import Codec
-from mt3_events.note_codec import VocabularyConfig, build_codec
+from mt3_events.note_codec import EOS, FIRST_EVENT, UNKNOWN, VocabularyConfig, build_codec
 
 __all__ = [
     "DECODED_EOS_ID",
@@ -20,7 +20,6 @@ __all__ = [
 DECODED_EOS_ID = -1
 DECODED_INVALID_ID = -2
 
-_EOS, _UNKNOWN, _FIRST_EVENT = 1, 2, 3
 _EXTRA_IDS = 100  # As many sentinels as t5's vocabularies have.
 
 
@@ -37,27 +36,27 @@ class EventVocabulary(seqio.Vocabulary):
 
     @property
     def eos_id(self) -> int:
-        return _EOS
+        return EOS
 
     @property
     def unk_id(self) -> int:
-        return _UNKNOWN
+        return UNKNOWN
 
     @property
     def _base_vocab_size(self) -> int:
-        return _FIRST_EVENT + self._num_events
+        return FIRST_EVENT + self._num_events
 
     def _encode(self, ids: Sequence[int]) -> list[int]:
         for event in ids:
             if not 0 <= event < self._num_events:
                 raise ValueError(f"Event ids run from 0 to {self._num_events - 1}, not {event}")
-        return [int(event) + _FIRST_EVENT for event in ids]
+        return [int(event) + FIRST_EVENT for event in ids]
 
     def _decode(self, ids: Sequence[int]) -> list[int]:
-        events = range(_FIRST_EVENT, self._base_vocab_size)
-        special = {_EOS: DECODED_EOS_ID}
+        events = range(FIRST_EVENT, self._base_vocab_size)
+        special = {EOS: DECODED_EOS_ID}
         return [
-            i - _FIRST_EVENT if i in events else special.get(i, DECODED_INVALID_ID)
+            i - FIRST_EVENT if i in events else special.get(i, DECODED_INVALID_ID)
             for i in map(int, ids)
         ]
 
@@ -66,12 +65,12 @@ class EventVocabulary(seqio.Vocabulary):
         valid = tf.reduce_all((ids >= 0) & (ids < self._num_events))
         message = f"Event ids run from 0 to {self._num_events - 1}; got"
         with tf.control_dependencies([tf.debugging.Assert(valid, [message, ids], summarize=20)]):
-            return ids + _FIRST_EVENT
+            return ids + FIRST_EVENT
 
     def _decode_tf(self, ids: tf.Tensor) -> tf.Tensor:
-        ended = tf.cumsum(tf.cast(ids == _EOS, tf.int32), axis=-1) > 0
-        is_event = (ids >= _FIRST_EVENT) & (ids < self._base_vocab_size)
-        events = tf.where(is_event, ids - _FIRST_EVENT, tf.constant(DECODED_INVALID_ID, ids.dtype))
+        ended = tf.cumsum(tf.cast(ids == EOS, tf.int32), axis=-1) > 0
+        is_event = (ids >= FIRST_EVENT) & (ids < self._base_vocab_size)
+        events = tf.where(is_event, ids - FIRST_EVENT, tf.constant(DECODED_INVALID_ID, ids.dtype))
         return tf.where(ended, tf.constant(DECODED_EOS_ID, ids.dtype), events)
 
     def __eq__(self, other: object) -> bool:

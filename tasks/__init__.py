@@ -4,8 +4,16 @@ from mt3_events.transcription.augmentation import Augmentation
 from mt3_events.transcription.names import task_name
 from mt3_events.transcription.pretraining import register_events, register_text
 from mt3_events.transcription.registry import register
+from mt3_events.transcription.sequences import SequenceSource
 
-__all__ = ["Augmentation", "register", "register_events", "register_text", "task_name"]
+__all__ = [
+    "Augmentation",
+    "SequenceSource",
+    "register",
+    "register_events",
+    "register_text",
+    "task_name",
+]
 
 # `default` is the builder's default name. `mega` brings the six datasets of MT3's mixture.
 for _name in ("default", "groove", "maestrov1", "musicnet", "mega"):

@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
 
     startup.load_tensorflow()
     from mt3_events import tasks
-    from mt3_events.datasets.built import built_names
+    from mt3_events.stored.built import built_names
     from mt3_events.transcription import inspection
 
     for name in {*built_names(args.data_dir), names.dataset_of(args.task) or "default"}:

@@ -16,9 +16,9 @@ from etils import epath
 from google.protobuf import json_format
 from tensorflow_datasets.core import dataset_builder
 
-from mt3_events.datasets import built, replacement
 from mt3_events.dedup import identity
 from mt3_events.errors import InputError
+from mt3_events.stored import built, replacement
 from mt3_events.workers import Workers
 
 

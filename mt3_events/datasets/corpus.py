@@ -16,11 +16,12 @@ from mt3_events.corpora import layouts
 from mt3_events.corpora.options import BuildOptions, check_name
 from mt3_events.corpora.report import Report, listing
 from mt3_events.corpora.selection import Selection
-from mt3_events.datasets import built, labels, magenta, records, shards
+from mt3_events.datasets import magenta, records, shards
 from mt3_events.datasets.builder import Info, Inputs, ReplacingBuilder
 from mt3_events.dedup import identity
 from mt3_events.errors import InputError
 from mt3_events.reports import overlaps
+from mt3_events.stored import built, labels
 
 # Raise this when the same files and options give other data, so that they are built again.
 _RECIPE = 1
@@ -118,13 +119,11 @@ class Mt3Corpus(ReplacingBuilder):
         self, selection: Selection, draft: epath.Path, num_shards: int | None
     ) -> list[tfds.core.SplitInfo]:
         splits = []
-        with contextlib.closing(selection.pieces()) as pieces:
-            for split, group in itertools.groupby(
-                labels.recording(pieces, draft), lambda piece: piece.split
-            ):
+        with contextlib.closing(selection.pieces()) as pieces, labels.indexing(draft) as add:
+            for split, group in itertools.groupby(pieces, lambda piece: piece.split):
                 template = self._get_filename_template(split).replace(data_dir=draft)
                 most = num_shards or shards.num_shards(selection.estimated_seconds(split))
-                splits.append(shards.write_split(group, template, most))
+                splits.append(shards.write_split(group, template, most, add))
         return splits[::-1]
 
     def _write_reports(self, draft: epath.Path, report: Report, selection: Selection) -> None:

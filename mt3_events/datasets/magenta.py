@@ -13,6 +13,7 @@ from google.protobuf import message
 
 from mt3_events.corpora import Listing, Source
 from mt3_events.corpora.folder import split_in, split_of
+from mt3_events.datasets.shards import HEAD, TAIL
 from mt3_events.errors import InputError
 from mt3_events.notes import note_sequences
 from mt3_events.notes.audio import read_audio_bytes
@@ -21,7 +22,6 @@ from mt3_events.notes.overlaps import merge_doubles
 
 FILES = r"[^/]+\.tfrecords?(?:-\d+-of-\d+)?"
 MAX_RECORD = 2**31 - 1  # Protobuf's own limit.
-_HEAD, _TAIL = 12, 4
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -81,10 +81,10 @@ def _offsets(path: pathlib.Path) -> Iterator[int]:
         while offset < size:
             file.seek(offset)
             length = int.from_bytes(file.read(8), "little")
-            if length > MAX_RECORD or offset + _HEAD + length + _TAIL > size:
+            if length > MAX_RECORD or offset + HEAD + length + TAIL > size:
                 raise InputError(f"{path}: it is cut short or compressed, at byte {offset}")
             yield offset
-            offset += _HEAD + length + _TAIL
+            offset += HEAD + length + TAIL
 
 
 def _parse(path: pathlib.Path, offset: int) -> tuple[Any, Any]:

@@ -5,15 +5,17 @@ TFDS's own writer keeps a gigabyte of records in memory, and writes the rest twi
 
 import contextlib
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import tensorflow as tf
 import tensorflow_datasets as tfds
 
 from mt3_events.corpora.pieces import Piece
 from mt3_events.datasets import records
+from mt3_events.stored.labels import Record
 
 _SHARD_SECONDS = 2000  # 64 MB
+HEAD, TAIL = 12, 4  # The bytes around a record in a TFRecord file.
 _MAX_SHARDS = 256  # All are open at once.
 
 
@@ -22,7 +24,10 @@ def num_shards(seconds: float) -> int:
 
 
 def write_split(
-    pieces: Iterable[Piece], template: tfds.core.ShardedFileTemplate, most_shards: int
+    pieces: Iterable[Piece],
+    template: tfds.core.ShardedFileTemplate,
+    most_shards: int,
+    add_to_index: Callable[[Piece, list[Record]], None],
 ) -> tfds.core.SplitInfo:
     """Deals out training records one by one, so that every shard samples the whole corpus.
 
@@ -31,6 +36,7 @@ def write_split(
     features = records.features()
     writers: list[tf.io.TFRecordWriter] = []
     lengths: list[int] = []
+    ends: list[int] = []
     num_bytes = dealt = 0
 
     def draft(shard: int) -> str:
@@ -38,16 +44,26 @@ def write_split(
 
     with contextlib.ExitStack() as stack:
         for index, piece in enumerate(pieces):
+            places = []
             for record in records.split_piece(piece, index):
                 shard = (dealt if template.split == "train" else index) % most_shards
                 if shard == len(writers):
                     writers.append(stack.enter_context(tf.io.TFRecordWriter(draft(shard))))
                     lengths.append(0)
+                    ends.append(0)
                 data = features.serialize_example(record)
                 writers[shard].write(data)
+                offset, frames = (
+                    ends[shard] + HEAD,
+                    map(int, (record["first_frame"], record["num_frames"])),
+                )
+                audio_offset = offset + data.index(record["audio"].tobytes())
+                places.append(Record._make([*frames, shard, offset, len(data), audio_offset]))
+                ends[shard] = offset + len(data) + TAIL
                 lengths[shard] += 1
                 num_bytes += len(data)
                 dealt += 1
+            add_to_index(piece, places)
     # A shard's name holds the number of shards, which is known only now.
     for shard, path in enumerate(template.sharded_filepaths(len(lengths))):
         tf.io.gfile.rename(draft(shard), str(path))

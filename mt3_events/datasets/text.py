@@ -14,9 +14,10 @@ from etils import epath
 
 from mt3_events.corpora.options import check_name
 from mt3_events.corpora.report import Report, listing, reasons
-from mt3_events.datasets import built, text_sources
+from mt3_events.datasets import text_sources
 from mt3_events.datasets.builder import Info, Inputs, ReplacingBuilder
 from mt3_events.errors import InputError
+from mt3_events.stored import built
 from mt3_events.texts import cleaning, files
 from mt3_events.texts.options import TextOptions
 from mt3_events.workers import Workers

@@ -1,6 +1,7 @@
 """seqio preprocessors. All are TensorFlow graph operations on whole arrays."""
 
 from mt3_events.preprocessors.audio import compute_spectrograms
+from mt3_events.preprocessors.batching import batch_by_token_budget
 from mt3_events.preprocessors.event_ids import events_to_ids_fn, ids_to_events_fn
 from mt3_events.preprocessors.indexing import (
     encode_and_index_events_fn,
@@ -13,6 +14,7 @@ from mt3_events.preprocessors.shifts import run_length_encode_shifts_fn
 from mt3_events.preprocessors.state_changes import remove_redundant_state_changes_fn
 
 __all__ = [
+    "batch_by_token_budget",
     "compute_spectrograms",
     "encode_and_index_events_fn",
     "events_to_ids_fn",

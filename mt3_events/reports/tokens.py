@@ -6,6 +6,8 @@ import numpy as np
 
 from mt3_events.event_codec import Codec
 
+_HEADROOM = 1.25
+
 
 def spell(ids: Iterable[int], codec: Codec) -> str:
     """Spells ids as `type:value`, with a new line for each time."""
@@ -28,6 +30,8 @@ def length_table(lengths: Sequence[int], limit: int) -> str:
     lines = [
         ", ".join(f"{name} {value}" for name, value in zip(marks, found, strict=True)),
         f"At {limit} tokens: {padding:.0%} padding, {(values > limit).sum()} too long",
+        f"Recommended target length: {-(-int(values.max() * _HEADROOM) // 64) * 64}, which holds "
+        "the longest with a quarter to spare",
     ]
     width = 1 << max(int(values.max() // 10).bit_length(), 1)
     counts = np.bincount(values // width)

@@ -8,9 +8,9 @@ import seqio
 from t5x import models
 from t5x.examples.t5.network import T5Config
 
-from mt3_events import spectrograms, vocabularies
+from mt3_events import vocabularies
 from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
-from mt3_events.training.log_mel import RAW_DEPTH
+from mt3_events.notes.log_mel import MEL_BINS, RAW_DEPTH
 from mt3_events.training.network import Transformer
 from mt3_events.training.settings import ModelSettings
 
@@ -42,7 +42,7 @@ class TranscriptionModel(models.EncoderDecoderModel):
 
     def input_shapes(self, batch_size: int) -> dict[str, tuple[int, ...]]:
         lengths, raw = self.settings.lengths, self.settings.log_mel_in_model
-        depth = RAW_DEPTH if raw else spectrograms.SpectrogramConfig().num_mel_bins
+        depth = RAW_DEPTH if raw else MEL_BINS
         return {
             "encoder_input_tokens": (batch_size, lengths["inputs"], depth),
             "decoder_input_tokens": (batch_size, lengths["targets"]),

@@ -12,7 +12,7 @@ from flax import linen as nn
 from t5x.examples.t5 import layers
 from t5x.examples.t5 import network as t5
 
-from mt3_events.training.log_mel import log_mel
+from mt3_events.notes.log_mel import log_mel
 
 
 def _sinusoids(length: int, width: int) -> np.ndarray:
@@ -99,8 +99,10 @@ class Transformer(t5.Transformer):
     def encode(
         self, frames: jax.Array, encoder_segment_ids: None = None, enable_dropout: bool = True
     ) -> jax.Array:
-        inputs = log_mel(frames) if self.log_mel_in_model else frames
-        return self.encoder(inputs, deterministic=not enable_dropout)
+        if self.log_mel_in_model:
+            with jax.default_matmul_precision("highest"):  # Accelerators would use fewer bits.
+                frames = log_mel(jnp.asarray(frames))
+        return self.encoder(frames, deterministic=not enable_dropout)
 
     def decode(self, encoded: jax.Array, frames: jax.Array, *args: Any, **kwargs: Any) -> jax.Array:
         return super().decode(encoded, jnp.ones(frames.shape[:2]), *args, **kwargs)

@@ -13,10 +13,10 @@ from tqdm import tqdm
 
 from mt3_events.errors import InputError, printable
 from mt3_events.note_codec import build_codec
-from mt3_events.notes import audio, timing
+from mt3_events.notes import audio, log_mel, timing
 from mt3_events.notes.decoder import DecodedNotes, decode
 from mt3_events.notes.encodings import get_encoding
-from mt3_events.training import log_mel, model_dir
+from mt3_events.training import model_dir
 from mt3_events.training.models import TranscriptionModel
 from mt3_events.transcription.evaluation import before_eos
 
@@ -83,7 +83,7 @@ def restore(model: TranscriptionModel, checkpoint: str) -> dict[str, jax.Array]:
     config = utils.RestoreCheckpointConfig(checkpoint, "specific", strict=False, dtype="float32")
     try:
         state, _ = utils.create_checkpoint_manager_and_restore(
-            initializer, partitioner, config, checkpoint, None
+            initializer, partitioner, config, checkpoint, None, use_orbax=True
         )
     except (ValueError, KeyError, OSError) as error:
         cause = str(error).strip().splitlines()[0][:200]

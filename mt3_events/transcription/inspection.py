@@ -6,9 +6,8 @@ import os
 import numpy as np
 import seqio
 
-from mt3_events import spectrograms
 from mt3_events.errors import InputError
-from mt3_events.notes import timing
+from mt3_events.notes import log_mel, timing
 from mt3_events.notes.decoder import decode_window
 from mt3_events.reports import picture, tokens
 from mt3_events.transcription.task import TranscriptionTask
@@ -62,8 +61,10 @@ def inspect_task(
     notes = decode_window(ids, codec, task.options.encoding, first_frame, stop)
     piece = shown["piece_id"].decode() if "piece_id" in shown else "a mix"
     title = f"{task.name}: {piece}, {start:.2f} to {stop:.2f} s"
-    window = spectrograms.FFT_SIZE / timing.SAMPLE_RATE
-    picture.draw_example(out, shown["inputs"], notes, title, start, _bin_hertz(), window)
+    window = log_mel.FFT_SIZE / timing.SAMPLE_RATE
+    picture.draw_example(
+        out, shown["inputs"], notes, title, start, 700 * np.expm1(log_mel.mel_edges()[1:-1]), window
+    )
     return "\n".join(
         [
             f"{title}\nExample {index}: {len(ids)} tokens and EOS, {len(notes)} notes\n",
@@ -73,9 +74,3 @@ def inspect_task(
             f"\nPicture: {os.fspath(out)}",
         ]
     )
-
-
-def _bin_hertz() -> np.ndarray:
-    edges = np.log1p(np.array([spectrograms.MEL_LO_HZ, spectrograms.MEL_HI_HZ]) / 700)
-    count = spectrograms.SpectrogramConfig().num_mel_bins
-    return 700 * np.expm1(np.linspace(edges[0], edges[1], count + 2)[1:-1])

@@ -11,9 +11,10 @@ import tensorflow as tf
 
 from mt3_events.corpora import crossing
 from mt3_events.corpora.report import listing
-from mt3_events.datasets import built, labels
 from mt3_events.preprocessors import graph
-from mt3_events.transcription.source import CorpusSource
+from mt3_events.stored import built, labels
+from mt3_events.transcription.sequences import SequenceSource
+from mt3_events.transcription.source import CorpusSource, parse
 
 _POWER = 0.3
 
@@ -30,53 +31,51 @@ def task_rate(task: seqio.Task) -> float:
 class LeakFilter:
     """A preprocessor that drops the training records that another dataset evaluates on."""
 
-    def __init__(self, source: CorpusSource, sources: Sequence[CorpusSource]) -> None:
-        self._source, self._sources = source, sources
+    def __init__(self, sources: Sequence[CorpusSource]) -> None:
+        self._sources = sources
 
     def __call__(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
         found = (source.dataset for source in self._sources)
         key = tuple((str(d.folder), d.metadata["fingerprint"]) for d in found)
-        rows = _leaks(key)[list(self._sources).index(self._source)]
-        if not len(rows):
+        if not len(rows := _leaks(key)):
             return dataset
-        piece, first, stop = rows.T
+        owner, piece, first, stop = rows.T
+        names = np.array([source.name for source in self._sources], object)[owner]
 
         def stays(record: graph.Example) -> tf.Tensor:
             begins = record["first_frame"]
             touches = (begins < stop) & (begins + record["num_frames"] > first)
-            leaks = tf.reduce_any(touches & (record["piece_index"] == piece))
-            return ~leaks | (record["in_training"] == 0)
+            same = (record["piece_index"] == piece) & (record["dataset"] == names)
+            return ~tf.reduce_any(touches & same) | (record["in_training"] == 0)
 
         return dataset.filter(tf.autograph.experimental.do_not_convert(stays))
 
 
 @functools.lru_cache(4)
-def _leaks(datasets: tuple[tuple[str, str], ...]) -> list[np.ndarray]:
-    """Takes folders and fingerprints. Returns, for each, rows of a training piece and a span."""
+def _leaks(datasets: tuple[tuple[str, str], ...]) -> np.ndarray:
+    """Takes folders and fingerprints. Returns rows of a dataset, a training piece and a span."""
     found = [built.BuiltDataset.at(built.data_root(folder)) for folder, _ in datasets]
     corpora = {dataset.folder.parent.name: labels.stored_pieces(dataset) for dataset in found}
-    verdicts, results, lines = crossing.leaks(corpora), [], []
-    for name, pieces in corpora.items():
-        rows = []
+    verdicts, rows, lines = crossing.leaks(corpora), [], []
+    for number, (name, pieces) in enumerate(corpora.items()):
         for index, piece in enumerate(p for p in pieces if p.split == "train"):
             if verdict := verdicts.get((name, piece.id)):
                 spans = [[0, piece.frames]] if verdict.kind else verdict.masked.tolist()
-                rows += [[index, *span] for span in spans]
+                rows += [[number, index, *span] for span in spans]
                 extent = "all" if verdict.kind else "part"
                 lines.append(f"{extent} of {name}/{piece.id}, for {verdict.others[0]}")
-        results.append(np.array(rows, np.int64).reshape(-1, 3))
     print(
         listing("Leaks across datasets, left out of training", lines, len(lines)), file=sys.stderr
     )
-    return results
+    return np.array(rows, np.int64).reshape(-1, 4)
 
 
 class PooledSource(seqio.DataSource):
-    """The records of several datasets. Training draws them at the mixture's rates, without end."""
+    """The records of several datasets. Training follows a recipe, or their rates for ever."""
 
-    def __init__(self, sources: Sequence[CorpusSource]) -> None:
+    def __init__(self, sources: Sequence[CorpusSource], recipe: Any = None) -> None:
         super().__init__(splits=["train", "eval"])
-        self._sources = sources
+        self._sources, self._recipe = sources, recipe
 
     @property
     def splits(self) -> Sequence[str]:
@@ -84,13 +83,15 @@ class PooledSource(seqio.DataSource):
 
     @property
     def supports_arbitrary_sharding(self) -> bool:
-        return False
+        return self._recipe is not None
 
     def list_shards(self, split: str) -> Sequence[str]:
         """The fewest, since each host needs a shard of every dataset."""
         return min((source.list_shards(split) for source in self._having(split)), key=len)
 
     def num_input_examples(self, split: str) -> int:
+        if split == "train" and self._recipe is not None:
+            return len(self._recipe)
         return sum(source.num_input_examples(split) for source in self._having(split))
 
     def get_dataset(
@@ -102,12 +103,16 @@ class PooledSource(seqio.DataSource):
         **_: Any,
     ) -> tf.data.Dataset:
         sources = self._having(split)
-        streams = [
-            LeakFilter(source, self._sources)(source.records(split, shuffle, seed, shard_info))
-            for source in sources
-        ]
         if split != "train":
-            return tf.data.Dataset.sample_from_datasets(streams, seed=seed or 0)
+            streams = [source.records(split, shuffle, seed, None) for source in sources]
+            joined = tf.data.Dataset.sample_from_datasets(streams, seed=seed or 0)
+            return joined.shard(shard_info.num_shards, shard_info.index) if shard_info else joined
+        if self._recipe is not None:
+            items = SequenceSource({split: self._recipe}).get_dataset(
+                split, shuffle, seed, shard_info
+            )
+            return items.map(lambda item: parse(item["record"], item["dataset"], split))
+        streams = [source.records(split, shuffle, seed, shard_info) for source in sources]
         endless = [stream.repeat() for stream in streams]
         return tf.data.Dataset.sample_from_datasets(endless, list(map(rate, sources)), seed)
 

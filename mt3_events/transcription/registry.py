@@ -12,6 +12,8 @@ from mt3_events.errors import InputError
 from mt3_events.note_codec import VocabularyConfig
 from mt3_events.notes import groupings
 from mt3_events.notes.encodings import ENCODINGS
+from mt3_events.sampling import Records, views
+from mt3_events.stored import built
 from mt3_events.transcription import mixtures
 from mt3_events.transcription.augmentation import Augmentation
 from mt3_events.transcription.names import task_name
@@ -40,6 +42,7 @@ def register(
     raw_frames: bool = False,
     augmentation: Augmentation | None = None,
     datasets: Sequence[str] | None = None,
+    recipe: Any = None,
 ) -> str:
     """Registers the tasks and mixtures of a dataset, replacing any of the same names.
 
@@ -56,7 +59,10 @@ def register(
         augmentation: Random changes to the training windows.
         datasets: Makes `name` a mixture of these, with the suffixes `train` and `eval`. For `mega`
             they are MT3's six by default.
+        recipe: Makes `name` a mixture too, that trains on this view of `sampling.Records`.
     """
+    if recipe is not None:
+        datasets, data_dir = _ingredients(recipe)
     members = _members(name, datasets)
     changes = augmentation or Augmentation()
     vocabularies = dict.fromkeys([*VOCABULARIES, vocab_config or VOCABULARIES[0]])
@@ -67,8 +73,17 @@ def register(
         for member in members or [name]:
             _add_dataset(member, data_dir, options)
         if members:
-            _add_mixture(name, members, data_dir, options)
+            _add_mixture(name, members, data_dir, options, recipe)
     return name
+
+
+def _ingredients(recipe: Any) -> tuple[list[str], _Folder]:
+    leaves = views.leaves(recipe)
+    if not len(recipe) or not all(isinstance(leaf, Records) for leaf in leaves):
+        raise InputError("A recipe is made of sampling.Records, and has at least one item")
+    if len({built.data_root(leaf.data_dir).resolve() for leaf in leaves}) > 1:
+        raise InputError("The datasets of a recipe must be in one data directory")
+    return [leaf.name for leaf in leaves], leaves[0].data_dir
 
 
 def _members(name: str, datasets: Sequence[str] | None) -> list[str]:
@@ -90,22 +105,19 @@ def _add_dataset(name: str, data_dir: _Folder, options: TaskOptions) -> None:
     _put(seqio.Mixture(_name(name, options, "eval"), [_name(name, options, "validation")], 1))
 
 
-def _add_mixture(name: str, members: list[str], data_dir: _Folder, options: TaskOptions) -> None:
+def _add_mixture(
+    name: str, members: list[str], data_dir: _Folder, options: TaskOptions, recipe: Any
+) -> None:
     """Its training tasks are its own, since what leaks depends on the other datasets."""
     sources = [CorpusSource(m, data_dir, _SPLITS["train"], whole_pieces=False) for m in members]
     checks = [_stem_check(sources)] if options.augmentation.uses_stems else []
-    if options.augmentation.across_datasets:
-        pooled = mixtures.PooledSource(sources)
+    checks.append(mixtures.LeakFilter(sources))
+    if options.augmentation.across_datasets or recipe is not None:
+        pooled = mixtures.PooledSource(sources, recipe)
         _put(make_task(_name(name, options, "train"), pooled, options, True, checks))
     else:
         tasks = [
-            make_task(
-                _name(member, options, "train"),
-                source,
-                options,
-                True,
-                [*checks, mixtures.LeakFilter(source, sources)],
-            )
+            make_task(_name(member, options, "train"), source, options, True, checks)
             for member, source in zip(members, sources, strict=True)
         ]
         _put(seqio.Mixture(_name(name, options, "train"), tasks, mixtures.task_rate))

@@ -7,13 +7,18 @@ from typing import Any
 import seqio
 import tensorflow as tf
 
-from mt3_events.datasets import built, records
+from mt3_events.datasets import records
 from mt3_events.errors import InputError
 from mt3_events.preprocessors import graph
+from mt3_events.stored import built
 
 _OPEN_SHARDS = 16
 # A cache lists its features' names, so a name can tell its origin before any example is read.
 _STAMP = "built_as_"
+
+
+def parse(data: tf.Tensor, dataset: tf.Tensor | str, split: str) -> graph.Example:
+    return records.parse(data) | {"dataset": dataset, "in_training": int(split == "train")}
 
 
 class CorpusSource(seqio.DataSource):
@@ -38,18 +43,18 @@ class CorpusSource(seqio.DataSource):
         needs_audio: bool = True,
     ) -> None:
         super().__init__(splits=splits)
-        self._name, self._split_map, self._whole_pieces = name, splits, whole_pieces
+        self.name, self._split_map, self._whole_pieces = name, splits, whole_pieces
         self._needs_audio = needs_audio
         self._loader = seqio.utils.LazyTfdsLoader(
             f"{built.BUILDER_NAME}/{name}:{built.VERSION}", data_dir and os.fspath(data_dir)
         )
 
     def __repr__(self) -> str:
-        return f"CorpusSource({self._name!r}, splits={dict(self._split_map)})"
+        return f"CorpusSource({self.name!r}, splits={dict(self._split_map)})"
 
     @property
     def dataset(self) -> built.BuiltDataset:
-        return built.BuiltDataset.find(self._name, self._loader.data_dir)
+        return built.BuiltDataset.find(self.name, self._loader.data_dir)
 
     @property
     def splits(self) -> Sequence[str]:
@@ -81,7 +86,7 @@ class CorpusSource(seqio.DataSource):
     def records(
         self, split: str, shuffle: bool, seed: int | None, shard_info: seqio.ShardInfo | None
     ) -> tf.data.Dataset:
-        paths, flag = self.list_shards(split), {"in_training": int(split == "train")}
+        paths = self.list_shards(split)
         if shard_info:
             paths = paths[shard_info.index :: shard_info.num_shards]
         files = tf.data.Dataset.from_tensor_slices(tf.constant(paths, tf.string))
@@ -90,7 +95,7 @@ class CorpusSource(seqio.DataSource):
         stream = files.interleave(
             tf.data.TFRecordDataset, cycle_length=1 if self._whole_pieces else _OPEN_SHARDS
         )
-        stream = graph.preprocessor(lambda data: records.parse(data) | flag)(stream)
+        stream = graph.preprocessor(lambda data: parse(data, self.name, split))(stream)
         if self._whole_pieces:
             stream = stream.group_by_window(
                 key_func=lambda record: record["piece_records"],
@@ -114,14 +119,11 @@ class CorpusSource(seqio.DataSource):
             raise InputError(
                 f"This task has no split {split!r}; use {' or '.join(self._split_map)}"
             )
-        if self._needs_audio and not self.dataset.metadata["has_audio"]:
-            raise InputError(
-                f"The dataset {self._name!r} has notes but no audio, which transcription needs. "
-                "Build it with audio files or --soundfont, or pre-train with register_events"
-            )
+        if self._needs_audio:
+            self.dataset.require_audio()
         if (stored := self._split_map[split]) not in self.dataset.splits:
             raise InputError(
-                f"The dataset {self._name!r} has no {stored} pieces, so this task has no split "
+                f"The dataset {self.name!r} has no {stored} pieces, so this task has no split "
                 f"{split!r}. Put some in a {stored}/ folder and build it again"
             )
         return stored

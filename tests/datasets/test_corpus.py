@@ -8,7 +8,7 @@ import tensorflow_datasets as tfds
 
 import mt3_events as me
 from mt3_events.datasets import CorpusConfig
-from mt3_events.datasets.built import BuiltDataset
+from mt3_events.stored.built import BuiltDataset
 from tests.support import building
 from tests.support.building import build, piece
 from tests.support.tokens import notes

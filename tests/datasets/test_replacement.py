@@ -1,7 +1,7 @@
 import pytest
 from etils import epath
 
-from mt3_events.datasets import replacement
+from mt3_events.stored import replacement
 from tests.support.building import python
 
 # Replaces the folder, and is killed at the given rename or, for 0, while it writes.

@@ -31,7 +31,7 @@ def build(root, data_dir, name="mine", num_shards=None, **options):
     import tensorflow_datasets as tfds
 
     from mt3_events.datasets import CorpusConfig, Mt3Corpus
-    from mt3_events.datasets.built import BuiltDataset
+    from mt3_events.stored.built import BuiltDataset
 
     builder = Mt3Corpus(config=CorpusConfig(name=name, **options), data_dir=data_dir)
     config = tfds.download.DownloadConfig(manual_dir=root, num_shards=num_shards)

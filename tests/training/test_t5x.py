@@ -14,6 +14,7 @@ import mt3_events as me
 from mt3_events.training import model_dir
 from mt3_events.training.settings import PRESETS, ModelSettings
 from tests.support import building
+from tests.support.manual import blocks
 
 pytest.importorskip("t5x", reason="T5X is absent; see docs/training.md")
 
@@ -70,6 +71,20 @@ def test_fine_tuning_starts_at_step_0_with_the_weights(trained, data, tmp_path):
     model = TranscriptionModel(model_dir.read_settings(trained))
     paths = trained / "checkpoint_4", tmp_path / "m/checkpoint_0"
     jax.tree.map(np.testing.assert_array_equal, *(restore(model, str(path)) for path in paths))
+
+
+def test_a_recipe_from_gin(data, demo_corpus, tmp_path):
+    building.build(
+        demo_corpus / "validation", data["DATA_DIR"], "other", validation_share=0, test_share=0
+    )
+    (recipe,) = [text for kind, text in blocks("docs/sampling.md") if kind == "gin"]
+    (tmp_path / "a.gin").write_text(
+        recipe.replace("'slakh'", "'small'").replace("'mine'", "'other'")
+    )
+    command = "mt3_events train mix --config a.gin --model-dir m --steps 2 --gin EVAL_EXAMPLES=1"
+    done = run(*command.split(), "--data-dir", data["DATA_DIR"], cwd=tmp_path)
+    assert "Step 2: small_notes_ties_vb1_validation" in done.stdout
+    assert "all of other/piece_08, for small/validation/piece_08" in done.stderr
 
 
 def test_eval(trained, data, tmp_path):

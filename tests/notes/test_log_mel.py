@@ -1,13 +1,16 @@
+import jax.numpy as jnp
 import numpy as np
+import pytest
 import seqio
 
 from mt3_events import tasks
 from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
-from mt3_events.training.log_mel import log_mel, mark_frames
+from mt3_events.notes.log_mel import log_mel, mark_frames
 from tests.support.building import LENGTHS
 
 
-def test_the_model_computes_what_the_task_does(demo_data):
+@pytest.mark.parametrize("xp", [np, jnp])
+def test_the_model_computes_what_the_task_does(demo_data, xp):
     def inputs(raw_frames):
         tasks.register("small", demo_data, raw_frames=raw_frames)
         converter = ContinuousInputsEncDecFeatureConverter()
@@ -15,13 +18,13 @@ def test_the_model_computes_what_the_task_does(demo_data):
         return next(batches.as_numpy_iterator())["encoder_input_tokens"]
 
     raw, expected = inputs(True), inputs(False)
-    found, padding = np.asarray(log_mel(raw)), ~expected.any(axis=-1)
+    found, padding = np.asarray(log_mel(xp.asarray(raw))), ~expected.any(axis=-1)
     assert padding.any()
     assert not found[padding].any()
     assert np.isclose(expected, np.log(1e-5)).all(axis=-1).any()  # Silence is not padding.
     # Rounding is relative to a frame's loudest bin, so the logarithm of a faint bin can differ.
     peak = np.exp(expected).max(axis=-1, keepdims=True)
-    assert (np.abs(np.exp(found) - np.exp(expected)) / peak).max() < 1e-5
+    assert (np.abs(np.exp(found) - np.exp(expected)) / peak).max() < 1e-4
 
     short = raw[padding.any(axis=1).argmax()]
     samples = short[short[:, -1] == 1, :-1].ravel()

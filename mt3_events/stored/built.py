@@ -7,11 +7,10 @@ import shlex
 from typing import Any
 
 from etils import epath
-from tensorflow_datasets.core import constants
 
 from mt3_events.corpora.report import Report
-from mt3_events.datasets import replacement
 from mt3_events.errors import InputError
+from mt3_events.stored import replacement
 
 BUILDER_NAME = "mt3_corpus"
 FORMAT_VERSION = 1
@@ -76,12 +75,20 @@ class BuiltDataset:
                 )
         return [os.fspath(path) for path in paths]
 
+    def require_audio(self) -> None:
+        if not self.metadata["has_audio"]:
+            raise InputError(
+                f"The dataset {self.folder.parent.name!r} has notes but no audio. "
+                "Build it with audio files or --soundfont, or pre-train with register_events"
+            )
+
     def report(self) -> Report:
         return Report.from_json((self.folder / REPORT_FILE).read_text())
 
 
 def data_root(data_dir: str | os.PathLike[str] | None) -> epath.Path:
-    return epath.Path(os.path.expanduser(data_dir or constants.DATA_DIR))
+    default = os.environ.get("TFDS_DATA_DIR", "~/tensorflow_datasets")
+    return epath.Path(os.path.expanduser(data_dir or default))
 
 
 def built_names(data_dir: str | os.PathLike[str] | None, builder: str = BUILDER_NAME) -> list[str]:

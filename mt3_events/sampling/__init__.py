@@ -1,0 +1,18 @@
+"""Mixes datasets and batches them by token budget. Imports neither TensorFlow nor PyTorch."""
+
+from mt3_events.sampling.buckets import bucket_lengths
+from mt3_events.sampling.samplers import RandomBatchSampler, TokenBudgetSampler
+from mt3_events.sampling.segments import Records, Segments
+from mt3_events.sampling.views import concat, interleave, shuffled_concat, subset
+
+__all__ = [
+    "RandomBatchSampler",
+    "Records",
+    "Segments",
+    "TokenBudgetSampler",
+    "bucket_lengths",
+    "concat",
+    "interleave",
+    "shuffled_concat",
+    "subset",
+]

@@ -1,0 +1,1 @@
+"""A built dataset's folder: finding, replacing and reading it without TensorFlow."""
