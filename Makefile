@@ -18,7 +18,7 @@ demo: $(READY)
 	$(BIN)/mt3-events demo
 
 test: $(READY)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ PACKAGE = pathlib.Path(mt3_events.__file__).parent
 LAYERS = [
     ["errors", "event_codec", "note_codec", "tables", "text_files", "workers"],
     ["notes"],
-    ["corpora", "dedup", "texts", "metrics", "sampling", "stored", "reports", "__init__"],
+    ["corpora", "dedup", "texts", "bpe", "metrics", "sampling", "stored", "reports", "__init__"],
     ["preprocessors", "run_length_encoding", "spectrograms", "vocabularies"],
     ["datasets"],
     ["transcription", "tasks", "feature_converters", "gin"],

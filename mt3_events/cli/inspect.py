@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=pathlib.Path, help="the picture's file (default: TASK.png)")
     parser.add_argument("--split", choices=("train", "eval"), help="default: the task's first")
     parser.add_argument("--grouping", default="full", help=f"{', '.join(GROUPINGS)} or a file")
+    parser.add_argument("--merges", metavar="FILE", help="from `mt3-events vocab learn`")
     for flag, least, default, meaning in (
         ("--index", 0, None, "the example to show (default: a typical one)"),
         ("--examples", 1, 200, "how many examples to measure"),
@@ -40,7 +41,13 @@ def run(args: argparse.Namespace) -> None:
     from mt3_events.transcription import inspection
 
     for name in {*built_names(args.data_dir), names.dataset_of(args.task) or "default"}:
-        tasks.register(name, args.data_dir, grouping=args.grouping, max_examples_per_mix=args.mix)
+        tasks.register(
+            name,
+            args.data_dir,
+            grouping=args.grouping,
+            max_examples_per_mix=args.mix,
+            merges=args.merges,
+        )
     text = inspection.inspect_task(
         inspection.find_task(args.task),
         args.split or ("train" if args.task.endswith("_train") else "eval"),

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from mt3_events.cli import audit, build, dedup_text, demo, inspect, score, train, transcribe
+from mt3_events.cli import audit, build, dedup_text, demo, inspect, score, train, transcribe, vocab
 from mt3_events.errors import InputError, printable
 
 _COMMANDS = {
@@ -15,6 +15,7 @@ _COMMANDS = {
     "inspect": inspect,
     "audit": audit,
     "dedup-text": dedup_text,
+    "vocab": vocab,
     "train": train,
     "transcribe": transcribe,
     "score": score,

@@ -7,6 +7,7 @@ from mt3_events.preprocessors.indexing import (
     encode_and_index_events_fn,
     extract_target_sequence_with_indices,
 )
+from mt3_events.preprocessors.merged_vocabulary import MergedVocabulary
 from mt3_events.preprocessors.merging import merge_targets_fn
 from mt3_events.preprocessors.mixing import mix_examples_fn
 from mt3_events.preprocessors.note_events import notes_to_events_fn
@@ -14,6 +15,7 @@ from mt3_events.preprocessors.shifts import run_length_encode_shifts_fn
 from mt3_events.preprocessors.state_changes import remove_redundant_state_changes_fn
 
 __all__ = [
+    "MergedVocabulary",
     "batch_by_token_budget",
     "compute_spectrograms",
     "encode_and_index_events_fn",

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mt3_events import note_codec
+from mt3_events.bpe.events import EventMerges, MergesLike
 from mt3_events.errors import InputError
 from mt3_events.note_codec import VocabularyConfig
 from mt3_events.notes import groupings, log_mel
@@ -81,6 +82,7 @@ class Segments(_Split):
         vocab_config: VocabularyConfig = _ONE_BIN,
         grouping: groupings.GroupingLike = "full",
         raw_frames: bool = False,
+        merges: MergesLike | None = None,
     ) -> None:
         super().__init__(name, data_dir, split)
         self._frames, self._raw_frames = segment_frames, raw_frames
@@ -89,17 +91,17 @@ class Segments(_Split):
             "onsets_only": not kind.offsets,
             "grouping": groupings.frozen(grouping),
         }
+        if learnt := merges and EventMerges.load(merges):
+            learnt.check(vocab_config, segment_frames)
         places, lengths, tokens = [], list[int](), []
         for number, piece in enumerate(self._pieces):
             notes = piece.read_notes(sustain=True)
             segments = encode(
                 notes, codec, segment_frames, kind.ties, num_frames=piece.frames, **options
             )
-            firsts = np.arange(len(segments)) * segment_frames
-            masks = np.reshape(piece.masked, (-1, 2, 1))
-            touched = ((firsts < masks[:, 1]) & (firsts + segment_frames > masks[:, 0])).any(axis=0)
-            kept = [segments[at] for at in np.flatnonzero(~touched)]
-            places += [(number, first) for first in firsts[~touched].tolist()]
+            whole = piece.unmasked(len(segments), segment_frames).tolist()
+            kept = [learnt.encode(segments[at]) if learnt else segments[at] for at in whole]
+            places += [(number, at * segment_frames) for at in whole]
             lengths += map(len, kept)
             tokens.append(np.concatenate([np.zeros(0, np.int32), *kept]))
         self._places, self._tokens = np.reshape(places, (-1, 2)), np.concatenate(tokens)

@@ -41,6 +41,13 @@ class StoredPiece(Source):
     place: list[int]
     file: str
 
+    def unmasked(self, count: int, length: int) -> np.ndarray:
+        """Returns the numbers of those of `count` consecutive segments that touch no mask."""
+        firsts, masks = np.arange(count) * length, np.reshape(self.masked, (-1, 2, 1))
+        return np.flatnonzero(
+            ~((firsts < masks[:, 1]) & (firsts + length > masks[:, 0])).any(axis=0)
+        )
+
     def read_labels(self, sustain: bool) -> Notes:
         data = read_bytes(self.file, *self.place)
         return Notes.from_array(np.frombuffer(data, "<f8").reshape(-1, len(COLUMNS)))

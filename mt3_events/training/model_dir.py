@@ -7,6 +7,7 @@ import re
 
 from etils import epath
 
+from mt3_events.bpe import EventMerges
 from mt3_events.errors import InputError
 from mt3_events.note_codec import VocabularyConfig
 from mt3_events.training.settings import PRESETS, ModelSettings
@@ -42,8 +43,7 @@ def read_settings(path: _Path, preset: str | None = None) -> ModelSettings:
         if preset not in PRESETS:
             raise InputError(f"The preset is {preset!r}; choose from {', '.join(PRESETS)}")
         return PRESETS[preset]
-    folder = _absolute(path)
-    file = (folder.parent if _CHECKPOINT.fullmatch(folder.name) else folder) / SETTINGS_FILE
+    file = settings_file(path)
     if not file.exists():
         raise InputError(
             f"{file} does not exist. For a checkpoint of magenta/mt3, set the preset to "
@@ -55,9 +55,15 @@ def read_settings(path: _Path, preset: str | None = None) -> ModelSettings:
             raise ValueError(f"it has format version {version}; upgrade mt3_events")
         del fields["format_version"]
         fields["vocab_config"] = VocabularyConfig(**fields["vocab_config"])
+        fields["merges"] = fields["merges"] and EventMerges.from_fields(fields["merges"])
         return ModelSettings(**fields)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{file} cannot be read: {error}") from None
+
+
+def settings_file(path: _Path) -> epath.Path:
+    folder = _absolute(path)
+    return (folder.parent if _CHECKPOINT.fullmatch(folder.name) else folder) / SETTINGS_FILE
 
 
 def write_settings(path: _Path, settings: ModelSettings) -> None:

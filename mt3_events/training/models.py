@@ -11,6 +11,7 @@ from t5x.examples.t5.network import T5Config
 from mt3_events import vocabularies
 from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
 from mt3_events.notes.log_mel import MEL_BINS, RAW_DEPTH
+from mt3_events.preprocessors.merged_vocabulary import vocabulary_for
 from mt3_events.training.network import Transformer
 from mt3_events.training.settings import ModelSettings
 
@@ -30,8 +31,7 @@ class TranscriptionModel(models.EncoderDecoderModel):
 
     def __init__(self, settings: ModelSettings, optimizer_def: Any = None, **options: Any) -> None:
         self.settings = settings
-        codec = vocabularies.build_codec(settings.vocab_config)
-        vocabulary = vocabularies.vocabulary_from_codec(codec)
+        vocabulary = vocabulary_for(settings.vocab_config, settings.merges)
         names = vars(settings).keys() & {field.name for field in dataclasses.fields(T5Config)}
         sizes = {name: getattr(settings, name) for name in names}
         config = T5Config(vocabularies.num_embeddings(vocabulary), **sizes)

@@ -7,11 +7,13 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+import flax
 import jax
 import seqio
 from t5x import gin_utils, state_utils, trainer, utils
 
 from mt3_events import tasks
+from mt3_events.bpe import prepare_merged_rows
 from mt3_events.errors import InputError
 from mt3_events.training import model_dir as directory
 from mt3_events.training.settings import ModelSettings
@@ -46,6 +48,7 @@ def dataset_config(
         data_dir,
         grouping=settings.grouping,
         vocab_config=settings.vocab_config,
+        merges=settings.merges,
         raw_frames=settings.log_mel_in_model,
     )
     name = tasks.task_name(dataset, settings.encoding, settings.vocab_config, split)
@@ -79,7 +82,24 @@ def _weights_only(saved: Any, wanted: Any, *, is_resuming: bool = False) -> Any:
 
 
 class Trainer(trainer.Trainer):
-    """Prints the loss whenever T5X writes its statistics."""
+    """Prints the loss whenever T5X writes its statistics.
+
+    Args:
+        started_from: The checkpoint of a fine-tuning. If it lacks the model's merges, their rows
+            are prepared.
+        **options: Those of T5X's trainer.
+    """
+
+    def __init__(self, started_from: str | None = None, **options: Any) -> None:
+        merges, state = options["model"].settings.merges, options["train_state"]
+        if merges and started_from and utils.get_local_data(state.step) == 0:
+            known = directory.settings_file(started_from).exists()
+            if not known or directory.read_settings(started_from).merges != merges:
+                new = jax.tree.leaves(prepare_merged_rows(flax.core.unfreeze(state.params), merges))
+                old, tree = jax.tree.flatten(state.params)
+                placed = [jax.device_put(a, b.sharding) for a, b in zip(new, old, strict=True)]
+                options["train_state"] = state.replace_params(jax.tree.unflatten(tree, placed))
+        super().__init__(**options)
 
     def train(self, batch_iter: Any, num_steps: int, start_step: int | None = None) -> Any:
         def report(done: concurrent.futures.Future[Mapping[str, Any]]) -> None:

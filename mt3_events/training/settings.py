@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
+from mt3_events.bpe import EventMerges
 from mt3_events.errors import InputError
 from mt3_events.note_codec import VocabularyConfig
 from mt3_events.notes import encodings, groupings, timing
@@ -17,6 +18,7 @@ class ModelSettings:
     Attributes:
         lengths: The frames of `inputs` and the tokens of `targets`.
         log_mel_in_model: Whether the model takes raw frames. The weights serve either way.
+        merges: Learnt merges, which may be given as their file.
     """
 
     vocab_config: VocabularyConfig = dataclasses.field(
@@ -37,12 +39,16 @@ class ModelSettings:
     mlp_activations: Sequence[str] = ("gelu", "linear")
     dropout_rate: float = 0.1
     dtype: str = "float32"
+    merges: EventMerges | None = None
 
     def __post_init__(self) -> None:
         encodings.get_encoding(self.encoding)
         object.__setattr__(self, "grouping", groupings.frozen(self.grouping))
         for name in ("inputs", "targets"):
             timing.check_count(f"The length of {name}", self.lengths.get(name))
+        if self.merges:
+            object.__setattr__(self, "merges", EventMerges.load(self.merges))
+            self.merges.check(self.vocab_config, self.lengths["inputs"])
         if self.emb_dim % 2 or self.emb_dim < 4:
             raise InputError(f"emb_dim is {self.emb_dim}; it must be even, and at least 4")
         object.__setattr__(self, "mlp_activations", tuple(self.mlp_activations))

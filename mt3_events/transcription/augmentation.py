@@ -72,7 +72,10 @@ def shift_pitch(
     def moved() -> tf.Tensor:
         start, end, pitch, velocity, program, is_drum, track = tf.unstack(window["notes"], axis=1)
         origin = tf.cast(window["first_frame"], tf.float64) / timing.FRAMES_PER_SECOND
-        start, end = (origin + (times - origin) / speed for times in (start, end))
+        latest = length / timing.FRAMES_PER_SECOND
+        start, end = (
+            origin + tf.minimum((times - origin) / speed, latest) for times in (start, end)
+        )
         pitch += tf.cast(semitones, tf.float64) * (1 - is_drum)
         notes = tf.stack([start, end, pitch, velocity, program, is_drum, track], axis=1)
         return graph.select(notes, graph.within(pitch, (0, 127)))

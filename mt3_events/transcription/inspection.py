@@ -67,7 +67,8 @@ def inspect_task(
     )
     return "\n".join(
         [
-            f"{title}\nExample {index}: {len(ids)} tokens and EOS, {len(notes)} notes\n",
+            title,
+            f"Example {index}: {len(shown['targets']) - 1} tokens and EOS, {len(notes)} notes\n",
             tokens.spell(ids, codec),
             f"\nTarget lengths of {len(lengths)} examples of {frames} frames, with EOS",
             tokens.length_table(lengths, limit),

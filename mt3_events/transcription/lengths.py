@@ -9,7 +9,7 @@ from mt3_events.preprocessors import graph
 
 
 class LengthGuard:
-    """A preprocessor that refuses, skips or passes targets that do not fit with their EOS.
+    """A preprocessor that refuses, skips or passes targets that, with their EOS, do not fit.
 
     Args:
         task: The name to use in messages.
@@ -39,7 +39,7 @@ class LengthGuard:
         counter = None if self._action == "refuse" else self._counter
 
         def refuse(example: graph.Example) -> graph.Example:
-            size = tf.size(example["targets"]) + 1
+            size = tf.size(example["targets"])
             remedy = "Raise that length, or register the task with skip_too_long=True. Needed:"
             targets = graph.checked(example["targets"], size <= limit, problem, remedy, size)
             return example | {"targets": targets}
@@ -55,7 +55,7 @@ class LengthGuard:
             return tf.constant(self._action == "pass")
 
         def stays(example: graph.Example) -> tf.Tensor:
-            return tf.cond(tf.size(example["targets"]) < limit, lambda: tf.constant(True), count)
+            return tf.cond(tf.size(example["targets"]) <= limit, lambda: tf.constant(True), count)
 
         if counter is None:
             return graph.preprocessor(refuse)(dataset)

@@ -7,6 +7,7 @@ from typing import Any
 
 import seqio
 
+from mt3_events.bpe.events import EventMerges, MergesLike
 from mt3_events.corpora.options import check_name
 from mt3_events.errors import InputError
 from mt3_events.note_codec import VocabularyConfig
@@ -43,6 +44,7 @@ def register(
     augmentation: Augmentation | None = None,
     datasets: Sequence[str] | None = None,
     recipe: Any = None,
+    merges: MergesLike | None = None,
 ) -> str:
     """Registers the tasks and mixtures of a dataset, replacing any of the same names.
 
@@ -60,15 +62,26 @@ def register(
         datasets: Makes `name` a mixture of these, with the suffixes `train` and `eval`. For `mega`
             they are MT3's six by default.
         recipe: Makes `name` a mixture too, that trains on this view of `sampling.Records`.
+        merges: Learnt merges or their file, for the tasks of the vocabulary that they are for.
     """
     if recipe is not None:
         datasets, data_dir = _ingredients(recipe)
     members = _members(name, datasets)
     changes = augmentation or Augmentation()
+    learnt = EventMerges.load(merges) if merges else None
+    if learnt:
+        learnt.check(vocab_config := vocab_config or learnt.vocab_config)
     vocabularies = dict.fromkeys([*VOCABULARIES, vocab_config or VOCABULARIES[0]])
     for encoding, vocabulary in itertools.product(ENCODINGS, vocabularies):
         options = TaskOptions(
-            encoding, vocabulary, grouping, max_examples_per_mix, skip_too_long, raw_frames, changes
+            encoding,
+            vocabulary,
+            grouping,
+            max_examples_per_mix,
+            skip_too_long,
+            raw_frames,
+            changes,
+            learnt if vocabulary == vocab_config else None,
         )
         for member in members or [name]:
             _add_dataset(member, data_dir, options)

@@ -8,12 +8,14 @@ from typing import Any
 import seqio
 import tensorflow as tf
 
-from mt3_events import preprocessors, vocabularies
+from mt3_events import preprocessors
+from mt3_events.bpe import EventMerges
 from mt3_events.errors import InputError
 from mt3_events.event_codec import Codec
 from mt3_events.note_codec import VocabularyConfig, build_codec, first_id
 from mt3_events.notes import encodings, groupings, timing
 from mt3_events.preprocessors import graph
+from mt3_events.preprocessors.merged_vocabulary import vocabulary_for
 from mt3_events.transcription import evaluation, windows
 from mt3_events.transcription.augmentation import Augmentation, gain_fn
 from mt3_events.transcription.lengths import LengthGuard
@@ -34,6 +36,7 @@ class TaskOptions:
     skip_too_long: bool
     raw_frames: bool = False
     augmentation: Augmentation = dataclasses.field(default_factory=Augmentation)
+    merges: EventMerges | None = None
 
     def __post_init__(self) -> None:
         encodings.get_encoding(self.encoding)
@@ -120,6 +123,8 @@ def make_task(
     first, mix = list(filters), []
     if isinstance(source, CorpusSource):
         first[:0] = [seqio.CacheDatasetPlaceholder(), source.refuse_stale_cache]
+    if options.merges:
+        first.append(functools.partial(_check_merges, merges=options.merges))
     if training:
         cut = functools.partial(windows.random_windows, changes=options.augmentation)
         too_long = "skip" if options.skip_too_long else "refuse"
@@ -138,7 +143,7 @@ def make_task(
         source=source,
         output_features={
             "inputs": seqio.ContinuousFeature(dtype=tf.float32, rank=2),
-            "targets": seqio.Feature(vocabularies.vocabulary_from_codec(codec)),
+            "targets": seqio.Feature(vocabulary_for(options.vocab_config, options.merges)),
         },
         preprocessors=[
             *first,
@@ -146,9 +151,9 @@ def make_task(
             *target_steps(options),
             *mix,
             state_step(options),
+            functools.partial(seqio.preprocessors.tokenize_and_append_eos, copy_pretokenized=False),
             LengthGuard(name, too_long),
             _mark_frames if options.raw_frames else preprocessors.compute_spectrograms,
-            functools.partial(seqio.preprocessors.tokenize_and_append_eos, copy_pretokenized=False),
         ],
         postprocess_fn=None if training else evaluation.postprocess,
         metric_fns=[] if training else [metrics],
@@ -156,6 +161,13 @@ def make_task(
     )
     task.options = options
     return task
+
+
+def _check_merges(
+    dataset: tf.data.Dataset, sequence_length: windows.Lengths, merges: EventMerges
+) -> tf.data.Dataset:
+    merges.check(merges.vocab_config, windows.window_frames(sequence_length))
+    return dataset
 
 
 @graph.preprocessor

@@ -26,7 +26,7 @@ def random_windows(
     rest, and is then moved inside. Only at the end of a piece does a window stay short, as the last
     segment of a transcription is.
     """
-    length = _window_frames(sequence_length)
+    length = window_frames(sequence_length)
 
     def random_window(record: graph.Example, seeds: Sequence[tf.Tensor]) -> graph.Example:
         frames, size = record["num_frames"], tf.constant(length, tf.int64)
@@ -76,7 +76,7 @@ def consecutive_segments(
     dataset: tf.data.Dataset, codec: Codec, sequence_length: Lengths
 ) -> tf.data.Dataset:
     """Cuts each piece, a batch of records, into segments. The first holds the piece's notes."""
-    length = _window_frames(sequence_length)
+    length = window_frames(sequence_length)
 
     def seconds(frame: tf.Tensor) -> tf.Tensor:
         return tf.cast(timing.frame_to_step(frame, codec), tf.float64) / codec.steps_per_second
@@ -157,7 +157,7 @@ def _notes(data: tf.Tensor) -> tf.Tensor:
     return tf.reshape(tf.io.decode_raw(data, tf.float64), [-1, len(COLUMNS)])
 
 
-def _window_frames(sequence_length: Lengths) -> int:
+def window_frames(sequence_length: Lengths) -> int:
     if not sequence_length or "inputs" not in sequence_length:
         raise InputError('The task needs lengths, such as {"inputs": 256, "targets": 1024}')
     timing.check_count("The length of inputs", sequence_length["inputs"])

@@ -5,12 +5,15 @@ import json
 import os
 import shutil
 
+import flax
 import gin
 import jax
 import numpy as np
 import pytest
 
 import mt3_events as me
+from mt3_events import bpe
+from mt3_events.cli.main import main
 from mt3_events.training import model_dir
 from mt3_events.training.settings import PRESETS, ModelSettings
 from tests.support import building
@@ -62,15 +65,21 @@ def test_resuming_with_the_log_mel_in_the_model_and_no_validation(trained, tmp_p
     assert model_dir.find_checkpoint(tmp_path / "m").endswith("checkpoint_6")
 
 
-def test_fine_tuning_starts_at_step_0_with_the_weights(trained, data, tmp_path):
+def test_fine_tuning_with_merges_starts_at_step_0_with_the_weights(
+    trained, data, demo_corpus, tmp_path
+):
     from mt3_events.training.models import TranscriptionModel
     from mt3_events.training.transcriber import restore
 
     more = {"CHECKPOINT_PATH": str(trained), "TRAIN_STEPS": 1, "EVAL_EXAMPLES": 1}
-    t5x("train", "tiny", tmp_path, **data, MODEL_DIR="m", **more)
+    merges = tmp_path / "merges.json"
+    assert main(["vocab", "learn", str(demo_corpus), "--out", str(merges)]) == 0
+    t5x("train", "tiny", tmp_path, **data, MODEL_DIR="m", MERGES=str(merges), **more)
+    assert model_dir.read_settings(tmp_path / "m").merges == bpe.EventMerges.load(merges)
     model = TranscriptionModel(model_dir.read_settings(trained))
     paths = trained / "checkpoint_4", tmp_path / "m/checkpoint_0"
-    jax.tree.map(np.testing.assert_array_equal, *(restore(model, str(path)) for path in paths))
+    before, after = (flax.core.unfreeze(restore(model, str(path))) for path in paths)
+    jax.tree.map(np.testing.assert_array_equal, bpe.prepare_merged_rows(before, merges), after)
 
 
 def test_a_recipe_from_gin(data, demo_corpus, tmp_path):
