@@ -109,6 +109,9 @@ class ReplacingBuilder(dataset_builder.FileReaderBuilder, skip_registration=True
             json.loads((self.data_path / built.REPORT_FILE).read_text())
             for split in dataset.splits:
                 dataset.shards(split)
+            for name, size in dataset.metadata["files"].items():
+                if (self.data_path / name).stat().length != size:
+                    return False
         except (OSError, ValueError):
             return False
         info = self._info()
@@ -153,6 +156,8 @@ class ReplacingBuilder(dataset_builder.FileReaderBuilder, skip_registration=True
             for split, more in splits
         }
         metadata = {"format_version": built.FORMAT_VERSION, **metadata, "splits": described}
+        others = (path for path in draft.iterdir() if ".tfrecord" not in path.name)
+        metadata["files"] = {path.name: path.stat().length for path in sorted(others)}
         (draft / built.METADATA_FILE).write_text(json.dumps(metadata, indent=1))
         info.set_file_format(tfds.core.FileFormat.TFRECORD)
         info.set_splits(tfds.core.SplitDict([split for split, _ in splits]))

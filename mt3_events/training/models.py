@@ -1,14 +1,18 @@
 """The T5X model."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 from typing import Any
 
+import jax
 import seqio
+from flax import traverse_util
 from t5x import models
 from t5x.examples.t5.network import T5Config
 
 from mt3_events import vocabularies
+from mt3_events.errors import InputError
 from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
 from mt3_events.notes.log_mel import MEL_BINS, RAW_DEPTH
 from mt3_events.preprocessors.merged_vocabulary import vocabulary_for
@@ -47,6 +51,17 @@ class TranscriptionModel(models.EncoderDecoderModel):
             "encoder_input_tokens": (batch_size, lengths["inputs"], depth),
             "decoder_input_tokens": (batch_size, lengths["targets"]),
         }
+
+    def check_weights(self, params: Any) -> None:
+        """Orbax restores arrays of any shape."""
+        initial = functools.partial(self.get_initial_variables, input_shapes=self.input_shapes(1))
+        wanted = jax.eval_shape(initial, jax.random.key(0))["params"]
+        found = traverse_util.flatten_dict(params, sep="/")
+        for name, value in traverse_util.flatten_dict(wanted, sep="/").items():
+            if (shape := getattr(found.get(name), "shape", None)) != value.shape:
+                raise InputError(
+                    f"The checkpoint has other settings: its {name} is {shape}, not {value.shape}"
+                )
 
     def get_initial_variables(
         self, rng: Any, input_shapes: Mapping[str, Any], input_types: Any = None

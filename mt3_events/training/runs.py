@@ -92,6 +92,7 @@ class Trainer(trainer.Trainer):
 
     def __init__(self, started_from: str | None = None, **options: Any) -> None:
         merges, state = options["model"].settings.merges, options["train_state"]
+        options["model"].check_weights(state.params)
         if merges and started_from and utils.get_local_data(state.step) == 0:
             known = directory.settings_file(started_from).exists()
             if not known or directory.read_settings(started_from).merges != merges:

@@ -88,4 +88,5 @@ def restore(model: TranscriptionModel, checkpoint: str) -> dict[str, jax.Array]:
     except (ValueError, KeyError, OSError) as error:
         cause = str(error).strip().splitlines()[0][:200]
         raise InputError(f"{checkpoint} is damaged, or has other settings: {cause}") from None
+    model.check_weights(state.params)
     return state.params

@@ -5,44 +5,13 @@ import tokenizers
 import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tokenizers import decoders, models, pre_tokenizers, processors, trainers
 
 import mt3_events as me
 from mt3_events.bpe import add_words
 from mt3_events.cli.main import main
-from tests.support.texts import words
+from tests.support.tokenizing import TEXTS, train
 
-TEXTS = [words(seed, 3000) + " привет мир" for seed in range(3)]
 WORDS = ["中", "中文", "文字", "привет", "приветствие", "🎹", "abcabc", "bca"]
-
-
-def train(path, kind):
-    options = {"vocab_size": 500, "special_tokens": ["<s>"], "show_progress": False}
-    tokenizer = tokenizers.Tokenizer(models.BPE(byte_fallback=kind == "fallback"))
-    if kind == "fallback":
-        tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
-        tokenizer.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Metaspace()])
-        options["special_tokens"] += [f"<0x{byte:02X}>" for byte in range(256)]
-    elif kind == "suffix":
-        tokenizer.pre_tokenizer, tokenizer.decoder = (
-            pre_tokenizers.Whitespace(),
-            decoders.BPEDecoder(),
-        )
-        options["end_of_word_suffix"] = "</w>"
-    else:
-        tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-        tokenizer.decoder, options["initial_alphabet"] = (
-            decoders.ByteLevel(),
-            pre_tokenizers.ByteLevel.alphabet(),
-        )
-    tokenizer.train_from_iterator(TEXTS, trainers.BpeTrainer(**options))
-    tokenizer.add_special_tokens(["<late>"])
-    tokenizer.post_processor = processors.TemplateProcessing("<s> $A", special_tokens=[("<s>", 0)])
-    fields = json.loads(tokenizer.to_str())
-    if kind == "strings":
-        fields["model"]["merges"] = list(map(" ".join, fields["model"]["merges"]))
-    path.write_text(json.dumps(fields))
-    return path
 
 
 @pytest.fixture(scope="module")

@@ -1,3 +1,7 @@
+import os
+import select
+import socket
+
 import matplotlib.image
 import pytest
 
@@ -9,8 +13,24 @@ def command(*arguments, **options):
     return building.python("-m", "mt3_events", *arguments, **options)
 
 
-def test_demo(tmp_path):
-    done = command("demo", "--out", tmp_path / "kept")
+# Python's own sockets raise an event. Proxies catch the rest: TensorFlow's go through libcurl.
+DEMO = """
+import os, sys
+from mt3_events.cli.main import main
+sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and os._exit(9))
+sys.exit(main(["demo", "--out", sys.argv[1]]))
+"""
+
+
+def test_the_demo_runs_and_opens_no_connection(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        address = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        variables = {
+            k: v for k, v in os.environ.items() if not k.upper().endswith(("_PROXY", "GCE_CHECK"))
+        }
+        variables |= {"http_proxy": address, "https_proxy": address}
+        done = building.python("-c", DEMO, tmp_path / "kept", env=variables)
+        assert select.select([proxy], [], [], 0)[0] == []
     assert done.returncode == 0, done.stderr
     assert "train/planted_leak: leak" in done.stdout
     assert "(8, 256, 512)" in done.stdout

@@ -6,9 +6,8 @@ from mt3_events.cli.main import main
 from mt3_events.datasets import DedupText, DedupTextConfig
 from mt3_events.dedup import find_repeats
 from tests.support import building
+from tests.support.building import BEAM
 from tests.support.texts import words, write
-
-BEAM = "runner=FnApiRunner,direct_num_workers=2,direct_running_mode=multi_processing"
 
 
 def stored(data_dir):

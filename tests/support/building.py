@@ -10,6 +10,7 @@ import soundfile
 import mt3_events as me
 from mt3_events.corpora import synthetic
 
+BEAM = "runner=FnApiRunner,direct_num_workers=2,direct_running_mode=multi_processing"
 LENGTHS = {"inputs": 256, "targets": 1024}
 
 

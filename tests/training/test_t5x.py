@@ -48,7 +48,7 @@ def trained(data, tmp_path_factory):
         "train", "tiny", root, devices, **data, MODEL_DIR="m", TRAIN_STEPS=4, EVAL_EXAMPLES=8
     )
     assert "Step 4: small_notes_ties_vb1_validation: Onset F1" in done.stdout
-    assert "'data': 2" in done.stderr
+    assert "devices shape: (2, 1)" in done.stderr
     return root / "m"
 
 

@@ -8,7 +8,7 @@ import seqio
 import mt3_events as me
 from mt3_events import tasks
 from tests.support import building
-from tests.support.building import LENGTHS
+from tests.support.building import BEAM, LENGTHS
 from tests.support.tokens import notes
 
 
@@ -29,7 +29,10 @@ def test_a_cache_gives_the_same_examples_until_the_dataset_changes(tmp_path, req
     done = building.python(
         *("-m", "seqio.scripts.cache_tasks_main", "--module_import=my_tasks"),
         *("--tasks=cached_notes_ties_[a-z]*", f"--tfds_data_dir={tmp_path}"),
-        *(f"--output_cache_dir={tmp_path}/cache", "--pipeline_options=--runner=FnApiRunner"),
+        *(
+            f"--output_cache_dir={tmp_path}/cache",
+            f"--pipeline_options=--{BEAM.replace(',', ',--')}",
+        ),
         env=os.environ | {"PYTHONPATH": str(tmp_path)},
     )
     assert done.returncode == 0, done.stderr[-3000:]
