@@ -1,6 +1,5 @@
 """Measures the audit: what it finds in real files, and its time on many generated ones."""
 
-import argparse
 import pathlib
 import resource
 import tempfile
@@ -54,13 +53,3 @@ def scale(sizes):
             copies = sum({str(n - 1), str(n)} in found for n in range(99, size, 100))
             cells = f"{seconds:.0f} | {peak:.1f} | {copies} of {size // 100} | {len(found):,}"
             print(f"| {size:,} | {cells} |", flush=True)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--midi", type=pathlib.Path, help="a folder of multitrack MIDI files")
-    parser.add_argument("--sizes", type=int, nargs="*", default=[10_000, 100_000])
-    args = parser.parse_args()
-    if args.midi:
-        disguised(args.midi)
-    scale(args.sizes)

@@ -84,15 +84,15 @@ def window_steps(mt3, most_per_mix=None):
     ]
 
 
-def cached_task(mt3, pieces, cache_dir):
-    """Returns a task with MT3's chain of training steps, having written its seqio cache."""
+def task(mt3, pieces, most_per_mix=None):
+    """Returns a task with MT3's chain of training steps."""
     cut = {
         "feature_key": "inputs",
         "additional_feature_keys": INDEX_KEYS,
         "passthrough_feature_keys": ["targets", "state_events"],
     }
     t5_steps, bind = t5.data.preprocessors, functools.partial
-    task = seqio.Task(
+    return seqio.Task(
         "peer",
         seqio.FunctionDataSource(lambda split, shuffle_files: source(mt3, pieces), ["train"]),
         {
@@ -104,18 +104,20 @@ def cached_task(mt3, pieces, cache_dir):
             bind(t5_steps.split_tokens, max_tokens_per_segment=2000, **cut),
             seqio.CacheDatasetPlaceholder(),
             bind(t5_steps.select_random_chunk, uniform_random_start=True, **cut),
-            *window_steps(mt3),
-            mt3.preprocessors.handle_too_long,
+            *window_steps(mt3, most_per_mix),
+            bind(mt3.preprocessors.handle_too_long, skip=True),
             bind(seqio.preprocessors.tokenize_and_append_eos, copy_pretokenized=False),
         ],
     )
-    _write_cache(task.preprocess_precache(source(mt3, pieces)), pathlib.Path(cache_dir) / "peer")
-    seqio.add_global_cache_dirs([str(cache_dir)])
-    return task
 
 
-def _write_cache(dataset, folder):
+def write_cache(mt3, pieces, cache_dir):
     """Writes what seqio's caching command would, without Beam."""
+    dataset, folder = (
+        task(mt3, pieces).preprocess_precache(source(mt3, pieces)),
+        pathlib.Path(cache_dir, "peer"),
+    )
+    seqio.add_global_cache_dirs([str(cache_dir)])
     folder.mkdir()
     count = 0
     with tf.io.TFRecordWriter(str(folder / "train.tfrecord-00000-of-00001")) as writer:

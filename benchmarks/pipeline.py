@@ -1,9 +1,7 @@
 """Times the main path beside magenta/mt3, after checking that their outputs agree."""
 
-import argparse
 import contextlib
 import functools
-import pathlib
 import sys
 import tempfile
 
@@ -14,7 +12,7 @@ import tensorflow as tf
 import mt3_events as me
 from benchmarks import peer, timing
 from benchmarks.timing import require
-from mt3_events import preprocessors, run_length_encoding, tasks
+from mt3_events import bpe, preprocessors, run_length_encoding, tasks
 from mt3_events.corpora.pieces import quantise
 from mt3_events.datasets import corpus
 from mt3_events.stored import built
@@ -22,6 +20,7 @@ from mt3_events.stored import built
 CODEC = me.build_codec(me.VocabularyConfig(num_velocity_bins=1))
 LENGTHS = {"inputs": 256, "targets": 1024}
 WINDOWS = 200
+TASK = "bench_notes_ties_vb1_train"
 
 
 def chain(steps, dataset):
@@ -165,36 +164,54 @@ def check_examples(mt3, task, pieces):
 
 
 def whole_examples(mt3, pieces, scratch):
-    ours = seqio.get_mixture_or_task("bench_notes_ties_vb1_train")
-    check_examples(mt3, ours, pieces)
-    theirs = peer.cached_task(mt3, list(pieces.values()), scratch)
+    check_examples(mt3, seqio.get_mixture_or_task(TASK), pieces)
+    given = list(pieces.values())
+    peer.write_cache(mt3, given, scratch)
     options = {"shuffle": False, "seed": 0, "try_in_mem_cache": False}
+
+    def ours(count=1500, **settings):
+        tasks.register("bench", scratch, skip_too_long=True, **settings)
+        dataset = seqio.get_mixture_or_task(TASK).get_dataset(LENGTHS, num_epochs=None, **options)
+        return timing.drain(dataset.take(count))
+
+    def theirs(mix=None, cached=True):
+        # One whole pass, so that nothing that it reads ahead is wasted.
+        dataset = peer.task(mt3, given, mix).get_dataset(LENGTHS, use_cached=cached, **options)
+        return timing.drain(dataset.take(60) if mix else dataset)
+
+    name, learnt = (
+        "A training example",
+        bpe.learn_merges(ids for n, _ in given for ids in me.encode(n, CODEC)),
+    )
+    timing.compare(f"{name}, against MT3 with its cache", theirs(), ours())
     timing.compare(
-        "A training example, ours uncached and MT3's cached",
-        timing.drain(theirs.get_dataset(LENGTHS, use_cached=True, num_epochs=2, **options)),
-        timing.drain(ours.get_dataset(LENGTHS, num_epochs=20, **options)),
+        "The same with mixes of up to eight", theirs(8), ours(600, max_examples_per_mix=8)
+    )
+    timing.compare(
+        "The same with the log-mel left to the model", theirs(), ours(4000, raw_frames=True)
+    )
+    timing.compare(f"{name}, against MT3 without its cache", theirs(cached=False), ours())
+    timing.compare(f"{name} with event merges, against ours without", ours(), ours(merges=learnt))
+    frames = tf.data.Dataset.from_tensors(tf.random.normal([256, 2048])).repeat(1500)
+    timing.compare(
+        f"{name}, against its bare FFT", timing.drain(frames.map(tf.signal.rfft)), ours()
     )
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer", required=True, help="a checkout of magenta/mt3")
-    parser.add_argument("--corpus", required=True, type=pathlib.Path, help="audio and MIDI files")
-    args = parser.parse_args()
-    mt3 = peer.load(args.peer)
+def run(checkout, root):
+    mt3 = peer.load(checkout)
     with tempfile.TemporaryDirectory() as scratch:
         config = corpus.CorpusConfig(name="bench", validation_share=0, test_share=0)
         with contextlib.redirect_stdout(sys.stderr):
-            corpus.Mt3Corpus.build(args.corpus, config, scratch)
+            corpus.Mt3Corpus.build(root, config, scratch)
         tasks.register("bench", scratch)
         kept = built.BuiltDataset.find("bench", scratch).report().kept
         kept = [entry for entry in kept if entry["split"] == "train"]
-        pieces = {entry["piece"]: _read(args.corpus, entry) for entry in kept}
-        timing.heading()
+        pieces = {entry["piece"]: _read(root, entry) for entry in kept}
+        whole_examples(mt3, pieces, scratch)
         shifts_and_state(mt3, list(pieces.values()))
         merging(mt3, list(pieces.values()))
-        midi_to_tokens(mt3, [args.corpus / entry["labels"] for entry in kept])
-        whole_examples(mt3, pieces, scratch)
+        midi_to_tokens(mt3, [root / entry["labels"] for entry in kept])
 
 
 def _read(root, entry):
@@ -203,7 +220,3 @@ def _read(root, entry):
     notes = me.read_midi(root / entry["labels"])
     notes = notes.replace(end=np.maximum(notes.end, notes.start + 1e-9))
     return me.trim_overlaps(notes), audio * np.float32(scale)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,8 +1,6 @@
 """Times `find_repeats` beside a suffix array with LCP, and at ten times the size."""
 
-import argparse
 import concurrent.futures
-import pathlib
 import resource
 import sys
 import time
@@ -76,12 +74,3 @@ def compare(folder):
         lambda: bool(suffix_array(text)),
         lambda: bool(find_repeats(documents, LENGTH)),
     )
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--text", required=True, type=pathlib.Path, help="1 GB of text files")
-    text = parser.parse_args().text
-    scale(text)
-    timing.heading()
-    compare(text)

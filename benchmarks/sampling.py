@@ -1,8 +1,7 @@
 """Measures padding on real files, the samplers' speed, and what a training step gains."""
 
-import argparse
+import importlib.util
 import itertools
-import pathlib
 import time
 
 import numpy as np
@@ -45,18 +44,13 @@ def padding(name, lengths):
     )
 
 
-def speed(lengths):
-    many = np.random.default_rng(0).choice(lengths, 10**7)
-    began = time.process_time()
-    len(sampling.TokenBudgetSampler(many, BUDGET))
-    print(f"\nPlanning ten million examples: {time.process_time() - began:.1f} s")
+def interleaving():
     sizes, options = [3_000_000, 1_000_000, 500_000], ([0.5, 0.3, 0.2], 42, "all_exhausted")
     sources = list(map(range, sizes))
     theirs = loops.interleaved(sizes, *options)
     timing.require(
         np.array_equal(sampling.interleave(sources, *options).indices, theirs), "indices"
     )
-    timing.heading()
     timing.compare(
         f"Interleaving {len(theirs) / 1e6:.0f} million examples, against a loop",
         lambda: bool(loops.interleaved(sizes, *options)),
@@ -92,18 +86,19 @@ def training(name, lengths):
     timing.compare(row, lambda: steps(padded), lambda: steps(shaped))
 
 
-def run(folders, train):
-    lengths = {folder.name: target_lengths(folder) for folder in folders}
+def run(folders):
+    for folder in folders:
+        lengths = target_lengths(folder)
+        if importlib.util.find_spec("t5x"):
+            training(folder.name, lengths)
+    interleaving()
+
+
+def figures(folders):
     print("\n| Padding | To 1,024 | Sampler | Six shapes |\n|---|--:|--:|--:|")
-    for name, some in lengths.items():
-        padding(name, some)
-    speed(some)
-    for name, some in lengths.items() if train else ():
-        training(name, some)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=pathlib.Path, help="of MIDI files")
-    parser.add_argument("--train", action="store_true", help="also time training; needs T5X")
-    run(**vars(parser.parse_args()))
+    for folder in folders:
+        padding(folder.name, lengths := target_lengths(folder))
+    many = np.random.default_rng(0).choice(lengths, 10**7)
+    began = time.process_time()
+    len(sampling.TokenBudgetSampler(many, BUDGET))
+    print(f"\nPlanning ten million examples: {time.process_time() - began:.1f} s")

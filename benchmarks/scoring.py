@@ -1,8 +1,5 @@
 """Times the note scores of ten minutes of piano, beside mir_eval called directly."""
 
-import argparse
-import pathlib
-
 import numpy as np
 
 import mt3_events as me
@@ -23,10 +20,3 @@ def compare(folder):
         lambda: bool(direct(reference, estimate)),
         lambda: bool(score_notes(reference, estimate)),
     )
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--piano", required=True, type=pathlib.Path, help="a folder of MIDI files")
-    timing.heading()
-    compare(parser.parse_args().piano)

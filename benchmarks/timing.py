@@ -30,9 +30,9 @@ def compare(name, theirs, ours):
     cells = [
         f"{their_cpu:.1f}",
         f"{our_cpu:.{3 if our_cpu < 1000 else 6}g}",
-        f"{their_cpu / our_cpu:.1f}",
+        f"{their_cpu / our_cpu:.3g}",
     ]
-    print(f"| {name} | {' | '.join(cells)} | {their_wall / our_wall:.1f} |", flush=True)
+    print(f"| {name} | {' | '.join(cells)} | {their_wall / our_wall:.3g} |", flush=True)
 
 
 def require(agree, what):

@@ -42,6 +42,9 @@ class VocabularyConfig(IntegerConfig):
     num_velocity_bins: int = dataclasses.field(default=127, metadata={"abbrev": "vb"})
 
 
+ONE_BIN = VocabularyConfig(num_velocity_bins=1)  # MT3's own.
+
+
 def build_codec(vocab_config: VocabularyConfig) -> Codec:
     """Returns the codec of shifts, pitches, velocities, the tie, programs and drums."""
     return Codec(

@@ -16,7 +16,7 @@ from mt3_events.corpora.report import Report
 from mt3_events.dedup import identity
 from mt3_events.dedup.pairs import Matches
 from mt3_events.errors import InputError
-from mt3_events.note_codec import VocabularyConfig, build_codec
+from mt3_events.note_codec import ONE_BIN, VocabularyConfig, build_codec
 from mt3_events.notes import groupings
 from mt3_events.notes.encoder import encode
 from mt3_events.notes.encodings import get_encoding
@@ -25,12 +25,11 @@ from mt3_events.stored.built import BuiltDataset
 from mt3_events.workers import Workers
 
 _LETTERS = 0x4E00  # `tokenizers` works on text, so each event becomes one character.
-_ONE_BIN = VocabularyConfig(num_velocity_bins=1)
 
 
 def learn_merges(
     segments: Iterable[ArrayLike],
-    vocab_config: VocabularyConfig = _ONE_BIN,
+    vocab_config: VocabularyConfig = ONE_BIN,
     segment_frames: int = 256,
     num_merges: int | None = None,
 ) -> EventMerges:

@@ -9,8 +9,12 @@ import sys
 
 from mt3_events.cli import arguments, startup
 from mt3_events.corpora import Listing, options
+from mt3_events.corpora.pieces import SPLITS
 from mt3_events.corpora.report import Report
 from mt3_events.errors import InputError
+from mt3_events.note_codec import ONE_BIN
+from mt3_events.stored.built import BuiltDataset
+from mt3_events.transcription.names import task_name
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -76,7 +80,10 @@ def run(args: argparse.Namespace) -> None:
             raise InputError(f"--imports {module}: {error}") from None
     config = corpus.CorpusConfig(name=args.name, **chosen)
     corpus.Mt3Corpus.build(args.folder, config, args.data_dir, args.beam)
-    where = ["--data-dir", args.data_dir] if args.data_dir else []
-    print(
-        "Next:", shlex.join(["mt3-events", "inspect", f"{args.name}_notes_ties_vb1_train", *where])
-    )
+    built = BuiltDataset.find(args.name, args.data_dir)
+    if built.metadata["has_audio"]:
+        task = task_name(
+            args.name, vocab_config=ONE_BIN, suffix=min(built.splits, key=SPLITS.index)
+        )
+        where = ["--data-dir", args.data_dir] if args.data_dir else []
+        print("Next:", shlex.join(["mt3-events", "inspect", task, *where]))

@@ -1,14 +1,18 @@
 """Train a model on a built dataset. The short form of `python -m t5x.train`."""
 
 import argparse
+import difflib
 import pathlib
+import re
 import runpy
 import sys
 
+from mt3_events import text_files
 from mt3_events.cli import arguments, startup
 from mt3_events.errors import InputError
 
 _CONFIGS = ("tiny", "mt3", "ismir2021", "finetune")
+_SHIPPED = pathlib.Path(__file__).parents[1] / "gin"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,11 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     config = pathlib.Path(args.config)
     if args.config in _CONFIGS:
-        config = pathlib.Path(__file__).parents[1] / "gin" / f"{args.config}.gin"
+        config = _SHIPPED / f"{args.config}.gin"
     if not config.is_file():
         raise InputError(f"--config {config}: expected {', '.join(_CONFIGS)} or a gin file")
     if args.config == "finetune" and not args.checkpoint:
         raise InputError("--config finetune needs --checkpoint")
+    more = [_binding(text, config) for text in args.gin]
     startup.load_t5x()
     import gin
 
@@ -52,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
     bindings = [f"{name}={value!r}" for name, value in macros.items() if value is not None]
     sys.argv[1:] = [
         f"--gin_file={config.resolve()}",
-        *(f"--gin_bindings={binding}" for binding in bindings + args.gin),
+        *(f"--gin_bindings={binding}" for binding in bindings + more),
         "--alsologtostderr" if args.verbose else "--verbosity=-2",
     ]
     try:
@@ -62,3 +67,15 @@ def run(args: argparse.Namespace) -> None:
         if isinstance(error, InputError) or gin.config_is_locked() or args.verbose:
             raise
         raise InputError(f"The gin settings are wrong: {' '.join(str(error).split())}") from None
+
+
+def _binding(text: str, config: pathlib.Path) -> str:
+    """Refuses a macro that nothing reads, as gin does not, and quotes a bare word or path."""
+    name, _, value = (part.strip() for part in text.partition("="))
+    files = [*_SHIPPED.glob("*.gin"), *config.parent.glob("*.gin"), config]
+    known = {macro for file in files for macro in re.findall(r"%(\w+)", text_files.read(file))}
+    if "." not in name and name not in known:
+        nearest = ", ".join(difflib.get_close_matches(name.upper(), known, cutoff=0))
+        raise InputError(f"--gin {name}: no gin file reads this; the nearest names are {nearest}")
+    is_bare = re.match(r"[^\W\d]|[~/]|\.+/", value) and value not in ("True", "False", "None")
+    return f"{name}={value!r}" if is_bare else text

@@ -48,6 +48,8 @@ def _learn(args: argparse.Namespace) -> None:
         raise InputError(f"--out {args.out} is a folder; name a file")
     config, report = VocabularyConfig(num_velocity_bins=args.velocity_bins), Report()
     training, held_out = learning.split_pieces(args.source, args.data_dir, report)
+    if not training:
+        raise InputError(f"{args.source} has no training pieces to learn from")
     tokens = (config, args.frames, args.encoding, args.grouping)
     merges = bpe.learn_merges(
         learning.segments_of(training, *tokens), config, args.frames, args.merges

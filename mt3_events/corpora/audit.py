@@ -5,9 +5,11 @@ import pathlib
 from typing import Any
 
 from mt3_events.corpora import comparison, folder, layouts, splitting
+from mt3_events.corpora.listing import list_files
 from mt3_events.corpora.options import BuildOptions
 from mt3_events.corpora.report import Report
 from mt3_events.dedup.pairs import Matches
+from mt3_events.notes.midi_reader import MIDI_SUFFIXES
 from mt3_events.reports import overlaps
 from mt3_events.workers import Workers
 
@@ -24,6 +26,10 @@ class Audit:
 
 def audit(root: pathlib.Path, pipeline_options: Any = None, layout: str | None = None) -> Audit:
     report = Report()
+    if not layout and not any(
+        f.suffix.lower() in MIDI_SUFFIXES for f in list_files(root, Report())
+    ):
+        layout = "auto"
     if layout:
         sources = layouts.list_pieces(root, BuildOptions(layout), report)[0]
     else:

@@ -24,6 +24,7 @@ class Listing:
     def __init__(self, root: pathlib.Path, options: BuildOptions, report: Report) -> None:
         self.as_published, self.report = options.as_published, report
         self.unused_exclusions = set(options.exclude)
+        self.ids: set[str] = set()
         self._exclude = frozenset(options.exclude)
         if root.is_file() and root.suffix.lower() in (".csv", ".tsv"):
             self.root, self.files = root.parent, [pathlib.PurePath(root.name)]
@@ -58,6 +59,7 @@ class Listing:
 
     def excludes(self, name: str) -> bool:
         """Returns whether the user excludes a piece or a stem, which is then listed."""
+        self.ids.add(name)
         parts = unicodedata.normalize("NFC", name).split("/")
         given = {"/".join(parts[: n + 1]) for n in range(len(parts))}.intersection(self._exclude)
         self.unused_exclusions -= given

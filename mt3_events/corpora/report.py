@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mt3_events.corpora.loading import Loaded
-from mt3_events.corpora.pieces import SPLITS, Source
+from mt3_events.corpora.pieces import SPLITS, Ensemble, Source
 from mt3_events.corpora.removal import Verdict
 from mt3_events.errors import InputError, printable
 from mt3_events.notes.timing import FRAMES_PER_SECOND
@@ -19,7 +19,7 @@ _LISTED = 10
 _GRACE_SECONDS = 1.0
 _REASONS = {
     "leak": "leak: most of its music is in the evaluation piece {}",
-    "duplicate": "duplicate: it has the notes and the audio of {}",
+    "duplicate": "duplicate: it has the notes and any audio of {}",
     "near_duplicate": "near duplicate: it has nearly the notes of {}",
     "passages": "repeated: most of its music is in other pieces, such as {}",
 }
@@ -64,13 +64,14 @@ class Report:
     def keep(self, root: pathlib.Path, source: Source, loaded: Loaded, verdict: Verdict) -> None:
         piece, labels = loaded.piece, _relative(root, source.labels)
         notes_cut = len(loaded.labels) - len(piece.notes)
+        name = piece.id if isinstance(source, Ensemble) else labels
         if notes_cut or loaded.labels.duration > piece.seconds + _GRACE_SECONDS:
             self.warn(
-                f"{labels} runs to {loaded.labels.duration:.1f} s and was cut to its "
+                f"{name} runs to {loaded.labels.duration:.1f} s and was cut to its "
                 f"{piece.seconds:.1f} s of audio, losing {notes_cut} notes."
             )
         elif not piece.notes:
-            self.warn(f"{labels} holds no notes.")
+            self.warn(f"{name} holds no notes.")
         self.corrected += [{"piece": piece.id, "reason": text} for text in source.corrections]
         masked = verdict.masked / FRAMES_PER_SECOND
         lost = float((masked[:, 1] - masked[:, 0]).sum())

@@ -14,6 +14,7 @@ from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi_reader import read_midi
 
 _KIND = re.compile(r" (precision|recall|F1)\b", re.IGNORECASE)
+_FOOTNOTE = "A piece without pitched notes, or without drums, scores 0 in the rows that need them."
 _Pair = tuple[pathlib.Path, pathlib.Path | None]
 
 
@@ -39,7 +40,7 @@ def table(scores: Mapping[str, float]) -> str:
     width = max(map(len, rows))
     lines = [f"{'':<{width}}{'precision':>11}{'recall':>11}{'F1':>11}"]
     lines += [name.ljust(width) + "".join(f"{v:>11.4f}" for v in row) for name, row in rows.items()]
-    return "\n".join(lines)
+    return "\n".join([*lines, _FOOTNOTE])
 
 
 def _pair_up(reference: pathlib.Path, estimate: pathlib.Path) -> tuple[list[_Pair], list[str]]:

@@ -15,10 +15,12 @@ def bucket_lengths(lengths: ArrayLike, count: int = 6, longest: int | None = Non
     Args:
         lengths: Those of the examples, or of a sample of them.
         count: How many shapes there may be.
-        longest: The last length, to leave room for examples outside the sample.
+        longest: The last length, such as the task's. By default it is the longest example's.
     """
     check_count("count", count)
     given = np.sort(np.maximum(checked_lengths(lengths), 1))
+    if longest:
+        given = np.minimum(given, longest)
     ends = np.unique(np.append(given, longest or given[-1]))
     ends = ends[::-1][:: len(ends) // _CANDIDATES + 1][::-1]
     held = np.searchsorted(given, ends, "right")

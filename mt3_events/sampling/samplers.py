@@ -82,6 +82,8 @@ class TokenBudgetSampler:
 
     def set_epoch(self, epoch: int) -> None:
         """Goes to the start of an epoch, unless the sampler is in it already."""
+        if epoch < 0:
+            raise InputError(f"The epoch is {epoch}; they count from 0")
         if epoch != self.epoch:
             self._place = self._began = _Place(int(epoch))
 

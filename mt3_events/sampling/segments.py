@@ -9,7 +9,7 @@ import numpy as np
 from mt3_events import note_codec
 from mt3_events.bpe.events import EventMerges, MergesLike
 from mt3_events.errors import InputError
-from mt3_events.note_codec import VocabularyConfig
+from mt3_events.note_codec import ONE_BIN, VocabularyConfig
 from mt3_events.notes import groupings, log_mel
 from mt3_events.notes.encoder import encode
 from mt3_events.notes.encodings import get_encoding
@@ -18,7 +18,6 @@ from mt3_events.sampling.views import position
 from mt3_events.stored import labels
 from mt3_events.stored.built import BuiltDataset
 
-_ONE_BIN = VocabularyConfig(num_velocity_bins=1)
 _Folder = str | os.PathLike[str] | None
 
 
@@ -79,7 +78,7 @@ class Segments(_Split):
         *,
         segment_frames: int = 256,
         encoding: str = "notes_ties",
-        vocab_config: VocabularyConfig = _ONE_BIN,
+        vocab_config: VocabularyConfig = ONE_BIN,
         grouping: groupings.GroupingLike = "full",
         raw_frames: bool = False,
         merges: MergesLike | None = None,

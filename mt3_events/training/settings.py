@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from mt3_events.bpe import EventMerges
 from mt3_events.errors import InputError
-from mt3_events.note_codec import VocabularyConfig
+from mt3_events.note_codec import ONE_BIN, VocabularyConfig
 from mt3_events.notes import encodings, groupings, timing
 
 __all__ = ["ModelSettings"]
@@ -21,9 +21,7 @@ class ModelSettings:
         merges: Learnt merges, which may be given as their file.
     """
 
-    vocab_config: VocabularyConfig = dataclasses.field(
-        default_factory=lambda: VocabularyConfig(num_velocity_bins=1)
-    )
+    vocab_config: VocabularyConfig = ONE_BIN
     encoding: str = "notes_ties"
     grouping: groupings.GroupingLike = "full"
     lengths: Mapping[str, int] = dataclasses.field(

@@ -10,15 +10,13 @@ import tensorflow as tf
 
 from mt3_events import vocabularies
 from mt3_events.corpora.options import check_name
-from mt3_events.note_codec import VocabularyConfig, build_codec
+from mt3_events.note_codec import ONE_BIN, VocabularyConfig, build_codec
 from mt3_events.notes import groupings
 from mt3_events.preprocessors import graph
 from mt3_events.stored import built
 from mt3_events.transcription import task, windows
 from mt3_events.transcription.names import task_name
 from mt3_events.transcription.source import CorpusSource
-
-_ONE_BIN = VocabularyConfig(num_velocity_bins=1)
 
 
 def register_text(
@@ -56,7 +54,7 @@ def register_events(
     data_dir: str | os.PathLike[str] | None = None,
     *,
     encoding: str = "notes_ties",
-    vocab_config: VocabularyConfig = _ONE_BIN,
+    vocab_config: VocabularyConfig = ONE_BIN,
     grouping: groupings.GroupingLike = "full",
     segment_frames: int = 256,
 ) -> str:

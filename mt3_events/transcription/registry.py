@@ -10,7 +10,7 @@ import seqio
 from mt3_events.bpe.events import EventMerges, MergesLike
 from mt3_events.corpora.options import check_name
 from mt3_events.errors import InputError
-from mt3_events.note_codec import VocabularyConfig
+from mt3_events.note_codec import ONE_BIN, VocabularyConfig
 from mt3_events.notes import groupings
 from mt3_events.notes.encodings import ENCODINGS
 from mt3_events.sampling import Records, views
@@ -21,7 +21,7 @@ from mt3_events.transcription.names import task_name
 from mt3_events.transcription.source import CorpusSource
 from mt3_events.transcription.task import TaskOptions, make_task
 
-VOCABULARIES = (VocabularyConfig(), VocabularyConfig(num_velocity_bins=1))
+VOCABULARIES = (VocabularyConfig(), ONE_BIN)
 _MEGA = ("maestrov3", "guitarset", "urmp", "musicnet_em", "cerberus4", "slakh")
 _Folder = str | os.PathLike[str] | None
 # By the suffix of a task's name: the dataset's split for each of the task's.

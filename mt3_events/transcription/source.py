@@ -81,7 +81,8 @@ class CorpusSource(seqio.DataSource):
         **_: Any,
     ) -> tf.data.Dataset:
         stamp = self._stamp()
-        return self.records(split, shuffle, seed, shard_info).map(lambda ex: ex | {stamp: 0})
+        stream = self.records(split, shuffle, seed, shard_info)
+        return graph.preprocessor(lambda record: record | {stamp: 0})(stream)
 
     def records(
         self, split: str, shuffle: bool, seed: int | None, shard_info: seqio.ShardInfo | None
@@ -92,8 +93,12 @@ class CorpusSource(seqio.DataSource):
         files = tf.data.Dataset.from_tensor_slices(tf.constant(paths, tf.string))
         if shuffle:
             files = files.shuffle(max(len(paths), 1), seed=seed)
+        # A record is larger than the buffer, which would only copy it once more.
         stream = files.interleave(
-            tf.data.TFRecordDataset, cycle_length=1 if self._whole_pieces else _OPEN_SHARDS
+            lambda file: tf.data.TFRecordDataset(
+                file, buffer_size=None if "://" in str(paths) else 0
+            ),
+            cycle_length=1 if self._whole_pieces else _OPEN_SHARDS,
         )
         stream = graph.preprocessor(lambda data: parse(data, self.name, split))(stream)
         if self._whole_pieces:

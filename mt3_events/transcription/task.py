@@ -62,7 +62,10 @@ class CorpusTask(seqio.Task):
             self.source.stored_split(split)
         # seqio would keep up to 10,000 records of audio in memory, and repeat their first order.
         kwargs["try_in_mem_cache"] = False
-        return super().get_dataset(sequence_length, split, *args, **kwargs)
+        # Handing an example from one step's threads to the next's costs more than most steps do.
+        options = tf.data.Options()
+        options.experimental_optimization.map_fusion = True
+        return super().get_dataset(sequence_length, split, *args, **kwargs).with_options(options)
 
     def replace(self, **kwargs: Any) -> "CorpusTask":
         task = super().replace(**kwargs)

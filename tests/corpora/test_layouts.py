@@ -54,6 +54,14 @@ def test_a_manifest(tmp_path, text):
         assert found["b"].read_notes(True).is_drum.all()
 
 
+def test_a_manifests_missing_audio_is_named(tmp_path):
+    write(tmp_path, "a.mid", **{"manifest.csv": "audio,labels\na.wav,a.mid"})
+    with pytest.raises(
+        me.InputError, match=r"a\.wav: manifest.csv lists it, but it does not exist"
+    ):
+        find(tmp_path)
+
+
 def test_maestro_one_level_too_high(tmp_path):
     rows = "".join(f'"a, b",test,2004/{name}.midi,2004/{name}.wav\n' for name in "abc")
     table = {"m/maestro-v2.0.0.csv": f"canonical_title,split,midi_filename,audio_filename\n{rows}"}
@@ -164,7 +172,9 @@ def test_exclusion(tmp_path):
     write(tmp_path, "a/b.mid", "a/c.mid", "ab.mid")
     found, report = find(tmp_path, exclude=["a"])
     assert (list(found), len(report.excluded)) == (["ab"], 2)
-    with pytest.raises(me.InputError, match="Nothing is named 'b' to exclude; ids are such as a"):
+    with pytest.raises(
+        me.InputError, match="Nothing is named 'b' to exclude; the nearest ids are ab"
+    ):
         find(tmp_path, exclude=["b"])
 
 

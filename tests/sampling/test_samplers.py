@@ -139,4 +139,5 @@ def test_buckets_leave_the_least_padding(lengths, count):
     others = itertools.combinations_with_replacement(set(lengths), count - 1)
     found = bucket_lengths(lengths, count)
     assert len(found) <= count
+    assert bucket_lengths(lengths, count, longest=7)[-1] == 7
     assert cost(found) == min(cost([*ends, max(lengths)]) for ends in others)

@@ -49,6 +49,7 @@ def test_damaged_or_newer_settings_are_refused(trained, text, message):
         ("transcribe a.wav --model-dir . --out .", "a.mid exists"),
         ("transcribe a.wav --model-dir m", "holds no checkpoint"),
         ("transcribe a.mid --model-dir .", "cannot be read as audio"),
+        ("train mine --model-dir m --gin LEARNING_RAT=1", "names are LEARNING_RATE"),
         ("train mine --model-dir m --config huge", "expected tiny"),
     ],
 )

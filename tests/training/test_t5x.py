@@ -48,7 +48,7 @@ def trained(data, tmp_path_factory):
         "train", "tiny", root, devices, **data, MODEL_DIR="m", TRAIN_STEPS=4, EVAL_EXAMPLES=8
     )
     assert "Step 4: small_notes_ties_vb1_validation: Onset F1" in done.stdout
-    assert "devices shape: (2, 1)" in done.stderr
+    assert "CpuDevice(id=1)" in done.stderr
     return root / "m"
 
 
@@ -90,7 +90,7 @@ def test_a_recipe_from_gin(data, demo_corpus, tmp_path):
     (tmp_path / "a.gin").write_text(
         recipe.replace("'slakh'", "'small'").replace("'mine'", "'other'")
     )
-    command = "mt3_events train mix --config a.gin --model-dir m --steps 2 --gin EVAL_EXAMPLES=1"
+    command = "mt3_events train mix --config a.gin --model-dir m --steps 2 --gin ENCODING=notes_ties --gin EVAL_EXAMPLES=1"
     done = run(*command.split(), "--data-dir", data["DATA_DIR"], cwd=tmp_path)
     assert "Step 2: small_notes_ties_vb1_validation" in done.stdout
     assert "all of other/piece_08, for small/validation/piece_08" in done.stderr

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import difflib
 import pathlib
 from collections.abc import Callable, Iterable
 
@@ -90,8 +91,9 @@ def _choose(listing: Listing, name: str) -> str:
 
 def _check(found: list[Source], listing: Listing, layout: str) -> None:
     if listing.unused_exclusions:
-        example = f"; ids are such as {found[0].id}" if found else ""
-        raise InputError(f"Nothing is named {min(listing.unused_exclusions)!r} to exclude{example}")
+        unknown = min(listing.unused_exclusions)
+        nearest = ", ".join(difflib.get_close_matches(unknown, listing.ids, cutoff=0))
+        raise InputError(f"Nothing is named {unknown!r} to exclude; the nearest ids are {nearest}")
     if not found:
         seen = [f"{entry['file']}: {entry['reason']}" for entry in listing.report.skipped]
         seen += [f"its first file is {file}" for file in listing.files[:1]]
@@ -100,7 +102,8 @@ def _check(found: list[Source], listing: Listing, layout: str) -> None:
         )
     (name, count), *_ = collections.Counter(source.id for source in found).most_common(1)
     if count > 1:
+        remedy = "give each an id" if layout == "manifest" else "build one of their folders"
         one, other, *_ = (source.labels for source in found if source.id == name)
-        raise InputError(f"{one} and {other} are both the piece {name}; build one of their folders")
+        raise InputError(f"{one} and {other} are both the piece {name}; {remedy}")
     if odd := [source for source in found if source.split not in (*SPLITS, None)]:
         raise InputError(f"{odd[0].id} has the split {odd[0].split!r}; use {', '.join(SPLITS)}")

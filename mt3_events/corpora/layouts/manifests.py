@@ -28,6 +28,11 @@ def read(listing: Listing) -> Iterator[Source]:
     if len(found) != 1:
         raise InputError(f"{listing.root} holds {len(found)} manifests; give the path of one")
     for source, row in _rows(listing, found[0], ["id", "family", "program"]):
+        if row["audio"] and not source.audio:
+            listing.skip(
+                _file(found[0], row["audio"]), f"{found[0].name} lists it, but it does not exist"
+            )
+            continue
         if row["program"] and row.number("program") not in range(DRUMS + 1):
             raise row.error(f"the program is {row['program']}; use 0 to 127, or 128 for drums")
         program = int(row.number("program")) if row["program"] else None
