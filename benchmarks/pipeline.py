@@ -172,12 +172,14 @@ def whole_examples(mt3, pieces, scratch):
     def ours(count=1500, **settings):
         tasks.register("bench", scratch, skip_too_long=True, **settings)
         dataset = seqio.get_mixture_or_task(TASK).get_dataset(LENGTHS, num_epochs=None, **options)
-        return timing.drain(dataset.take(count))
+        return timing.steady(dataset, count)
 
     def theirs(mix=None, cached=True):
-        # One whole pass, so that nothing that it reads ahead is wasted.
-        dataset = peer.task(mt3, given, mix).get_dataset(LENGTHS, use_cached=cached, **options)
-        return timing.drain(dataset.take(60) if mix else dataset)
+        task = peer.task(mt3, given, mix)
+        if not cached:  # Whole passes, since it does most of its work at the start of a piece.
+            return timing.drain(task.get_dataset(LENGTHS, **options))
+        dataset = task.get_dataset(LENGTHS, use_cached=True, num_epochs=None, **options)
+        return timing.steady(dataset, 60 if mix else 200)
 
     name, learnt = (
         "A training example",

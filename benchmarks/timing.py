@@ -4,6 +4,8 @@ import statistics
 import sys
 import time
 
+import numpy as np
+
 _ROUNDS = 3
 
 
@@ -18,6 +20,13 @@ def drain(dataset):
     consume = tf.function(lambda: dataset.reduce(0, count))
     consume.get_concrete_function()
     return lambda: int(consume())
+
+
+def steady(dataset, count):
+    """Returns work on `count` examples of an endless dataset, less the cost of starting it."""
+    work = drain(dataset.take(count + count // 4))
+    work.start = drain(dataset.take(count // 4))
+    return work
 
 
 def compare(name, theirs, ours):
@@ -46,6 +55,10 @@ def heading():
 
 
 def _milliseconds(work):
-    cpu, wall = time.process_time(), time.perf_counter()
-    count = work()
-    return 1e3 * (time.process_time() - cpu) / count, 1e3 * (time.perf_counter() - wall) / count
+    def measure(part):
+        cpu, wall = time.process_time(), time.perf_counter()
+        count = part()
+        return np.array([count, time.process_time() - cpu, time.perf_counter() - wall])
+
+    count, *seconds = measure(work) - measure(getattr(work, "start", lambda: 0))
+    return 1e3 * np.array(seconds) / count

@@ -52,6 +52,14 @@ class Records(_Split):
     def __len__(self) -> int:
         return len(self._records)
 
+    def places(self) -> list[tuple[str, str, int, int, int]]:
+        """Returns each record's dataset and file, and the bytes before, in and after it."""
+        sizes = list(self._dataset.splits[self.split]["shards"].values())
+        return [
+            (self.name, self._shards[r.shard], r.offset, r.size, sizes[r.shard] - r.offset - r.size)
+            for r in self._records
+        ]
+
     def __getitem__(self, index: Any) -> Any:
         record = self._records[position(index, len(self))]
         return {

@@ -59,6 +59,16 @@ def leaves(source: Any) -> list[Any]:
     return [source]
 
 
+def origins(source: Any) -> np.ndarray:
+    """Returns each item's index among the items of all `leaves`, end to end."""
+    if not isinstance(source, View):
+        return np.arange(len(source))
+    firsts = np.cumsum([0, *(sum(map(len, leaves(inner))) for inner in source.sources)])
+    parts = (origins(inner) + first for inner, first in zip(source.sources, firsts, strict=False))
+    joined = np.concatenate([firsts[:0], *parts])
+    return joined if source.indices is None else joined[source.indices]
+
+
 def concat(sources: Iterable[Any]) -> View:
     """Returns the sources end to end."""
     return View("concat", sources)

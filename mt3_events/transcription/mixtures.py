@@ -12,8 +12,9 @@ import tensorflow as tf
 from mt3_events.corpora import crossing
 from mt3_events.corpora.report import listing
 from mt3_events.preprocessors import graph
+from mt3_events.sampling import views
 from mt3_events.stored import built, labels
-from mt3_events.transcription.sequences import SequenceSource
+from mt3_events.transcription.sequences import indices
 from mt3_events.transcription.source import CorpusSource, parse
 
 _POWER = 0.3
@@ -108,13 +109,29 @@ class PooledSource(seqio.DataSource):
             joined = tf.data.Dataset.sample_from_datasets(streams, seed=seed or 0)
             return joined.shard(shard_info.num_shards, shard_info.index) if shard_info else joined
         if self._recipe is not None:
-            items = SequenceSource({split: self._recipe}).get_dataset(
-                split, shuffle, seed, shard_info
-            )
-            return items.map(lambda item: parse(item["record"], item["dataset"], split))
+            return self._follow_recipe(shuffle, seed, shard_info)
         streams = [source.records(split, shuffle, seed, shard_info) for source in sources]
         endless = [stream.repeat() for stream in streams]
         return tf.data.Dataset.sample_from_datasets(endless, list(map(rate, sources)), seed)
+
+    def _follow_recipe(
+        self, shuffle: bool, seed: int | None, shard_info: seqio.ShardInfo | None
+    ) -> tf.data.Dataset:
+        """Reads each record as the one fixed-length record of its file, so that no Python runs."""
+        places = (place for leaf in views.leaves(self._recipe) for place in leaf.places())
+        columns = zip(*places, strict=True)
+        types = [tf.string] * 2 + [tf.int64] * 3
+        table, origins = (
+            list(map(tf.constant, columns, types)),
+            tf.constant(views.origins(self._recipe)),
+        )
+
+        def read(index: tf.Tensor) -> tf.data.Dataset:
+            name, file, before, size, after = (column[origins[index]] for column in table)
+            record = tf.data.FixedLengthRecordDataset(file, size, before, after, buffer_size=size)
+            return record.map(lambda data: parse(data, name, "train"))
+
+        return indices(len(self._recipe), shuffle, seed, shard_info).flat_map(read)
 
     def _having(self, split: str) -> list[CorpusSource]:
         return [source for source in self._sources if split in source.splits]

@@ -1,5 +1,8 @@
 """Sequences, such as the views of `sampling`, as seqio sources."""
 
+import atexit
+import threading
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,6 +11,9 @@ import seqio
 import tensorflow as tf
 
 from mt3_events.errors import InputError
+
+_READING = threading.Event()
+_QUIET_SECONDS, _LONGEST_WAIT = 0.5, 30
 
 
 class SequenceSource(seqio.DataSource):
@@ -45,6 +51,7 @@ class SequenceSource(seqio.DataSource):
         specs = {key: _spec(value) for key, value in items[0].items()}
 
         def read(index: np.ndarray) -> list[np.ndarray]:
+            _READING.set()
             item = items[int(index)]
             return [_array(item[key], spec.dtype) for key, spec in specs.items()]
 
@@ -55,9 +62,27 @@ class SequenceSource(seqio.DataSource):
             pairs = zip(specs.items(), tf.nest.flatten(values), strict=True)
             return {key: tf.ensure_shape(value, spec.shape) for (key, spec), value in pairs}
 
-        shard = shard_info or seqio.ShardInfo(0, 1)
-        indices = tf.data.Dataset.range(shard.index, len(items), shard.num_shards)
-        return (indices.shuffle(len(items), seed) if shuffle else indices).map(example)
+        return indices(len(items), shuffle, seed, shard_info).map(example)
+
+
+def indices(
+    size: int, shuffle: bool, seed: int | None, shard_info: seqio.ShardInfo | None
+) -> tf.data.Dataset:
+    shard = shard_info or seqio.ShardInfo(0, 1)
+    own = tf.data.Dataset.range(shard.index, size, shard.num_shards)
+    return own.shuffle(size, seed) if shuffle else own
+
+
+@atexit.register
+def _let_readers_rest() -> None:
+    """A thread of TensorFlow's that enters Python while it shuts down hangs or aborts the process.
+
+    With nothing consumed any more, they stop once their buffers are full.
+    """
+    deadline = time.monotonic() + _LONGEST_WAIT
+    while _READING.is_set() and time.monotonic() < deadline:
+        _READING.clear()
+        time.sleep(_QUIET_SECONDS)
 
 
 def _spec(value: Any) -> tf.TensorSpec:

@@ -90,7 +90,8 @@ def test_a_recipe_from_gin(data, demo_corpus, tmp_path):
     (tmp_path / "a.gin").write_text(
         recipe.replace("'slakh'", "'small'").replace("'mine'", "'other'")
     )
-    command = "mt3_events train mix --config a.gin --model-dir m --steps 2 --gin ENCODING=notes_ties --gin EVAL_EXAMPLES=1"
+    command = "mt3_events train mix --config a.gin --model-dir m --steps 2 --gin EVAL_EXAMPLES=1"
+    command += " --gin ENCODING=notes_ties"
     done = run(*command.split(), "--data-dir", data["DATA_DIR"], cwd=tmp_path)
     assert "Step 2: small_notes_ties_vb1_validation" in done.stdout
     assert "all of other/piece_08, for small/validation/piece_08" in done.stderr

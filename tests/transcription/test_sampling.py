@@ -31,7 +31,12 @@ def test_segments_are_the_evaluation_tasks_examples(corpus):
 
 def test_a_recipe_is_shared_between_hosts(corpus):
     records = sampling.Records("crowded", corpus.data_dir)
-    tasks.register("twice", recipe=sampling.shuffled_concat([records], portion=2))
+    tasks.register(
+        "twice",
+        recipe=sampling.concat(
+            [sampling.subset(records, 0), sampling.shuffled_concat([records], portion=2)]
+        ),
+    )
     task, seen = seqio.get_mixture_or_task("twice_notes_ties_vb1_train"), collections.Counter()
     for host in range(3):
         dataset = task.get_dataset(building.LENGTHS, shard_info=seqio.ShardInfo(host, 3), seed=0)
