@@ -140,6 +140,12 @@ class ReplacingBuilder(dataset_builder.FileReaderBuilder, skip_registration=True
                 if _stamp(path) != stamp:
                     raise InputError(f"{path} changed during the build; build again")
 
+    def _template(self, split: str, draft: epath.Path) -> tfds.core.ShardedFileTemplate:
+        """Made here, since the nightly TFDS has no method for it."""
+        return tfds.core.ShardedFileTemplate(
+            data_dir=draft, dataset_name=self.name, split=split, filetype_suffix="tfrecord"
+        )
+
     def _describe(
         self,
         draft: epath.Path,

@@ -121,7 +121,7 @@ class Mt3Corpus(ReplacingBuilder):
         splits = []
         with contextlib.closing(selection.pieces()) as pieces, labels.indexing(draft) as add:
             for split, group in itertools.groupby(pieces, lambda piece: piece.split):
-                template = self._get_filename_template(split).replace(data_dir=draft)
+                template = self._template(split, draft)
                 most = num_shards or shards.num_shards(selection.estimated_seconds(split))
                 splits.append(shards.write_split(group, template, most, add))
         return splits[::-1]

@@ -122,7 +122,7 @@ class DedupText(ReplacingBuilder):
     ) -> _Splits:
         """Each part becomes one shard, so that the order is kept."""
         names = dict.fromkeys(job.part.split for job in jobs)
-        templates = {n: self._get_filename_template(n).replace(data_dir=draft) for n in names}
+        templates = {n: self._template(n, draft) for n in names}
         placed: list[tuple[cleaning.Job, str]] = []
         for name, template in templates.items():
             own = [job for job in jobs if job.part.split == name]

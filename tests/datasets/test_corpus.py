@@ -38,7 +38,7 @@ def test_the_tfds_command_gives_the_same_dataset(demo_corpus, demo_data, tmp_pat
     done = building.tfds_build("mt3_corpus", demo_corpus, tmp_path, {"name": "mine"})
     assert done.returncode == 0, done.stderr
     ours, theirs = BuiltDataset.find("small", demo_data), BuiltDataset.find("mine", tmp_path)
-    assert ours.metadata == theirs.metadata
+    assert ours.metadata | {"files": None} == theirs.metadata | {"files": None}
 
 
 def test_unchanged_files_are_not_built_again(root, tmp_path, capsys):

@@ -48,7 +48,7 @@ def trained(data, tmp_path_factory):
         "train", "tiny", root, devices, **data, MODEL_DIR="m", TRAIN_STEPS=4, EVAL_EXAMPLES=8
     )
     assert "Step 4: small_notes_ties_vb1_validation: Onset F1" in done.stdout
-    assert "CpuDevice(id=1)" in done.stderr
+    assert "[2, 1]" in (root / "m/checkpoint_4/state/_sharding").read_text()
     return root / "m"
 
 
