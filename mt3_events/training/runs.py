@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import dataclasses
+import functools
 import os
 import sys
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ from typing import Any
 import flax
 import jax
 import seqio
-from t5x import gin_utils, state_utils, trainer, utils
+from t5x import gin_utils, partitioning, state_utils, trainer, utils
 
 from mt3_events import tasks
 from mt3_events.bpe import prepare_merged_rows
@@ -79,6 +80,17 @@ def _weights_only(saved: Any, wanted: Any, *, is_resuming: bool = False) -> Any:
     if odd := has.keys() ^ needs.keys():
         raise InputError(f"The checkpoint is of another network: only one has {min(odd)}")
     return {"target": saved["target"]}
+
+
+class Partitioner(partitioning.PjitPartitioner):
+    """Deals out the batch over CPU devices too, over which T5X would split the model."""
+
+    @functools.cached_property
+    def mesh(self) -> jax.sharding.Mesh:
+        mesh = super().mesh
+        if mesh.devices.flat[0].platform == "cpu" and self._num_partitions == 1:
+            return jax.sharding.Mesh(mesh.devices.reshape(-1, 1), mesh.axis_names)
+        return mesh
 
 
 class Trainer(trainer.Trainer):
