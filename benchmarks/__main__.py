@@ -15,7 +15,9 @@ for flag, meaning in {
 }.items():
     parser.add_argument(flag, type=pathlib.Path, metavar="DIR", help=meaning)
 parser.add_argument("--only", choices=("ratios", "figures"), help="default: both")
+parser.add_argument("--rounds", type=int, default=timing.ROUNDS, help="the median one counts")
 args = parser.parse_args()
+timing.ROUNDS = args.rounds
 folders = [folder for folder in (args.multitrack, args.piano) if folder]
 
 # Figures of memory come first, since a child's peak starts from its parent's.

@@ -105,7 +105,7 @@ def task(mt3, pieces, most_per_mix=None):
             seqio.CacheDatasetPlaceholder(),
             bind(t5_steps.select_random_chunk, uniform_random_start=True, **cut),
             *window_steps(mt3, most_per_mix),
-            bind(mt3.preprocessors.handle_too_long, skip=True),
+            bind(mt3.preprocessors.handle_too_long, skip=bool(most_per_mix)),
             bind(seqio.preprocessors.tokenize_and_append_eos, copy_pretokenized=False),
         ],
     )

@@ -170,7 +170,7 @@ def whole_examples(mt3, pieces, scratch):
     options = {"shuffle": False, "seed": 0, "try_in_mem_cache": False}
 
     def ours(count=1500, **settings):
-        tasks.register("bench", scratch, skip_too_long=True, **settings)
+        tasks.register("bench", scratch, **settings)
         dataset = seqio.get_mixture_or_task(TASK).get_dataset(LENGTHS, num_epochs=None, **options)
         return timing.steady(dataset, count)
 
@@ -187,7 +187,7 @@ def whole_examples(mt3, pieces, scratch):
     )
     timing.compare(f"{name}, against MT3 with its cache", theirs(), ours())
     timing.compare(
-        "The same with mixes of up to eight", theirs(8), ours(600, max_examples_per_mix=8)
+        "The same with mixes of up to eight", theirs(8), ours(600, max_examples_per_mix=8, skip_too_long=True)
     )
     timing.compare(
         "The same with the log-mel left to the model", theirs(), ours(4000, raw_frames=True)

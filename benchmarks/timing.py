@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 
-_ROUNDS = 3
+ROUNDS = 3
 
 
 def drain(dataset):
@@ -31,7 +31,7 @@ def steady(dataset, count):
 
 def compare(name, theirs, ours):
     """Prints a row. Each work returns how many items it did; the median round counts."""
-    rounds = [[_milliseconds(work) for work in (theirs, ours)] for _ in range(_ROUNDS)]
+    rounds = [[_milliseconds(work) for work in (theirs, ours)] for _ in range(ROUNDS)]
     (their_cpu, their_wall), (our_cpu, our_wall) = (
         [statistics.median(row[side][clock] for row in rounds) for clock in (0, 1)]
         for side in (0, 1)
