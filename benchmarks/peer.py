@@ -94,7 +94,9 @@ def task(mt3, pieces, most_per_mix=None):
     t5_steps, bind = t5.data.preprocessors, functools.partial
     return seqio.Task(
         "peer",
-        seqio.FunctionDataSource(lambda split, shuffle_files: source(mt3, pieces), ["train"]),
+        seqio.FunctionDataSource(
+            lambda split, shuffle_files, seed=None: source(mt3, pieces), ["train"]
+        ),
         {
             "inputs": seqio.ContinuousFeature(dtype=tf.float32, rank=2),
             "targets": seqio.Feature(mt3.vocabularies.vocabulary_from_codec(mt3.codec)),

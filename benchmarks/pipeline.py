@@ -187,7 +187,9 @@ def whole_examples(mt3, pieces, scratch):
     )
     timing.compare(f"{name}, against MT3 with its cache", theirs(), ours())
     timing.compare(
-        "The same with mixes of up to eight", theirs(8), ours(600, max_examples_per_mix=8, skip_too_long=True)
+        "The same with mixes of up to eight",
+        theirs(8),
+        ours(600, max_examples_per_mix=8, skip_too_long=True),
     )
     timing.compare(
         "The same with the log-mel left to the model", theirs(), ours(4000, raw_frames=True)
