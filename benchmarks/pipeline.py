@@ -10,17 +10,13 @@ import seqio
 import tensorflow as tf
 
 import mt3_events as me
-from benchmarks import peer, timing
+from benchmarks import peer, streams, timing
 from benchmarks.timing import require
 from mt3_events import bpe, preprocessors, run_length_encoding, tasks
-from mt3_events.corpora.pieces import quantise
 from mt3_events.datasets import corpus
-from mt3_events.stored import built
 
 CODEC = me.build_codec(me.VocabularyConfig(num_velocity_bins=1))
-LENGTHS = {"inputs": 256, "targets": 1024}
 WINDOWS = 200
-TASK = "bench_notes_ties_vb1_train"
 
 
 def chain(steps, dataset):
@@ -142,7 +138,7 @@ def midi_to_tokens(mt3, paths):
 
 def check_examples(mt3, task, pieces):
     """Gives MT3 the same notes, audio and windows as some of our examples."""
-    examples = list(task.get_dataset(LENGTHS, seed=0).take(60).as_numpy_iterator())
+    examples = list(task.get_dataset(streams.LENGTHS, seed=0).take(60).as_numpy_iterator())
     checked = 0
     for name, piece in pieces.items():
         (whole,) = peer.tokenize(mt3, peer.source(mt3, [piece])).as_numpy_iterator()
@@ -163,64 +159,43 @@ def check_examples(mt3, task, pieces):
     require(checked > 0, "no example could be compared")
 
 
-def whole_examples(mt3, pieces, scratch):
-    check_examples(mt3, seqio.get_mixture_or_task(TASK), pieces)
-    given = list(pieces.values())
-    peer.write_cache(mt3, given, scratch)
-    options = {"shuffle": False, "seed": 0, "try_in_mem_cache": False}
+def whole_examples(checkout, root, scratch, merges):
+    def ours(**settings):
+        return timing.Apart(streams.ours, scratch, **settings)
 
-    def ours(count=1500, **settings):
-        tasks.register("bench", scratch, **settings)
-        dataset = seqio.get_mixture_or_task(TASK).get_dataset(LENGTHS, num_epochs=None, **options)
-        return timing.steady(dataset, count)
+    def theirs(mix=None):
+        return timing.Apart(streams.cached_peer, checkout, scratch, mix)
 
-    def theirs(mix=None, cached=True):
-        task = peer.task(mt3, given, mix)
-        if not cached:  # Whole passes, since it does most of its work at the start of a piece.
-            return timing.drain(task.get_dataset(LENGTHS, **options))
-        dataset = task.get_dataset(LENGTHS, use_cached=True, num_epochs=None, **options)
-        return timing.steady(dataset, 60 if mix else 200)
-
-    name, learnt = (
-        "A training example",
-        bpe.learn_merges(ids for n, _ in given for ids in me.encode(n, CODEC)),
-    )
+    name = "A training example"
     timing.compare(f"{name}, against MT3 with its cache", theirs(), ours())
     timing.compare(
         "The same with mixes of up to eight",
         theirs(8),
-        ours(600, max_examples_per_mix=8, skip_too_long=True),
+        ours(count=600, max_examples_per_mix=8, skip_too_long=True),
     )
     timing.compare(
-        "The same with the log-mel left to the model", theirs(), ours(4000, raw_frames=True)
+        "The same with the log-mel left to the model", theirs(), ours(count=6000, raw_frames=True)
     )
-    timing.compare(f"{name}, against MT3 without its cache", theirs(cached=False), ours())
-    timing.compare(f"{name} with event merges, against ours without", ours(), ours(merges=learnt))
-    frames = tf.data.Dataset.from_tensors(tf.random.normal([256, 2048])).repeat(1500)
-    timing.compare(
-        f"{name}, against its bare FFT", timing.drain(frames.map(tf.signal.rfft)), ours()
-    )
+    uncached = timing.Apart(streams.uncached_peer, checkout, root, scratch)
+    timing.compare(f"{name}, against MT3 without its cache", uncached, ours())
+    timing.compare(f"{name}, against its bare FFT", timing.Apart(streams.bare_fft), ours())
+    timing.compare(f"{name} with event merges, against ours without", ours(), ours(merges=merges))
 
 
 def run(checkout, root):
     mt3 = peer.load(checkout)
     with tempfile.TemporaryDirectory() as scratch:
-        config = corpus.CorpusConfig(name="bench", validation_share=0, test_share=0)
+        config = corpus.CorpusConfig(name=streams.DATASET, validation_share=0, test_share=0)
         with contextlib.redirect_stdout(sys.stderr):
             corpus.Mt3Corpus.build(root, config, scratch)
-        tasks.register("bench", scratch)
-        kept = built.BuiltDataset.find("bench", scratch).report().kept
-        kept = [entry for entry in kept if entry["split"] == "train"]
-        pieces = {entry["piece"]: _read(root, entry) for entry in kept}
-        whole_examples(mt3, pieces, scratch)
-        shifts_and_state(mt3, list(pieces.values()))
-        merging(mt3, list(pieces.values()))
+        tasks.register(streams.DATASET, scratch)
+        kept = streams.training_entries(scratch)
+        named = {entry["piece"]: streams.read_piece(root, entry) for entry in kept}
+        pieces = list(named.values())
+        check_examples(mt3, seqio.get_mixture_or_task(streams.TASK), named)
+        peer.write_cache(mt3, pieces, scratch)
+        merges = bpe.learn_merges(ids for notes, _ in pieces for ids in me.encode(notes, CODEC))
+        whole_examples(checkout, root, scratch, merges)
+        shifts_and_state(mt3, pieces)
+        merging(mt3, pieces)
         midi_to_tokens(mt3, [root / entry["labels"] for entry in kept])
-
-
-def _read(root, entry):
-    """The samples as they are stored, and the notes in the form that MT3 accepts."""
-    (audio,), scale = quantise(me.read_audio(root / entry["audio"]))
-    notes = me.read_midi(root / entry["labels"])
-    notes = notes.replace(end=np.maximum(notes.end, notes.start + 1e-9))
-    return me.trim_overlaps(notes), audio * np.float32(scale)

@@ -1,37 +1,78 @@
 """Times two pieces of work in turn, and prints their ratios."""
 
+import contextlib
+import dataclasses
+import functools
+import multiprocessing
 import statistics
 import sys
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 
-import numpy as np
+ROUNDS = 5
 
-ROUNDS = 3
+
+@dataclasses.dataclass(frozen=True)
+class Started:
+    """Work with a start that is not timed. The context manager gives the rest of it."""
+
+    context: Callable
+
+
+class Apart(functools.partial):
+    """Makes work, in a new process.
+
+    In a heap that the other side has filled, glibc hands a stream's buffers back to the system
+    after each example, and the page faults can double its time.
+    """
 
 
 def drain(dataset):
     """Returns work that consumes a dataset inside TensorFlow, and counts its examples."""
     import tensorflow as tf
 
-    def count(total, example):
-        sizes = tf.add_n([tf.size(value) for value in tf.nest.flatten(example)])
-        return total + tf.minimum(sizes + 1, 1)
-
-    consume = tf.function(lambda: dataset.reduce(0, count))
+    consume = tf.function(lambda: dataset.reduce(0, _count))
     consume.get_concrete_function()
     return lambda: int(consume())
 
 
-def steady(dataset, count):
-    """Returns work on `count` examples of an endless dataset, less the cost of starting it."""
-    work = drain(dataset.take(count + count // 4))
-    work.start = drain(dataset.take(count // 4))
-    return work
+def steady(dataset, count, warm_up):
+    """Returns work on `count` examples of an endless dataset, straight after `warm_up` untimed.
+
+    Each round has a stream of its own, since one that waits would fill its buffers off the clock.
+    """
+    import tensorflow as tf
+
+    @tf.function(autograph=False)
+    def consume(stream, count):
+        return tf.while_loop(
+            lambda total: total < count,
+            lambda total: [_count(total, next(stream))],
+            [0],
+            parallel_iterations=1,
+        )[0]
+
+    @contextlib.contextmanager
+    def started():
+        stream = iter(dataset)
+        consume(stream, tf.constant(warm_up))
+        yield lambda: int(consume(stream, tf.constant(count)))
+
+    return Started(started)
+
+
+def _count(total, example):
+    import tensorflow as tf
+
+    sizes = tf.add_n([tf.size(value) for value in tf.nest.flatten(example)])
+    return total + tf.minimum(sizes + 1, 1)
 
 
 def compare(name, theirs, ours):
     """Prints a row. Each work returns how many items it did; the median round counts."""
-    rounds = [[_milliseconds(work) for work in (theirs, ours)] for _ in range(ROUNDS)]
+    with _timer(theirs) as their_round, _timer(ours) as our_round:
+        rounds = [(their_round(), our_round()) for _ in range(ROUNDS)]
     (their_cpu, their_wall), (our_cpu, our_wall) = (
         [statistics.median(row[side][clock] for row in rounds) for clock in (0, 1)]
         for side in (0, 1)
@@ -54,11 +95,28 @@ def heading():
     print("|---|--:|--:|--:|--:|")
 
 
-def _milliseconds(work):
-    def measure(part):
-        cpu, wall = time.process_time(), time.perf_counter()
-        count = part()
-        return np.array([count, time.process_time() - cpu, time.perf_counter() - wall])
+@contextlib.contextmanager
+def _timer(work):
+    if not isinstance(work, Apart):
+        yield functools.partial(_milliseconds, work)
+        return
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        process.submit(_make, work).result()
+        yield lambda: process.submit(_time_made).result()
 
-    count, *seconds = measure(work) - measure(getattr(work, "start", lambda: 0))
-    return 1e3 * np.array(seconds) / count
+
+def _make(recipe):
+    global _made
+    _made = recipe()
+
+
+def _time_made():
+    return _milliseconds(_made)
+
+
+def _milliseconds(work):
+    with work.context() if isinstance(work, Started) else contextlib.nullcontext(work) as timed:
+        cpu, wall = time.process_time(), time.perf_counter()
+        count = timed()
+        cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
+    return 1e3 * cpu / count, 1e3 * wall / count
