@@ -64,7 +64,9 @@ class EventVocabulary(seqio.Vocabulary):
         ids = tf.convert_to_tensor(ids)
         valid = tf.reduce_all((ids >= 0) & (ids < self._num_events))
         message = f"Event ids run from 0 to {self._num_events - 1}; got"
-        with tf.control_dependencies([tf.debugging.Assert(valid, [message, ids], summarize=20)]):
+        # tf.debugging.Assert adds a branch, which slows every example's graph.
+        check = tf.raw_ops.Assert(condition=valid, data=[tf.constant(message), ids], summarize=20)
+        with tf.control_dependencies([check]):
             return ids + FIRST_EVENT
 
     def _decode_tf(self, ids: tf.Tensor) -> tf.Tensor:

@@ -11,7 +11,7 @@ FFT_SIZE = 2048
 MEL_BINS, MEL_LO_HZ, MEL_HI_HZ = 512, 20.0, 7600.0
 SILENCE = 1e-5
 RAW_DEPTH = FRAME_SAMPLES + 1
-_NUM_BANDS = 8
+_NUM_BANDS = 16
 
 
 def mark_frames(samples: np.ndarray, length: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import seqio
@@ -154,7 +154,7 @@ def make_task(
             *target_steps(options),
             *mix,
             state_step(options),
-            functools.partial(seqio.preprocessors.tokenize_and_append_eos, copy_pretokenized=False),
+            _tokenize,
             LengthGuard(name, too_long),
             _mark_frames if options.raw_frames else preprocessors.compute_spectrograms,
         ],
@@ -174,9 +174,20 @@ def _check_merges(
 
 
 @graph.preprocessor
+def _tokenize(example: graph.Example, output_features: Mapping[str, Any]) -> graph.Example:
+    """As seqio's `tokenize_and_append_eos`, whose ragged EOS costs as much as all token steps."""
+    example = dict(seqio.preprocessors.tokenize_impl(example, output_features, False))
+    for key, feature in output_features.items():
+        if feature.add_eos and key in example:
+            example[key] = tf.concat([example[key], [feature.vocabulary.eos_id]], 0)
+    return example
+
+
+@graph.preprocessor
 def _mark_frames(example: graph.Example) -> graph.Example:
     """Ends each frame with a 1, by which a model tells silence from seqio's padding."""
-    return example | {"inputs": tf.pad(example["inputs"], [[0, 0], [0, 1]], constant_values=1)}
+    frames = example["inputs"]
+    return example | {"inputs": tf.concat([frames, tf.ones([tf.shape(frames)[0], 1])], 1)}
 
 
 @graph.preprocessor
