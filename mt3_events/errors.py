@@ -1,8 +1,20 @@
-"""The exception for faults that the user can put right."""
+"""The exception for faults that the user can put right, and the checks that raise it."""
+
+import numbers
 
 
 class InputError(ValueError):
     """A file, folder or option that cannot be used. The message names it and gives the cause."""
+
+
+def check_count(name: str, value: object) -> None:
+    if not isinstance(value, numbers.Integral) or int(value) < 1:
+        raise InputError(f"{name} must be a positive integer, not {value!r}")
+
+
+def check_version(found: object, known: int, subject: object = "it") -> None:
+    if found != known:
+        raise InputError(f"{subject} has format version {found}; upgrade mt3_events to read it")
 
 
 def printable(text: object) -> str:

@@ -1,9 +1,9 @@
 """The codec for notes, with MT3's ids."""
 
 import dataclasses
-import numbers
 from typing import Any
 
+from mt3_events.errors import check_count
 from mt3_events.event_codec import Codec, EventRange
 
 MAX_VELOCITY = 127
@@ -19,9 +19,7 @@ class IntegerConfig:
 
     def __post_init__(self) -> None:
         for field in self._fields():
-            value = getattr(self, field.name)
-            if not isinstance(value, numbers.Integral) or int(value) < 1:
-                raise ValueError(f"{field.name} must be a positive integer, not {value!r}")
+            check_count(field.name, getattr(self, field.name))
 
     @property
     def abbrev_str(self) -> str:

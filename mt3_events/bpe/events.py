@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mt3_events import text_files
-from mt3_events.errors import InputError
+from mt3_events.errors import InputError, check_count, check_version
 from mt3_events.note_codec import FIRST_EVENT, VocabularyConfig, build_codec
 from mt3_events.notes import timing
 
@@ -23,7 +23,7 @@ PLACE_VALUES = 1 << _ID_BITS * np.arange(MAX_RUN, dtype=np.int64)
 
 def free_ids(vocab_config: VocabularyConfig, segment_frames: int) -> range:
     """A segment's first step is rounded down and its last note-off can be rounded up."""
-    timing.check_count("segment_frames", segment_frames)
+    check_count("segment_frames", segment_frames)
     codec = build_codec(vocab_config)
     if codec.num_classes >= 1 << _ID_BITS:
         raise InputError(f"Merges need fewer than {1 << _ID_BITS} events, not {codec.num_classes}")
@@ -116,8 +116,7 @@ class EventMerges:
         text = text_files.read(source)
         try:
             fields = json.loads(text)
-            if (version := fields["format_version"]) != FORMAT_VERSION:
-                raise ValueError(f"it has format version {version}; upgrade mt3_events")
+            check_version(fields["format_version"], FORMAT_VERSION)
             return cls.from_fields(fields)
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
             raise InputError(f"{source}: cannot be read as event merges: {error}") from None

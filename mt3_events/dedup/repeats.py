@@ -11,9 +11,8 @@ from mt3_events.dedup import matching, spans
 from mt3_events.dedup.anchors import PLACE_BITS
 from mt3_events.dedup.matching import Runs
 from mt3_events.dedup.search import DEFAULT_MEMORY, Search
-from mt3_events.errors import InputError
+from mt3_events.errors import InputError, check_count
 from mt3_events.notes import runs
-from mt3_events.notes.timing import check_count
 from mt3_events.workers import Workers
 
 KEEP = ("first", "none")

@@ -6,6 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from mt3_events.errors import check_count
 from mt3_events.event_codec import Codec
 from mt3_events.notes import timing
 from mt3_events.notes.columns import COLUMNS, Notes
@@ -37,7 +38,7 @@ def decode(
     onsets_only: bool = False,
 ) -> DecodedNotes:
     """The inverse of `encode`, with the same arguments. Any ids are accepted."""
-    timing.check_count("segment_frames", segment_frames)
+    check_count("segment_frames", segment_frames)
     rate = codec.steps_per_second
     predictions = [
         {"est_tokens": ids, "start_time": timing.frame_to_step(i * segment_frames, codec) / rate}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mt3_events.errors import check_count
 from mt3_events.event_codec import Codec
 from mt3_events.note_codec import first_id, velocity_to_bin
 from mt3_events.notes import encodings, groupings, runs, timing
@@ -47,7 +48,7 @@ def encode(
         num_frames: The length of the audio. The segments then cover it exactly, and the last also
             takes any later events. By default they run to the last event; there is at least one.
     """
-    timing.check_count("segment_frames", segment_frames)
+    check_count("segment_frames", segment_frames)
     encoding = encodings.get_encoding(encodings.encoding_name(ties, onsets_only))
     group = groupings.get_grouping(grouping)
     if encoding.offsets:
@@ -98,7 +99,7 @@ def _segment_starts(
 ) -> np.ndarray:
     """Returns the first step of each segment that the audio, or else the events, need."""
     if num_frames is not None:
-        timing.check_count("num_frames", num_frames)
+        check_count("num_frames", num_frames)
         return timing.frame_to_step(np.arange(0, num_frames, segment_frames), codec)
     beyond = int((last_step + 2) * timing.FRAMES_PER_SECOND / codec.steps_per_second)
     starts = timing.frame_to_step(np.arange(0, beyond + 1, segment_frames), codec)

@@ -1,7 +1,6 @@
 """The two time grids: frames of audio and steps of tokens."""
 
 import fractions
-import numbers
 from typing import Any
 
 from mt3_events.event_codec import Codec
@@ -15,8 +14,3 @@ def frame_to_step(frame: Any, codec: Codec) -> Any:
     """Returns the step in which a frame starts, exactly. Takes an integer, array or tensor."""
     ratio = fractions.Fraction(codec.steps_per_second).limit_denominator(1000) / FRAMES_PER_SECOND
     return frame * ratio.numerator // ratio.denominator
-
-
-def check_count(name: str, value: object) -> None:
-    if not isinstance(value, numbers.Integral) or int(value) < 1:
-        raise ValueError(f"{name} must be a positive integer, not {value!r}")

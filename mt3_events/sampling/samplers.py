@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mt3_events.errors import InputError
-from mt3_events.notes.timing import check_count
+from mt3_events.errors import InputError, check_count, check_version
 from mt3_events.sampling import orders, plans
 
 FORMAT_VERSION = 1
@@ -128,9 +127,7 @@ class TokenBudgetSampler:
                 has not seen are then batched anew.
         """
         try:
-            version = state["format_version"]
-            if version != FORMAT_VERSION:
-                raise ValueError(f"it has format version {version}; upgrade mt3_events")
+            check_version(state["format_version"], FORMAT_VERSION)
             data, seed, epoch = state["data"], int(state["seed"]), int(state["epoch"])
             *earlier, last = (
                 (int(budget), int(hosts), int(n)) for budget, hosts, n in state["stages"]

@@ -9,7 +9,7 @@ from typing import Any
 from etils import epath
 
 from mt3_events.corpora.report import Report
-from mt3_events.errors import InputError
+from mt3_events.errors import InputError, check_version
 from mt3_events.stored import replacement
 
 BUILDER_NAME = "mt3_corpus"
@@ -35,10 +35,7 @@ class BuiltDataset:
             version = metadata["format_version"]
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{file} cannot be read ({error}); build the dataset again") from None
-        if version != FORMAT_VERSION:
-            raise InputError(
-                f"{folder} has format version {version}; upgrade mt3_events to read it"
-            )
+        check_version(version, FORMAT_VERSION, folder)
         return cls(folder, metadata)
 
     @classmethod

@@ -5,7 +5,7 @@ import pathlib
 
 from mt3_events.dedup.repeats import check_keep
 from mt3_events.dedup.search import DEFAULT_MEMORY
-from mt3_events.errors import InputError
+from mt3_events.errors import InputError, check_count
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,8 +24,7 @@ class TextOptions:
     def __post_init__(self) -> None:
         check_keep(self.keep)
         for name in ("min_length", "memory_budget"):
-            if not isinstance(value := getattr(self, name), int) or value < 1:
-                raise InputError(f"{name} is {value!r}; it must be a whole number from 1")
+            check_count(name, getattr(self, name))
         if bool(self.size_file) != bool(self.byterange_file):
             raise InputError("Give both the size file and the byterange file, or neither")
         if self.size_file and self.tokenizer:

@@ -8,7 +8,7 @@ import re
 from etils import epath
 
 from mt3_events.bpe import EventMerges
-from mt3_events.errors import InputError
+from mt3_events.errors import InputError, check_version
 from mt3_events.note_codec import VocabularyConfig
 from mt3_events.training.settings import PRESETS, ModelSettings
 
@@ -51,9 +51,7 @@ def read_settings(path: _Path, preset: str | None = None) -> ModelSettings:
         )
     try:
         fields = json.loads(file.read_text())
-        if (version := fields["format_version"]) != FORMAT_VERSION:
-            raise ValueError(f"it has format version {version}; upgrade mt3_events")
-        del fields["format_version"]
+        check_version(fields.pop("format_version"), FORMAT_VERSION)
         fields["vocab_config"] = VocabularyConfig(**fields["vocab_config"])
         fields["merges"] = fields["merges"] and EventMerges.from_fields(fields["merges"])
         return ModelSettings(**fields)

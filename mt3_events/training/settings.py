@@ -4,9 +4,9 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 
 from mt3_events.bpe import EventMerges
-from mt3_events.errors import InputError
+from mt3_events.errors import InputError, check_count
 from mt3_events.note_codec import ONE_BIN, VocabularyConfig
-from mt3_events.notes import encodings, groupings, timing
+from mt3_events.notes import encodings, groupings
 
 __all__ = ["ModelSettings"]
 
@@ -43,7 +43,7 @@ class ModelSettings:
         encodings.get_encoding(self.encoding)
         object.__setattr__(self, "grouping", groupings.frozen(self.grouping))
         for name in ("inputs", "targets"):
-            timing.check_count(f"The length of {name}", self.lengths.get(name))
+            check_count(f"The length of {name}", self.lengths.get(name))
         if self.merges:
             object.__setattr__(self, "merges", EventMerges.load(self.merges))
             self.merges.check(self.vocab_config, self.lengths["inputs"])

@@ -11,7 +11,7 @@ import numpy as np
 from t5x import partitioning, utils
 from tqdm import tqdm
 
-from mt3_events.errors import InputError, printable
+from mt3_events.errors import InputError, check_count, printable
 from mt3_events.note_codec import build_codec
 from mt3_events.notes import audio, log_mel, timing
 from mt3_events.notes.decoder import DecodedNotes, decode
@@ -38,7 +38,7 @@ class Transcriber:
     def __init__(
         self, path: str | os.PathLike[str], preset: str | None = None, batch_size: int = 8
     ) -> None:
-        timing.check_count("batch_size", batch_size)
+        check_count("batch_size", batch_size)
         checkpoint = model_dir.find_checkpoint(path)
         settings = dataclasses.replace(model_dir.read_settings(path, preset), log_mel_in_model=True)
         self._model = model = TranscriptionModel(settings)

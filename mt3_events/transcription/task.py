@@ -10,10 +10,10 @@ import tensorflow as tf
 
 from mt3_events import preprocessors
 from mt3_events.bpe import EventMerges
-from mt3_events.errors import InputError
+from mt3_events.errors import InputError, check_count
 from mt3_events.event_codec import Codec
 from mt3_events.note_codec import VocabularyConfig, build_codec, first_id
-from mt3_events.notes import encodings, groupings, timing
+from mt3_events.notes import encodings, groupings
 from mt3_events.preprocessors import graph
 from mt3_events.preprocessors.merged_vocabulary import vocabulary_for
 from mt3_events.transcription import evaluation, windows
@@ -42,7 +42,7 @@ class TaskOptions:
         encodings.get_encoding(self.encoding)
         object.__setattr__(self, "grouping", groupings.frozen(self.grouping))
         if self.max_examples_per_mix is not None:
-            timing.check_count("max_examples_per_mix", self.max_examples_per_mix)
+            check_count("max_examples_per_mix", self.max_examples_per_mix)
         elif self.augmentation.across_datasets:
             raise InputError("across_datasets needs max_examples_per_mix")
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import tensorflow as tf
 
 from mt3_events.datasets.records import FRAME_BYTES, NOTE_BYTES
-from mt3_events.errors import InputError
+from mt3_events.errors import InputError, check_count
 from mt3_events.event_codec import Codec
 from mt3_events.notes import timing
 from mt3_events.notes.columns import COLUMNS
@@ -118,7 +118,7 @@ def consecutive_segments(
 
 def silent_segments(dataset: tf.data.Dataset, length: int) -> tf.data.Dataset:
     """Cuts each record's notes into consecutive segments, whose frames hold no samples."""
-    timing.check_count("segment_frames", length)
+    check_count("segment_frames", length)
 
     def segments(record: graph.Example) -> tf.data.Dataset:
         notes, stop = _notes(record["notes"]), record["first_frame"] + record["num_frames"]
@@ -160,5 +160,5 @@ def _notes(data: tf.Tensor) -> tf.Tensor:
 def window_frames(sequence_length: Lengths) -> int:
     if not sequence_length or "inputs" not in sequence_length:
         raise InputError('The task needs lengths, such as {"inputs": 256, "targets": 1024}')
-    timing.check_count("The length of inputs", sequence_length["inputs"])
+    check_count("The length of inputs", sequence_length["inputs"])
     return int(sequence_length["inputs"])
