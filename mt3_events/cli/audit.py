@@ -6,10 +6,10 @@ import pathlib
 import sys
 
 from mt3_events.cli import arguments
-from mt3_events.corpora import report
 from mt3_events.corpora.audit import audit
 from mt3_events.errors import InputError, printable
 from mt3_events.reports import overlaps
+from mt3_events.reports.lists import listing, reasons
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
     if args.html.suffix.lower() not in (".html", ".htm") or not args.html.parent.is_dir():
         raise InputError(f"--html {args.html}: expected a .html file in an existing folder")
     result = audit(args.folder.expanduser(), args.beam, args.layout)
-    size, skipped = f"{result.pieces:,} pieces", report.reasons(result.skipped)
+    size, skipped = f"{result.pieces:,} pieces", reasons(result.skipped)
     if args.json:
         print(json.dumps(result.to_dict(), indent=1))
     else:
@@ -40,8 +40,8 @@ def run(args: argparse.Namespace) -> None:
         for kind, heading in overlaps.KINDS.items():
             pairs = [overlap.facts for overlap in result.found if overlap.facts["kind"] == kind]
             lines = [f"{pair['a']} and {pair['b']}: {overlaps.likeness(pair)}" for pair in pairs]
-            print(report.listing(heading, lines))
-        print(report.listing("Skipped", skipped))
+            print(listing(heading, lines))
+        print(listing("Skipped", skipped))
     title = f"Audit of {printable(args.folder.resolve().name)}"
     args.html.write_text(overlaps.page(title, [size], result.found, {"Skipped": skipped}), "utf-8")
     print(f"Report: {args.html}", file=sys.stderr if args.json else sys.stdout)

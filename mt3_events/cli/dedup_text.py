@@ -3,12 +3,12 @@
 import argparse
 import dataclasses
 import pathlib
-import sys
 
 from mt3_events.cli import arguments, startup
-from mt3_events.corpora.report import Report, listing, reasons
+from mt3_events.corpora.report import Report
 from mt3_events.dedup.repeats import KEEP
 from mt3_events.errors import InputError
+from mt3_events.reports.lists import reasons, warn
 from mt3_events.texts import cleaning, files, writing
 from mt3_events.texts.options import TextOptions
 from mt3_events.workers import Workers
@@ -71,6 +71,4 @@ def run(args: argparse.Namespace) -> None:
     with Workers(args.beam) as pool:
         jobs, warnings = cleaning.plan(parts, options, pool)
         print(cleaning.table(writing.write(jobs, args.out, pool)))
-    for title, lines in ("Skipped", reasons(report.skipped)), ("Warnings", warnings):
-        if lines:
-            print(listing(title, lines), file=sys.stderr)
+    warn({"Skipped": reasons(report.skipped), "Warnings": warnings}, in_report=False)

@@ -2,15 +2,15 @@
 
 import argparse
 import pathlib
-import sys
 
 from mt3_events import bpe, text_files
 from mt3_events.bpe import learning, words
 from mt3_events.cli import arguments
-from mt3_events.corpora.report import Report, listing, reasons
+from mt3_events.corpora.report import Report
 from mt3_events.errors import InputError, printable
 from mt3_events.note_codec import VocabularyConfig
 from mt3_events.notes.encodings import ENCODINGS
+from mt3_events.reports.lists import reasons, warn
 from mt3_events.texts import files
 
 
@@ -63,8 +63,7 @@ def _learn(args: argparse.Namespace) -> None:
         print(f"Targets of {len(held_out)} held-out pieces: {saving}")
     else:
         print("No piece with notes is held out, so the saving is not measured.")
-    if report.skipped:
-        print(listing("Skipped", reasons(report.skipped), len(report.skipped)), file=sys.stderr)
+    warn({"Skipped": reasons(report.skipped)}, in_report=False)
 
 
 def _add(args: argparse.Namespace) -> None:
@@ -82,16 +81,10 @@ def _add(args: argparse.Namespace) -> None:
     how = "appended" if spare is None and corpus is None else "reused"
     print(f"{len(report['words'])} words are one token each; {len(report['ids'])} ids {how}")
     print(f"Report: {printable(words.report_path(args.out))}")
-    lists = {
-        "Cannot be one token": [
-            f"{row['word'][:50]!r}: {row['reason']}" for row in report["refused"]
-        ],
-        "Spare tokens that are needed or unknown": list(map(repr, report["kept_spares"])),
-        "Skipped": reasons(skips.skipped),
-    }
-    for title, lines in lists.items():
-        if lines:
-            print(listing(title, lines), file=sys.stderr)
+    refused = [f"{row['word'][:50]!r}: {row['reason']}" for row in report["refused"]]
+    kept = list(map(repr, report["kept_spares"]))
+    warn({"Cannot be one token": refused, "Spare tokens that are needed or unknown": kept})
+    warn({"Skipped": reasons(skips.skipped)}, in_report=False)
 
 
 def _lines(path: str) -> list[str]:

@@ -13,8 +13,8 @@ from mt3_events.corpora.removal import Verdict
 from mt3_events.errors import InputError, printable
 from mt3_events.notes.timing import FRAMES_PER_SECOND
 from mt3_events.reports import overlaps
+from mt3_events.reports.lists import listing, reasons
 
-_LISTED = 10
 # Labels may outlast the audio by this much, as a last chord does, without a warning.
 _GRACE_SECONDS = 1.0
 _REASONS = {
@@ -141,17 +141,6 @@ class Report:
         """The size of each split, and the first few pieces that were left out."""
         lists = [listing(title, lines) for title, lines in self.left_out().items()]
         return "\n".join([f"Layout: {self.layout}", *self.sizes(), *lists])
-
-
-def reasons(entries: _Entries) -> list[str]:
-    return [f"{entry.get('piece') or entry['file']}: {entry['reason']}" for entry in entries]
-
-
-def listing(title: str, entries: list[str], most: int = _LISTED) -> str:
-    lines = [f"{title}: {len(entries)}", *(f"  {entry}" for entry in entries[:most])]
-    if len(entries) > most:
-        lines.append(f"  and {len(entries) - most} more, in the report")
-    return "\n".join(lines)
 
 
 def _relative(root: pathlib.Path, path: pathlib.Path) -> str:

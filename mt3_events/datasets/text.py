@@ -5,7 +5,6 @@ import functools
 import json
 import os
 import pathlib
-import sys
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -13,10 +12,11 @@ import tensorflow_datasets as tfds
 from etils import epath
 
 from mt3_events.corpora.options import check_name
-from mt3_events.corpora.report import Report, listing, reasons
+from mt3_events.corpora.report import Report
 from mt3_events.datasets import text_sources
 from mt3_events.datasets.builder import Info, Inputs, ReplacingBuilder
 from mt3_events.errors import InputError
+from mt3_events.reports.lists import reasons, warn
 from mt3_events.stored import built
 from mt3_events.texts import cleaning, files
 from mt3_events.texts.options import TextOptions
@@ -109,9 +109,7 @@ class DedupText(ReplacingBuilder):
                 self._describe(draft, self._info(features, not interleaved), splits, metadata)
         lists = json.loads((self.data_path / built.REPORT_FILE).read_text())
         print(cleaning.table(built.BuiltDataset.at(self.data_path).splits))
-        for title, lines in ("Skipped", reasons(lists["skipped"])), ("Warnings", lists["warnings"]):
-            if lines:
-                print(listing(title, lines), file=sys.stderr)
+        warn({"Skipped": reasons(lists["skipped"]), "Warnings": lists["warnings"]})
 
     def _write_splits(
         self,

@@ -7,11 +7,12 @@ from collections.abc import Mapping
 from tqdm import tqdm
 
 from mt3_events.corpora import folder
-from mt3_events.corpora.report import Report, reasons
+from mt3_events.corpora.report import Report
 from mt3_events.errors import InputError
 from mt3_events.metrics.scores import Scores, mean_scores, score_notes
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi_reader import read_midi
+from mt3_events.reports.lists import reasons
 
 _KIND = re.compile(r" (precision|recall|F1)\b", re.IGNORECASE)
 _FOOTNOTE = "A piece without pitched notes, or without drums, scores 0 in the rows that need them."
