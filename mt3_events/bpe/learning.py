@@ -1,28 +1,15 @@
 """Learns event merges."""
 
 import json
-import pathlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
-from tqdm import tqdm
 
 from mt3_events.bpe.events import MAX_RUN, EventMerges, free_ids
 from mt3_events.bpe.growth import Growth
-from mt3_events.corpora import Source, comparison, folder, splitting
-from mt3_events.corpora.options import BuildOptions
-from mt3_events.corpora.report import Report
-from mt3_events.dedup import identity
-from mt3_events.dedup.pairs import Matches
 from mt3_events.errors import InputError
 from mt3_events.note_codec import ONE_BIN, VocabularyConfig, build_codec
-from mt3_events.notes import groupings
-from mt3_events.notes.encoder import encode
-from mt3_events.notes.encodings import get_encoding
-from mt3_events.stored import labels
-from mt3_events.stored.built import BuiltDataset
-from mt3_events.workers import Workers
 
 _LETTERS = 0x4E00  # `tokenizers` works on text, so each event becomes one character.
 
@@ -76,49 +63,3 @@ def learn_merges(
     ids = growth.vocab
     merges = tuple((ids[left + right], ids[left], ids[right]) for left, right in growth.merges)
     return EventMerges(vocab_config, segment_frames, merges)
-
-
-def split_pieces(
-    given: str, data_dir: str | None, report: Report
-) -> tuple[list[Source], list[Source]]:
-    """Returns the training and the held-out pieces of a MIDI folder, or of a built dataset."""
-    root, sources = pathlib.Path(given).expanduser(), list[Source]()
-    if root.is_dir() or "/" in given:
-        with Workers() as pool:
-            found = folder.find_labels(root, report)
-            read = comparison.read_sketches(found, pool, lambda s, e: report.skip_piece(root, s, e))
-            digests = {s.id: sketch.digest or identity.digest(s.id.encode()) for s, sketch in read}
-            read.sort(key=lambda row: digests[row[0].id])
-            sources = [source for source, _ in read]
-            splits = [source.split or "train" for source in sources]
-            if not any(source.split for source in sources):
-                pairs = Matches([sketch for _, sketch in read], pool).pairs([0] * len(read))
-                links = [(pair.a.piece, pair.b.piece) for pair in pairs if pair.linked]
-                splits = splitting.assign([digests[s.id] for s in sources], links, BuildOptions())
-    else:
-        sources += labels.stored_pieces(BuiltDataset.find(given, data_dir))
-        splits = [str(source.split) for source in sources]
-    training = [s for s, split in zip(sources, splits, strict=True) if split == "train"]
-    return training, [s for s, split in zip(sources, splits, strict=True) if split != "train"]
-
-
-def segments_of(
-    pieces: Sequence[Source],
-    vocab_config: VocabularyConfig,
-    frames: int,
-    encoding: str,
-    grouping: groupings.GroupingLike,
-) -> Iterator[np.ndarray]:
-    codec, kind, table = (
-        build_codec(vocab_config),
-        get_encoding(encoding),
-        groupings.frozen(grouping),
-    )
-    for piece in tqdm(pieces, "Encoding", unit="piece", leave=False):
-        notes = piece.read_notes(sustain=True)
-        segments = encode(
-            notes, codec, frames, kind.ties, onsets_only=not kind.offsets, grouping=table
-        )
-        if isinstance(piece, labels.StoredPiece):
-            segments = [segments[at] for at in piece.unmasked(len(segments), frames)]
-        yield from segments

@@ -4,7 +4,7 @@ import argparse
 import pathlib
 
 from mt3_events import bpe, text_files
-from mt3_events.bpe import learning, words
+from mt3_events.bpe import pieces, words
 from mt3_events.cli import arguments
 from mt3_events.corpora.report import Report
 from mt3_events.errors import InputError, printable
@@ -47,16 +47,16 @@ def _learn(args: argparse.Namespace) -> None:
     if args.out.is_dir():
         raise InputError(f"--out {args.out} is a folder; name a file")
     config, report = VocabularyConfig(num_velocity_bins=args.velocity_bins), Report()
-    training, held_out = learning.split_pieces(args.source, args.data_dir, report)
+    training, held_out = pieces.split_pieces(args.source, args.data_dir, report)
     if not training:
         raise InputError(f"{args.source} has no training pieces to learn from")
     tokens = (config, args.frames, args.encoding, args.grouping)
     merges = bpe.learn_merges(
-        learning.segments_of(training, *tokens), config, args.frames, args.merges
+        pieces.segments_of(training, *tokens), config, args.frames, args.merges
     )
     merges.save(args.out)
     print(f"{len(merges.merges)} merges from {len(training)} pieces: {printable(args.out)}")
-    sizes = [(len(ids), len(merges.encode(ids))) for ids in learning.segments_of(held_out, *tokens)]
+    sizes = [(len(ids), len(merges.encode(ids))) for ids in pieces.segments_of(held_out, *tokens)]
     before, after = (sum(row[side] for row in sizes) for side in (0, 1))
     if before:
         saving = f"{1 - after / before:.1%} shorter, {before:,} to {after:,} tokens"

@@ -13,7 +13,6 @@ from mt3_events.corpora.options import BuildOptions
 from mt3_events.corpora.pieces import Piece, Source
 from mt3_events.corpora.removal import Removal, Verdict
 from mt3_events.corpora.report import Report
-from mt3_events.dedup import identity
 from mt3_events.dedup.pairs import Matches
 from mt3_events.errors import InputError
 from mt3_events.reports import overlaps
@@ -40,15 +39,13 @@ class Selection:
         self._check_strict()
         read = comparison.read_sketches(sources, pool, self._skip)
         # In the order of a hash, so that neighbours in a shard are unrelated.
-        digests = {s.id: sketch.digest or identity.digest(s.id.encode()) for s, sketch in read}
-        read.sort(key=lambda row: (digests[row[0].id], row[0].id))
-        self._sources = [source for source, _ in read]
+        read.sort(key=lambda row: (splitting.digest(*row), row[0].id))
         self._sketches = [sketch for _, sketch in read]
-        splits = self._splits([digests[source.id] for source in self._sources])
-        self._sources = [
-            dataclasses.replace(source, split=split)
-            for source, split in zip(self._sources, splits, strict=True)
-        ]
+        self._sources = splitting.settled(read, lambda: self._matches, options)
+        if 0 < len(loose := [source.id for source, _ in read if not source.split]) < len(read):
+            report.warn(
+                f"{len(loose)} pieces without a split, such as {min(loose)}, went to train."
+            )
 
     def estimated_seconds(self, split: str) -> float:
         return sum(self._sketches[piece].seconds for piece in self._of(split))
@@ -86,23 +83,6 @@ class Selection:
 
     def _of(self, split: str) -> list[int]:
         return [piece for piece, source in enumerate(self._sources) if source.split == split]
-
-    def _splits(self, digests: list[str]) -> list[str]:
-        if not any(source.split for source in self._sources):
-            pairs = self._matches.pairs(splitting.numbers(self._sources))
-            links = [(pair.a.piece, pair.b.piece) for pair in pairs if pair.linked]
-            families: dict[str, int] = {}
-            links += [
-                (families.setdefault(s.family, n), n)
-                for n, s in enumerate(self._sources)
-                if s.family
-            ]
-            return splitting.assign(digests, links, self._options)
-        if loose := [source.id for source in self._sources if not source.split]:
-            self._report.warn(
-                f"{len(loose)} pieces without a split, such as {min(loose)}, went to train."
-            )
-        return [source.split or "train" for source in self._sources]
 
     def _removal(self, held_out: dict[int, str]) -> Removal | None:
         if self._options.dedup == "off":

@@ -1,13 +1,39 @@
 """Assigns splits where a corpus has none."""
 
 import collections
-from collections.abc import Iterable, Sequence
+import dataclasses
+from collections.abc import Callable, Iterable, Sequence
 
 from mt3_events.corpora.options import BuildOptions
 from mt3_events.corpora.pieces import SPLITS, Source
+from mt3_events.dedup import identity
+from mt3_events.dedup.pairs import Matches
+from mt3_events.dedup.sketches import Sketch
 
 # Medleys can chain many pieces together. So large a group would swamp an evaluation split.
 _LARGE_GROUP, _LARGE_SHARE = 20, 0.1
+
+
+def digest(source: Source, sketch: Sketch) -> str:
+    """Returns what a piece's place and split are drawn from: its music, or else its name."""
+    return sketch.digest or identity.digest(source.id.encode())
+
+
+def settled(
+    read: Sequence[tuple[Source, Sketch]], matches: Callable[[], Matches], options: BuildOptions
+) -> list[Source]:
+    """Returns the pieces, each with a split. `read` is in the order of `digest`.
+
+    Where any piece has a split, the rest go to train. Otherwise copies and variants draw together.
+    """
+    sources = [source for source, _ in read]
+    splits = [source.split or "train" for source in sources]
+    if not any(source.split for source in sources):
+        links = [(p.a.piece, p.b.piece) for p in matches().pairs(numbers(sources)) if p.linked]
+        first: dict[str, int] = {}
+        links += [(first.setdefault(s.family, n), n) for n, s in enumerate(sources) if s.family]
+        splits = assign([digest(*row) for row in read], links, options)
+    return [dataclasses.replace(s, split=split) for s, split in zip(sources, splits, strict=True)]
 
 
 def numbers(sources: Iterable[Source]) -> list[int]:

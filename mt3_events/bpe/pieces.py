@@ -1,0 +1,56 @@
+"""The pieces that merges are learnt from and measured on, and their segments."""
+
+import functools
+import pathlib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from tqdm import tqdm
+
+from mt3_events.corpora import Source, comparison, folder, splitting
+from mt3_events.corpora.options import BuildOptions
+from mt3_events.corpora.report import Report
+from mt3_events.dedup.pairs import Matches
+from mt3_events.note_codec import VocabularyConfig, build_codec
+from mt3_events.notes import groupings
+from mt3_events.notes.encoder import encode
+from mt3_events.notes.encodings import get_encoding
+from mt3_events.stored import labels
+from mt3_events.stored.built import BuiltDataset
+from mt3_events.workers import Workers
+
+
+def split_pieces(
+    given: str, data_dir: str | None, report: Report
+) -> tuple[list[Source], list[Source]]:
+    """Returns the training and the held-out pieces of a MIDI folder, or of a built dataset."""
+    root, sources = pathlib.Path(given).expanduser(), list[Source]()
+    if root.is_dir() or "/" in given:
+        with Workers() as pool:
+            found = folder.find_labels(root, report)
+            read = comparison.read_sketches(found, pool, lambda s, e: report.skip_piece(root, s, e))
+            read.sort(key=lambda row: splitting.digest(*row))
+            matches = functools.partial(Matches, [sketch for _, sketch in read], pool)
+            sources += splitting.settled(read, matches, BuildOptions())
+    else:
+        sources += labels.stored_pieces(BuiltDataset.find(given, data_dir))
+    return [s for s in sources if s.split == "train"], [s for s in sources if s.split != "train"]
+
+
+def segments_of(
+    pieces: Sequence[Source],
+    vocab_config: VocabularyConfig,
+    frames: int,
+    encoding: str,
+    grouping: groupings.GroupingLike,
+) -> Iterator[np.ndarray]:
+    codec, kind = build_codec(vocab_config), get_encoding(encoding)
+    table = groupings.frozen(grouping)
+    for piece in tqdm(pieces, "Encoding", unit="piece", leave=False):
+        notes = piece.read_notes(sustain=True)
+        segments = encode(
+            notes, codec, frames, kind.ties, onsets_only=not kind.offsets, grouping=table
+        )
+        if isinstance(piece, labels.StoredPiece):
+            segments = [segments[at] for at in piece.unmasked(len(segments), frames)]
+        yield from segments
