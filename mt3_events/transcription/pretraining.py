@@ -14,7 +14,7 @@ from mt3_events.note_codec import ONE_BIN, VocabularyConfig, build_codec
 from mt3_events.notes import groupings
 from mt3_events.preprocessors import graph
 from mt3_events.stored import built
-from mt3_events.transcription import task, windows
+from mt3_events.transcription import chain, registry, task, windows
 from mt3_events.transcription.names import task_name
 from mt3_events.transcription.source import CorpusSource
 
@@ -68,8 +68,8 @@ def register_events(
     splits = {"train": "train", "eval": "validation"}
     steps = [
         functools.partial(windows.silent_segments, length=segment_frames),
-        *task.target_steps(options),
-        task.state_step(options),
+        *chain.target_steps(options),
+        chain.state_step(options),
         lambda examples: examples.map(lambda example: {"targets": example["targets"]}),
         functools.partial(seqio.preprocessors.tokenize, copy_pretokenized=False),
     ]
@@ -92,6 +92,5 @@ def _register(
         "targets": seqio.Feature(vocabulary, dtype=tf.int32),
     }
     ending = [preprocessors.span_corruption, seqio.preprocessors.append_eos_after_trim]
-    seqio.TaskRegistry.remove(name)
-    seqio.TaskRegistry.add_provider(name, kind(name, source, features, [*steps, *ending]))
+    registry.put(kind(name, source, features, [*steps, *ending]))
     return name

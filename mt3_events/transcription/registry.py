@@ -17,9 +17,10 @@ from mt3_events.sampling import Records, views
 from mt3_events.stored import built
 from mt3_events.transcription import mixtures
 from mt3_events.transcription.augmentation import Augmentation
+from mt3_events.transcription.chain import make_task
 from mt3_events.transcription.names import task_name
 from mt3_events.transcription.source import CorpusSource
-from mt3_events.transcription.task import TaskOptions, make_task
+from mt3_events.transcription.task import TaskOptions
 
 VOCABULARIES = (VocabularyConfig(), ONE_BIN)
 _MEGA = ("maestrov3", "guitarset", "urmp", "musicnet_em", "cerberus4", "slakh")
@@ -114,8 +115,8 @@ def _add_dataset(name: str, data_dir: _Folder, options: TaskOptions) -> None:
         training = suffix == "train"
         source = CorpusSource(name, data_dir, splits, whole_pieces=not training)
         filters = [_stem_check([source])] if training and options.augmentation.uses_stems else []
-        _put(make_task(_name(name, options, suffix), source, options, training, filters))
-    _put(seqio.Mixture(_name(name, options, "eval"), [_name(name, options, "validation")], 1))
+        put(make_task(_name(name, options, suffix), source, options, training, filters))
+    put(seqio.Mixture(_name(name, options, "eval"), [_name(name, options, "validation")], 1))
 
 
 def _add_mixture(
@@ -127,15 +128,15 @@ def _add_mixture(
     checks.append(mixtures.LeakFilter(sources))
     if options.augmentation.across_datasets or recipe is not None:
         pooled = mixtures.PooledSource(sources, recipe)
-        _put(make_task(_name(name, options, "train"), pooled, options, True, checks))
+        put(make_task(_name(name, options, "train"), pooled, options, True, checks))
     else:
         tasks = [
             make_task(_name(member, options, "train"), source, options, True, checks)
             for member, source in zip(members, sources, strict=True)
         ]
-        _put(seqio.Mixture(_name(name, options, "train"), tasks, mixtures.task_rate))
+        put(seqio.Mixture(_name(name, options, "train"), tasks, mixtures.task_rate))
     scored = [_name(member, options, "validation") for member in members]
-    _put(seqio.Mixture(_name(name, options, "eval"), scored, 1))
+    put(seqio.Mixture(_name(name, options, "eval"), scored, 1))
 
 
 def _stem_check(sources: Sequence[CorpusSource]) -> Callable[[Any], Any]:
@@ -151,7 +152,8 @@ def _name(dataset: str, options: TaskOptions, suffix: str) -> str:
     return task_name(dataset, options.encoding, options.vocab_config, suffix)
 
 
-def _put(provider: seqio.Task | seqio.Mixture) -> None:
+def put(provider: seqio.Task | seqio.Mixture) -> None:
+    """Replaces whatever has its name."""
     seqio.TaskRegistry.remove(provider.name)
     seqio.MixtureRegistry.remove(provider.name)
     registry = seqio.TaskRegistry if isinstance(provider, seqio.Task) else seqio.MixtureRegistry
