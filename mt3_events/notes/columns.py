@@ -91,6 +91,12 @@ class Notes:
         return Notes(*array.T)
 
 
+def with_track_per_program(notes: Notes) -> Notes:
+    """Gives each program, and the drums, a track."""
+    _, track = np.unique(notes.is_drum * 128 + notes.program, return_inverse=True)
+    return notes.replace(track=track)
+
+
 def _column(
     name: str, values: ArrayLike | None, size: int, dtype: type, low: int, high: int
 ) -> np.ndarray:

@@ -9,7 +9,14 @@ import numpy as np
 
 from mt3_events import tables
 from mt3_events.errors import InputError
-from mt3_events.notes.columns import COLUMNS, DEFAULT_VELOCITY, MAX_NOTES, NOTE_LIMIT, Notes
+from mt3_events.notes.columns import (
+    COLUMNS,
+    DEFAULT_VELOCITY,
+    MAX_NOTES,
+    NOTE_LIMIT,
+    Notes,
+    with_track_per_program,
+)
 from mt3_events.notes.overlaps import merge_doubles
 
 DRUMS = 128  # As a program.
@@ -47,8 +54,7 @@ def from_rows(path: str | os.PathLike[str], rows: Iterable[Sequence[float]]) -> 
         notes = Notes.from_array(table)
     except ValueError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
-    _, track = np.unique(notes.is_drum * DRUMS + notes.program, return_inverse=True)
-    return merge_doubles(notes.replace(track=track)).sorted()
+    return merge_doubles(with_track_per_program(notes)).sorted()
 
 
 def _note(row: tables.Row) -> tuple[float, ...]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from mt3_events.notes import groupings, runs
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.groupings import program_map
 
 # Just under 1 ms, so that rounding cannot merge onsets that are exactly 1 ms apart.
 _DOUBLE_SECONDS = 1e-3 - 1e-9
@@ -15,7 +14,9 @@ _DOUBLE_SECONDS = 1e-3 - 1e-9
 
 def voice_keys(notes: Notes, grouping: groupings.GroupingLike = "full") -> np.ndarray:
     """Numbers the notes so that those that tokens cannot tell apart are equal."""
-    program = np.where(notes.is_drum, notes.program + 128, program_map(grouping)[notes.program])
+    program = np.where(
+        notes.is_drum, notes.program + 128, groupings.program_map(grouping)[notes.program]
+    )
     return (program * 128 + notes.pitch).astype(np.int16)
 
 

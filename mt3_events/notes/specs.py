@@ -7,7 +7,13 @@ import numpy as np
 
 from mt3_events.event_codec import Codec, Event
 from mt3_events.note_codec import bin_to_velocity, velocity_to_bin
-from mt3_events.notes.columns import COLUMNS, DEFAULT_VELOCITY, MAX_SECONDS, Notes
+from mt3_events.notes.columns import (
+    COLUMNS,
+    DEFAULT_VELOCITY,
+    MAX_SECONDS,
+    Notes,
+    with_track_per_program,
+)
 from mt3_events.notes.event_streams import EventEncodingSpec
 
 # The length of decoded onsets and drum hits, and the least of any decoded note.
@@ -96,8 +102,7 @@ class NoteDecoder:
         for voice in list(self._sounding):
             self._release(voice)
         notes = Notes.from_array(np.reshape(self._rows, (-1, len(COLUMNS))))
-        _, track = np.unique(notes.is_drum * 128 + notes.program, return_inverse=True)
-        return notes.replace(track=track).sorted()
+        return with_track_per_program(notes).sorted()
 
     def _apply_pitch(self, voice: _Voice) -> None:
         if self._window and self._may_be_held and voice not in self._seen:
