@@ -66,7 +66,8 @@ def _leaks(datasets: tuple[tuple[str, str], ...]) -> np.ndarray:
                 extent = "all" if verdict.kind else "part"
                 lines.append(f"{extent} of {name}/{piece.id}, for {verdict.others[0]}")
     print(
-        listing("Leaks across datasets, left out of training", lines, len(lines)), file=sys.stderr
+        listing("Leaks across datasets, left out of training", lines, in_report=False),
+        file=sys.stderr,
     )
     return np.array(rows, np.int64).reshape(-1, 4)
 
