@@ -1,4 +1,4 @@
-"""Score a transcription against its reference: two MIDI files, or two folders of them."""
+"""Score a transcription against its reference: two files of notes, or two folders of MIDI."""
 
 import argparse
 import json

@@ -1,10 +1,8 @@
-"""Scores MIDI files, and lays scores out as a table."""
+"""Scores files of notes, and lays scores out as a table."""
 
 import pathlib
 import re
 from collections.abc import Mapping
-
-from tqdm import tqdm
 
 from mt3_events.corpora import folder
 from mt3_events.corpora.report import Report
@@ -12,6 +10,8 @@ from mt3_events.errors import InputError
 from mt3_events.metrics.scores import Scores, mean_scores, score_notes
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi_reader import read_midi
+from mt3_events.notes.note_tables import read_note_table
+from mt3_events.progress import bar
 from mt3_events.reports.lists import reasons
 
 _KIND = re.compile(r" (precision|recall|F1)\b", re.IGNORECASE)
@@ -28,8 +28,8 @@ def score_files(
     if reference.is_dir() or estimate.is_dir():
         pairs, warnings = _pair_up(reference, estimate)
     pieces = [
-        score_notes(read_midi(ref, sustain), read_midi(est, sustain) if est else Notes([], [], []))
-        for ref, est in tqdm(pairs, "Scoring", unit="piece", leave=False, disable=len(pairs) < 2)
+        score_notes(_read(ref, sustain), _read(est, sustain) if est else Notes([], [], []))
+        for ref, est in bar("Scoring", "piece", pairs)
     ]
     return mean_scores(pieces), warnings
 
@@ -42,6 +42,11 @@ def table(scores: Mapping[str, float]) -> str:
     lines = [f"{'':<{width}}{'precision':>11}{'recall':>11}{'F1':>11}"]
     lines += [name.ljust(width) + "".join(f"{v:>11.4f}" for v in row) for name, row in rows.items()]
     return "\n".join([*lines, _FOOTNOTE])
+
+
+def _read(path: pathlib.Path, sustain: bool) -> Notes:
+    is_table = path.suffix.lower() in (".csv", ".tsv", ".txt")
+    return read_note_table(path) if is_table else read_midi(path, sustain)
 
 
 def _pair_up(reference: pathlib.Path, estimate: pathlib.Path) -> tuple[list[_Pair], list[str]]:

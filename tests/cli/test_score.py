@@ -25,6 +25,13 @@ def test_two_files_give_a_table(tmp_path, capsys):
     ]
 
 
+def test_a_table_of_notes_can_be_the_reference(tmp_path, capsys):
+    write(tmp_path, b=PIECE[:1])
+    (tmp_path / "a.csv").write_text("onset,offset,pitch\n0,1,60\n1,2,62\n")
+    assert main(["score", str(tmp_path / "a.csv"), str(tmp_path / "b.mid"), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["Onset + offset recall"] == 0.5
+
+
 def test_a_missing_estimate_scores_zero(tmp_path, capsys):
     write(tmp_path, ref_test_a=PIECE, ref_test_b=PIECE, est_a=PIECE, est_c=PIECE)
     assert main(["score", str(tmp_path / "ref"), str(tmp_path / "est"), "--json"]) == 0
