@@ -8,7 +8,7 @@ from tests.support.building import python
 
 PACKAGE = pathlib.Path(mt3_events.__file__).parent
 LAYERS = [
-    ["errors", "event_codec", "note_codec", "tables", "text_files", "workers"],
+    ["errors", "event_codec", "note_codec", "progress", "tables", "text_files", "workers"],
     ["notes"],
     ["corpora", "dedup", "texts", "bpe", "metrics", "sampling", "stored", "reports", "__init__"],
     ["preprocessors", "run_length_encoding", "spectrograms", "vocabularies"],

@@ -5,7 +5,6 @@ import pathlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from tqdm import tqdm
 
 from mt3_events.corpora import Source, comparison, folder, splitting
 from mt3_events.corpora.options import BuildOptions
@@ -15,6 +14,7 @@ from mt3_events.note_codec import VocabularyConfig, build_codec
 from mt3_events.notes import groupings
 from mt3_events.notes.encoder import encode
 from mt3_events.notes.encodings import get_encoding
+from mt3_events.progress import bar
 from mt3_events.stored import labels
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.workers import Workers
@@ -46,7 +46,7 @@ def segments_of(
 ) -> Iterator[np.ndarray]:
     codec, kind = build_codec(vocab_config), get_encoding(encoding)
     table = groupings.frozen(grouping)
-    for piece in tqdm(pieces, "Encoding", unit="piece", leave=False):
+    for piece in bar("Encoding", "piece", pieces):
         notes = piece.read_notes(sustain=True)
         segments = encode(
             notes, codec, frames, kind.ties, onsets_only=not kind.offsets, grouping=table

@@ -4,12 +4,11 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tqdm import tqdm
-
 from mt3_events.corpora.pieces import Source
 from mt3_events.dedup.pairs import Pair
 from mt3_events.dedup.sketches import Sketch, sketch
 from mt3_events.errors import InputError
+from mt3_events.progress import bar
 from mt3_events.reports import overlaps
 from mt3_events.workers import Workers
 
@@ -24,7 +23,7 @@ def read_sketches(
     batches = [sources[first : first + _BATCH] for first in range(0, len(sources), _BATCH)]
     local = "processes" if len(sources) >= _WORTH_PROCESSES else "serial"
     found = []
-    with tqdm(desc="Reading labels", total=len(sources), unit="piece", leave=False) as progress:
+    with bar("Reading labels", "piece", total=len(sources)) as progress:
         for batch, results in zip(batches, pool.map(_sketch_all, batches, local), strict=True):
             progress.update(len(batch))
             for source, result in zip(batch, results, strict=True):

@@ -15,6 +15,7 @@ from mt3_events.corpora.removal import Removal, Verdict
 from mt3_events.corpora.report import Report
 from mt3_events.dedup.pairs import Matches
 from mt3_events.errors import InputError
+from mt3_events.progress import bar
 from mt3_events.reports import overlaps
 from mt3_events.workers import Workers
 
@@ -52,7 +53,7 @@ class Selection:
 
     def pieces(self) -> Generator[Piece, None, None]:
         """Yields the pieces to store, split by split, and completes the report."""
-        with tqdm(desc="Storing pieces", total=len(self._sources), unit="piece") as progress:
+        with bar("Storing pieces", "piece", total=len(self._sources)) as progress:
             held_out = {}
             for piece, loaded in self._load(self._of("test") + self._of("validation"), progress):
                 held_out[piece] = loaded.content

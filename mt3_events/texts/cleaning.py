@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from mt3_events import workers
 from mt3_events.corpora.folder import split_in
@@ -21,6 +20,7 @@ from mt3_events.dedup.documents import Contents
 from mt3_events.dedup.repeats import Repeats
 from mt3_events.dedup.search import Search
 from mt3_events.errors import InputError
+from mt3_events.progress import bar
 from mt3_events.texts import byteranges, units
 from mt3_events.texts.files import Part
 from mt3_events.texts.options import TextOptions
@@ -69,7 +69,7 @@ def plan(
     """Returns a job for each part, and warnings."""
     search = Search(options.min_length, pool, options.memory_budget)
     stage = functools.partial(_stage, options, search.block_size, pool.folder)
-    staged = list(tqdm(pool.map(stage, parts), "Reading", len(parts), leave=False, unit="part"))
+    staged = list(bar("Reading", "part", pool.map(stage, parts), len(parts)))
     jobs = [job for job, _ in staged]
     training = [job for job in jobs if not is_evaluation(job.part.split)]
     held_out = [row for row in staged if is_evaluation(row[0].part.split)]

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 import jax
 import numpy as np
 from t5x import partitioning, utils
-from tqdm import tqdm
 
 from mt3_events.errors import InputError, check_count, printable
 from mt3_events.note_codec import build_codec
 from mt3_events.notes import audio, log_mel, timing
 from mt3_events.notes.decoder import DecodedNotes, decode
 from mt3_events.notes.encodings import get_encoding
+from mt3_events.progress import bar
 from mt3_events.training import model_dir
 from mt3_events.training.models import TranscriptionModel
 from mt3_events.transcription.evaluation import before_eos
@@ -51,8 +51,9 @@ class Transcriber:
         settings = self._model.settings
         frames, encoding = settings.lengths["inputs"], get_encoding(settings.encoding)
         total = -((2 - audio.audio_length(path)) // (frames * timing.FRAME_SAMPLES))
-        label = printable(os.path.basename(path))
-        segments = tqdm(self._segments(path), label, total, unit="segment", disable=not progress)
+        segments = self._segments(path)
+        if progress:
+            segments = bar(printable(os.path.basename(path)), "segment", segments, total)
         codec = build_codec(settings.vocab_config)
         return decode(segments, codec, frames, encoding.ties, onsets_only=not encoding.offsets)
 
