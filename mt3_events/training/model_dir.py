@@ -1,9 +1,11 @@
 """A model directory: T5X's checkpoints, and our settings beside them."""
 
+import atexit
 import dataclasses
 import json
 import os
 import re
+import tempfile
 
 from etils import epath
 
@@ -30,6 +32,27 @@ def find_checkpoint(path: _Path) -> str:
     if (folder / "checkpoint").is_file() or (folder / "state").is_dir():
         return os.fspath(folder)
     raise InputError(f"{path} holds no checkpoint; give the model directory of a training run")
+
+
+def uses_orbax(path: _Path) -> bool:
+    """Whether the checkpoint is in T5X's newer format.
+
+    The older one is left to T5X's own reader. Orbax, opened in it on a bucket, would take its
+    weights for unfinished checkpoints and delete them.
+    """
+    return (epath.Path(find_checkpoint(path)) / "state").is_dir()
+
+
+def numbered(checkpoint: str) -> str:
+    """Returns a path to it whose name Orbax accepts. MT3's are published as `mt3` and so on."""
+    if _CHECKPOINT.fullmatch(epath.Path(checkpoint).name):
+        return checkpoint
+    if "://" in checkpoint:
+        raise InputError(f"Copy {checkpoint} to a local disk, or to a folder named checkpoint_0")
+    scratch = tempfile.TemporaryDirectory(prefix="mt3_events_")
+    atexit.register(scratch.cleanup)
+    os.symlink(checkpoint, link := os.path.join(scratch.name, "checkpoint_0"))
+    return link
 
 
 def read_settings(path: _Path, preset: str | None = None) -> ModelSettings:

@@ -1,7 +1,6 @@
 """What the gin files plug into T5X's scripts."""
 
 import concurrent.futures
-import dataclasses
 import functools
 import os
 import sys
@@ -60,15 +59,20 @@ def dataset_config(
 
 
 def restore_config(path: str | os.PathLike[str]) -> utils.RestoreCheckpointConfig:
-    return utils.RestoreCheckpointConfig(directory.find_checkpoint(path), "specific")
+    found = directory.find_checkpoint(path)
+    found = directory.numbered(found) if directory.uses_orbax(found) else found
+    return utils.RestoreCheckpointConfig(found, "specific")
 
 
 def start_config(path: str | os.PathLike[str] | None) -> utils.RestoreCheckpointConfig | None:
     """Starts a run at step 0, with a new optimizer and the weights of a checkpoint."""
     if path is None:
         return None
-    return dataclasses.replace(
-        restore_config(path), fallback_to_scratch=True, state_transformation_fns=[_weights_only]
+    return utils.RestoreCheckpointConfig(
+        directory.numbered(directory.find_checkpoint(path)),
+        "specific",
+        fallback_to_scratch=True,
+        state_transformation_fns=[_weights_only],
     )
 
 

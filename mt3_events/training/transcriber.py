@@ -16,7 +16,7 @@ from mt3_events.notes import audio, log_mel, timing
 from mt3_events.notes.decoder import DecodedNotes, decode
 from mt3_events.notes.encodings import get_encoding
 from mt3_events.progress import bar
-from mt3_events.training import model_dir
+from mt3_events.training import model_dir, runs
 from mt3_events.training.models import TranscriptionModel
 from mt3_events.transcription.evaluation import before_eos
 
@@ -81,10 +81,11 @@ def restore(model: TranscriptionModel, checkpoint: str) -> dict[str, jax.Array]:
     initializer = utils.TrainStateInitializer(
         None, model.get_initial_variables, model.input_shapes(1), partitioner
     )
-    config = utils.RestoreCheckpointConfig(checkpoint, "specific", strict=False, dtype="float32")
+    config = dataclasses.replace(runs.restore_config(checkpoint), strict=False, dtype="float32")
+    use_orbax = model_dir.uses_orbax(checkpoint)
     try:
         state, _ = utils.create_checkpoint_manager_and_restore(
-            initializer, partitioner, config, checkpoint, None, use_orbax=True
+            initializer, partitioner, config, config.path, None, use_orbax=use_orbax
         )
     except (ValueError, KeyError, OSError) as error:
         cause = str(error).strip().splitlines()[0][:200]

@@ -104,6 +104,29 @@ def test_eval(trained, data, tmp_path):
     assert 0 <= json.loads(file.read_text())["Onset F1"] < 0.5
 
 
+def test_an_older_checkpoint_under_mt3s_name_is_scored_and_fine_tuned(trained, data, tmp_path):
+    from t5x import adafactor, checkpoints, partitioning, utils
+
+    from mt3_events.training.models import TranscriptionModel
+
+    model = TranscriptionModel(model_dir.read_settings(trained))
+    partitioner = partitioning.PjitPartitioner(1)
+    optimizer = adafactor.Adafactor(logical_factor_rules=adafactor.standard_logical_factor_rules())
+    state = utils.TrainStateInitializer(
+        optimizer, model.get_initial_variables, model.input_shapes(1), partitioner
+    ).from_scratch(jax.random.PRNGKey(0))
+    checkpoints.Checkpointer(state, partitioner, str(tmp_path)).save(state)
+    published = (tmp_path / "checkpoint_0").rename(tmp_path / "mt3")
+    model_dir.write_settings(published, model.settings)
+    files = sorted(published.rglob("*"))
+
+    done = t5x("eval", "eval", tmp_path, **data, MODEL_DIR="mt3", EVAL_OUTPUT_DIR="out")
+    assert "Step 0: small_notes_ties_vb1_test: Onset F1" in done.stdout
+    more = {"CHECKPOINT_PATH": "mt3/", "TRAIN_STEPS": 1, "EVAL_EXAMPLES": 1}
+    assert "Step 1: loss" in t5x("train", "tiny", tmp_path, **data, MODEL_DIR="m", **more).stdout
+    assert sorted(published.rglob("*")) == files
+
+
 def test_infer_and_transcribe_agree(trained, data, demo_corpus, tmp_path):
     t5x(
         "infer",
@@ -162,7 +185,8 @@ def test_a_checkpoint_of_the_peers_network_gives_its_logits(peer, tmp_path, use_
     else:
         checkpoints.Checkpointer(state, partitioner, str(tmp_path)).save(state)
 
-    params = restore(ours, model_dir.find_checkpoint(tmp_path))
+    published = (tmp_path / "checkpoint_0").rename(tmp_path / "mt3")
+    params = restore(ours, model_dir.find_checkpoint(published))
     assert jax.tree.map(np.shape, params) == jax.tree.map(np.shape, state.params)
     found, expected = (
         jax.jit(m._compute_logits)(p, batch) for m, p in ((ours, params), (theirs, state.params))
@@ -174,5 +198,5 @@ def test_a_checkpoint_of_the_peers_network_gives_its_logits(peer, tmp_path, use_
     with pytest.raises(me.InputError, match="other settings"):
         restore(
             TranscriptionModel(dataclasses.replace(ours.settings, mlp_dim=8)),
-            model_dir.find_checkpoint(tmp_path),
+            model_dir.find_checkpoint(published),
         )
