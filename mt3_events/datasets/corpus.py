@@ -25,7 +25,7 @@ from mt3_events.reports.lists import listing
 from mt3_events.stored import built, labels
 
 # Raise this when the same files and options give other data, so that they are built again.
-_RECIPE = 1
+_RECIPE = 2
 
 layouts.register_layout("magenta", magenta.read, magenta.FILES)
 

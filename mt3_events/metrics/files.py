@@ -10,7 +10,7 @@ from mt3_events.errors import InputError
 from mt3_events.metrics.scores import Scores, mean_scores, score_notes
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi_reader import read_midi
-from mt3_events.notes.note_tables import read_note_table
+from mt3_events.notes.note_tables import TABLE_SUFFIXES, read_note_table
 from mt3_events.progress import bar
 from mt3_events.reports.lists import reasons
 
@@ -45,7 +45,7 @@ def table(scores: Mapping[str, float]) -> str:
 
 
 def _read(path: pathlib.Path, sustain: bool) -> Notes:
-    is_table = path.suffix.lower() in (".csv", ".tsv", ".txt")
+    is_table = path.suffix.lower() in TABLE_SUFFIXES
     return read_note_table(path) if is_table else read_midi(path, sustain)
 
 

@@ -19,6 +19,7 @@ from mt3_events.notes.columns import (
 )
 from mt3_events.notes.overlaps import merge_doubles
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".notes")
 DRUMS = 128  # As a program.
 _ONSET = "onset|start|onset_time|onsettime|start_time"
 _OTHERS = (
@@ -70,9 +71,11 @@ def _note(row: tables.Row) -> tuple[float, ...]:
         pitch = 69 + 12 * math.log2(hertz) - 12 * math.log2(440)
     else:
         pitch = row.number("pitch")
-    if end < start or not -0.5 < pitch < 127.5:
+    # Such a pitch is below hearing, and is what a duration in that column looks like.
+    is_seconds = bool(row["pitch"]) and pitch < 12 and not pitch.is_integer()
+    if is_seconds or end < start or not -0.5 < pitch < 127.5:
         raise row.error(
             f"onset {start}, offset {end} and MIDI pitch {pitch} are no note. For durations or "
-            "hertz, give the table a header such as onset,duration,frequency"
+            "hertz, name the columns in a header, such as onset,frequency,duration"
         )
     return start, end, pitch, row.number("velocity", DEFAULT_VELOCITY), row.number("program", 0)
