@@ -12,6 +12,7 @@ from mt3_events.corpora.report import Report
 from mt3_events.errors import InputError, printable
 from mt3_events.notes.audio import AUDIO_SUFFIXES
 from mt3_events.notes.midi_reader import MIDI_SUFFIXES
+from mt3_events.notes.note_tables import TABLE_SUFFIXES
 
 SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -22,6 +23,7 @@ SPLIT_WORDS = SPLIT_NAMES | {"eval": "validation", "evaluation": "validation"}
 # Folders that sort files by kind are no part of a piece's name.
 _KIND_FOLDERS = {"audio", "audios", "wav", "wavs", "flac", "mp3", "midi", "midis", "mid", "labels"}
 _UNREAD_AUDIO = (".m4a", ".aac", ".wma", ".mp4", ".webm")
+_MANIFEST_HINT = "For labels in tables, list the files in a manifest.csv (docs/corpora.md)"
 _Path = pathlib.PurePath
 
 
@@ -35,9 +37,11 @@ def read(listing: Listing) -> list[Source]:
     if not partner and (audio or unread or not labels):
         raise InputError(_nothing_found(root, files, len(audio), len(labels)))
 
+    tables = {file.stem for file in files if file.suffix.lower() in TABLE_SUFFIXES}
     for name in sorted(audio.keys() - partner.keys()):
         if not listing.excludes(name):
-            report.skip(audio[name], "no MIDI file has this name")
+            hint = f". {_MANIFEST_HINT}" if audio[name].stem in tables else ""
+            report.skip(audio[name], f"no MIDI file has this name{hint}")
     for file in unread:
         report.skip(file, "this format is not read; convert it to WAV or FLAC")
     if root.resolve().name.casefold() in SPLIT_NAMES and not any(map(split_of, labels)):
@@ -108,6 +112,8 @@ def _nothing_found(root: pathlib.Path, files: list[_Path], audio: int, labels: i
     seen = f"{audio} audio, {labels} MIDI and {len(files) - audio - labels} other files"
     example = f", such as {files[0]}" if files else ""
     hint = " If the rest lies beside this folder, build its parent." if audio or labels else ""
+    if not labels and any(file.suffix.lower() in TABLE_SUFFIXES for file in files):
+        hint += f" {_MANIFEST_HINT}."
     return (
         f"{root} holds no piece: found {seen}{example}. Expected audio "
         f"({', '.join(AUDIO_SUFFIXES)}) with MIDI of the same name, such as a.wav and a.mid.{hint}"

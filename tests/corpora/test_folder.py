@@ -44,6 +44,13 @@ def test_files_without_a_partner_are_listed(tmp_path):
     )
 
 
+def test_labels_in_tables_lead_to_the_manifest(tmp_path):
+    with pytest.raises(InputError, match="manifest"):
+        find(tmp_path, "a.wav", "a.csv")
+    (skipped,) = find(tmp_path, "b.wav", "b.mid")[1].skipped
+    assert "manifest" in skipped["reason"]
+
+
 def test_an_ambiguous_name_is_not_guessed(tmp_path):
     pieces, _ = find(tmp_path, "x/1.wav", "x/1.mid", "y/1.wav", "z/1.mid")
     assert [piece.id for piece in pieces] == ["x/1"]
