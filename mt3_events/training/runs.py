@@ -21,8 +21,15 @@ from mt3_events.training.settings import ModelSettings
 _HEADLINES = ("Onset F1", "Onset + offset F1", "Frame F1", "Drum onset F1 (full)")
 
 
-def summarize(model_dir: str, summary_writer: Any, step: int, settings: ModelSettings) -> None:
-    """Writes T5X's config.gin and our settings."""
+def summarize(
+    model_dir: str, summary_writer: Any, step: int, settings: ModelSettings, total_steps: int = 0
+) -> None:
+    """Writes T5X's config.gin and our settings, unless the run has nothing left to do."""
+    if 0 < total_steps <= step:
+        print(f"{model_dir} is at step {step} already; ask for more steps.", file=sys.stderr)
+        return
+    if step:
+        print(f"Resuming {model_dir} at step {step}.", file=sys.stderr)
     gin_utils.summarize_gin_config(model_dir, summary_writer, step)
     if jax.process_index() == 0:
         directory.write_settings(model_dir, settings)

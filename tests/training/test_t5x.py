@@ -63,6 +63,8 @@ def test_resuming_with_the_log_mel_in_the_model_and_no_validation(trained, tmp_p
     assert done.stdout.startswith("Step 6: loss")
     assert "has no validation pieces" in done.stderr
     assert model_dir.find_checkpoint(tmp_path / "m").endswith("checkpoint_6")
+    assert "at step 4." in done.stderr
+    assert "at step 6 already" in run(*command.split(), cwd=tmp_path).stderr
 
 
 def test_fine_tuning_with_merges_starts_at_step_0_with_the_weights(
