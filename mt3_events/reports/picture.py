@@ -58,10 +58,13 @@ def draw_example(
 
 
 def _draw_roll(axes: Axes, notes: Notes) -> None:
-    for index, program in enumerate(np.unique(notes.program[~notes.is_drum])):
+    programs = np.unique(notes.program[~notes.is_drum])
+    # Later bars are thinner, so that one instrument does not hide another that it doubles.
+    heights = np.linspace(1, 0.4, len(programs))
+    for index, program in enumerate(programs):
         part = notes[~notes.is_drum & (notes.program == program)]
         style = {"color": _COLOURS(index % 10), "alpha": 0.8, "label": f"program {program}"}
-        axes.barh(part.pitch, part.end - part.start, 0.9, part.start, **style)  # type: ignore[arg-type]
+        axes.barh(part.pitch, part.end - part.start, heights[index], part.start, **style)  # type: ignore[arg-type]
         axes.vlines(part.start, part.pitch - 0.45, part.pitch + 0.45, color="black", linewidth=1)
     if drums := notes[notes.is_drum]:
         axes.plot(drums.start, drums.pitch, "kx", label="drums")
