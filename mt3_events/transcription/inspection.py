@@ -17,7 +17,9 @@ def find_task(name: str) -> TranscriptionTask:
     """Returns a task, or the first task of a mixture."""
     names = [*seqio.TaskRegistry.names(), *seqio.MixtureRegistry.names()]
     if name not in names:
-        nearest = ", ".join(difflib.get_close_matches(name, names, cutoff=0))
+        usual = f"{name}_notes_ties_vb1_train"  # For a dataset's name.
+        like = usual if usual in names else name
+        nearest = ", ".join(difflib.get_close_matches(like, names, cutoff=0))
         raise InputError(f"No task is named {name!r}. The nearest names are {nearest}")
     return seqio.get_subtasks(seqio.get_mixture_or_task(name))[0]
 

@@ -61,6 +61,7 @@ def test_build_then_inspect(tmp_path, capsys, monkeypatch):
             "inspect large_notes_train --data-dir {}",
             "(built: small). Build it with: mt3-events build",
         ),
+        ("inspect small --data-dir {}", "are small_notes_ties_vb1_train"),
         ("inspect small_notes_test --data-dir {} --index 99", "lower --index"),
         ("inspect small_notes_test --data-dir {} --split train", "use eval"),
         ("inspect small_notes_test --out a.txt", "--out a.txt"),
