@@ -15,7 +15,8 @@ $(READY): pyproject.toml setup.py constraints.txt
 	touch $@
 
 demo: $(READY)
-	$(BIN)/mt3-events demo
+	rm -rf build/demo
+	$(BIN)/mt3-events demo --out build/demo
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
