@@ -1,6 +1,6 @@
 """The data layer for MT3-style music transcription. Importing this loads no TensorFlow."""
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 from mt3_events.event_codec import Codec, Event, EventRange
 from mt3_events.note_codec import VocabularyConfig, build_codec
 from mt3_events.notes.audio import read_audio

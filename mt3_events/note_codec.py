@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from mt3_events.errors import check_count
+from mt3_events.base.errors import check_count
 from mt3_events.event_codec import Codec, EventRange
 
 MAX_VELOCITY = 127

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mt3_events import text_files
-from mt3_events.errors import InputError, check_count, check_version
+from mt3_events.base import text_files
+from mt3_events.base.errors import InputError, check_count, check_version
 from mt3_events.note_codec import FIRST_EVENT, VocabularyConfig, build_codec
 from mt3_events.notes import timing
 

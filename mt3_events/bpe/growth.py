@@ -5,7 +5,7 @@ import heapq
 import itertools
 from collections.abc import Collection, Iterable, Mapping
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 
 Pair = tuple[str, str]
 

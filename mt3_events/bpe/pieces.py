@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from mt3_events.base.progress import bar
+from mt3_events.base.workers import Workers
 from mt3_events.corpora import Source, comparison, folder, splitting
 from mt3_events.corpora.options import BuildOptions
 from mt3_events.corpora.report import Report
@@ -14,10 +16,8 @@ from mt3_events.note_codec import VocabularyConfig, build_codec
 from mt3_events.notes import groupings
 from mt3_events.notes.encoder import encode
 from mt3_events.notes.encodings import get_encoding
-from mt3_events.progress import bar
 from mt3_events.stored import labels
 from mt3_events.stored.built import BuiltDataset
-from mt3_events.workers import Workers
 
 
 def split_pieces(

@@ -5,9 +5,9 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from mt3_events import text_files
+from mt3_events.base import text_files
+from mt3_events.base.errors import InputError
 from mt3_events.bpe.growth import Growth
-from mt3_events.errors import InputError
 
 
 class TokenizerFile:

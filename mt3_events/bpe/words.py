@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from mt3_events import text_files
+from mt3_events.base import text_files
+from mt3_events.base.errors import InputError
 from mt3_events.bpe.growth import Growth
 from mt3_events.bpe.tokenizer_files import TokenizerFile
-from mt3_events.errors import InputError
 
 _BYTE = re.compile(r"<0x[0-9A-F]{2}>")
 _MAX_WORD = 200

@@ -5,11 +5,11 @@ import json
 import pathlib
 import sys
 
+from mt3_events.base.errors import InputError, printable
+from mt3_events.base.terminal import listing, reasons
 from mt3_events.cli import arguments
 from mt3_events.corpora.audit import audit
-from mt3_events.errors import InputError, printable
 from mt3_events.reports import overlaps
-from mt3_events.reports.lists import listing, reasons
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

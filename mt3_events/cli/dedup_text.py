@@ -4,14 +4,14 @@ import argparse
 import dataclasses
 import pathlib
 
+from mt3_events.base.errors import InputError
+from mt3_events.base.terminal import reasons, warn
+from mt3_events.base.workers import Workers
 from mt3_events.cli import arguments, startup
 from mt3_events.corpora.report import Report
 from mt3_events.dedup.repeats import KEEP
-from mt3_events.errors import InputError
-from mt3_events.reports.lists import reasons, warn
 from mt3_events.texts import cleaning, files, writing
 from mt3_events.texts.options import TextOptions
-from mt3_events.workers import Workers
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

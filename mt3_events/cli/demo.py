@@ -6,9 +6,9 @@ import pathlib
 import tempfile
 import time
 
+from mt3_events.base.errors import InputError
 from mt3_events.cli import startup
 from mt3_events.corpora import synthetic
-from mt3_events.errors import InputError
 
 _TASK = "demo_notes_ties_vb1_train"
 _LENGTHS = {"inputs": 256, "targets": 1024}

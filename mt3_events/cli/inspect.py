@@ -3,8 +3,8 @@
 import argparse
 import pathlib
 
+from mt3_events.base.errors import InputError
 from mt3_events.cli import arguments, startup
-from mt3_events.errors import InputError
 from mt3_events.notes.groupings import GROUPINGS
 from mt3_events.transcription import names
 

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import audit, build, dedup_text, demo, inspect, score, train, transcribe, vocab
-from mt3_events.errors import InputError, printable
 
 _COMMANDS = {
     "demo": demo,

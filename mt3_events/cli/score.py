@@ -5,8 +5,8 @@ import json
 import pathlib
 import sys
 
+from mt3_events.base.errors import printable
 from mt3_events.cli import arguments
-from mt3_events.errors import printable
 from mt3_events.metrics import files
 
 

@@ -4,7 +4,7 @@ import importlib.util
 import os
 import sys
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 
 _TRAINING_NEEDS = {
     "T5X is not on PyPI; docs/training.md gives the commands that install it": (

@@ -7,9 +7,9 @@ import re
 import runpy
 import sys
 
-from mt3_events import text_files
+from mt3_events.base import text_files
+from mt3_events.base.errors import InputError
 from mt3_events.cli import arguments, startup
-from mt3_events.errors import InputError
 
 _CONFIGS = ("tiny", "mt3", "ismir2021", "finetune")
 _SHIPPED = pathlib.Path(__file__).parents[1] / "gin"

@@ -4,8 +4,8 @@ import argparse
 import pathlib
 import sys
 
+from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import arguments, startup
-from mt3_events.errors import InputError, printable
 from mt3_events.notes.audio import audio_length
 from mt3_events.notes.midi_writer import write_midi
 from mt3_events.training import model_dir

@@ -3,14 +3,15 @@
 import argparse
 import pathlib
 
-from mt3_events import bpe, text_files
+from mt3_events import bpe
+from mt3_events.base import text_files
+from mt3_events.base.errors import InputError, printable
+from mt3_events.base.terminal import reasons, warn
 from mt3_events.bpe import pieces, words
 from mt3_events.cli import arguments
 from mt3_events.corpora.report import Report
-from mt3_events.errors import InputError, printable
 from mt3_events.note_codec import VocabularyConfig
 from mt3_events.notes.encodings import ENCODINGS
-from mt3_events.reports.lists import reasons, warn
 from mt3_events.texts import files
 
 

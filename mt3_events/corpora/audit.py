@@ -4,6 +4,7 @@ import dataclasses
 import pathlib
 from typing import Any
 
+from mt3_events.base.workers import Workers
 from mt3_events.corpora import comparison, folder, layouts, splitting
 from mt3_events.corpora.listing import list_files
 from mt3_events.corpora.options import BuildOptions
@@ -11,7 +12,6 @@ from mt3_events.corpora.report import Report
 from mt3_events.dedup.pairs import Matches
 from mt3_events.notes.midi_reader import MIDI_SUFFIXES
 from mt3_events.reports import overlaps
-from mt3_events.workers import Workers
 
 
 @dataclasses.dataclass(frozen=True)

@@ -4,13 +4,13 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from mt3_events.base.errors import InputError
+from mt3_events.base.progress import bar
+from mt3_events.base.workers import Workers
 from mt3_events.corpora.pieces import Source
 from mt3_events.dedup.pairs import Pair
 from mt3_events.dedup.sketches import Sketch, sketch
-from mt3_events.errors import InputError
-from mt3_events.progress import bar
 from mt3_events.reports import overlaps
-from mt3_events.workers import Workers
 
 _BATCH = 100
 _WORTH_PROCESSES = 500

@@ -1,25 +1,18 @@
 """The plain layout: audio files with MIDI files of the same name."""
 
-import collections
 import pathlib
-import re
 import unicodedata
-from collections.abc import Callable, Collection, Hashable
 
+from mt3_events.base.errors import InputError, printable
+from mt3_events.base.name_pairs import pair_names
+from mt3_events.base.splits import SPLIT_NAMES, split_of
 from mt3_events.corpora.listing import Listing, list_files
 from mt3_events.corpora.pieces import Source
 from mt3_events.corpora.report import Report
-from mt3_events.errors import InputError, printable
 from mt3_events.notes.audio import AUDIO_SUFFIXES
 from mt3_events.notes.midi_reader import MIDI_SUFFIXES
 from mt3_events.notes.note_tables import TABLE_SUFFIXES
 
-SPLIT_NAMES = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
-SPLIT_WORDS = SPLIT_NAMES | {"eval": "validation", "evaluation": "validation"}
 # Folders that sort files by kind are no part of a piece's name.
 _KIND_FOLDERS = {"audio", "audios", "wav", "wavs", "flac", "mp3", "midi", "midis", "mid", "labels"}
 _UNREAD_AUDIO = (".m4a", ".aac", ".wma", ".mp4", ".webm")
@@ -51,22 +44,6 @@ def read(listing: Listing) -> list[Source]:
     return paired + [Source(name, None, root / labels[name], split_of(name)) for name in alone]
 
 
-def pair_names(
-    names: Collection[str], others: Collection[str], by_split: bool = True
-) -> dict[str, str]:
-    """Returns the partner among `others` of each name that has one."""
-    partner = {name: name for name in names if name in others}
-    # Files in other folders, or in another letter case, pair up if no third file could be meant.
-    for key in (
-        str.casefold,
-        lambda name: (split_of(name) if by_split else 0, name.rpartition("/")[2].casefold()),
-    ):
-        mine, theirs = _unique_by(key, names), _unique_by(key, others)
-        for shared in mine.keys() & theirs.keys():
-            partner.setdefault(mine[shared], theirs[shared])
-    return partner
-
-
 def find_labels(root: pathlib.Path, report: Report) -> list[Source]:
     """Returns every MIDI file below `root`, named by its path without the extension."""
     files = list_files(root, report)
@@ -91,21 +68,6 @@ def _by_name(files: list[_Path], suffixes: tuple[str, ...], report: Report) -> d
         if found.setdefault(name, file) != file:
             report.skip(file, f"{found[name]} has the same name and is used instead")
     return found
-
-
-def split_of(name: str) -> str | None:
-    """Returns the split that the first split folder in a relative path stands for."""
-    return next(filter(None, (SPLIT_NAMES.get(p.casefold()) for p in name.split("/")[:-1])), None)
-
-
-def split_in(name: str) -> str | None:
-    """Returns the split that a word in a name stands for, as in `c4-validation.00000`."""
-    return next(filter(None, map(SPLIT_WORDS.get, re.findall("[a-z]+", name.casefold()))), None)
-
-
-def _unique_by(key: Callable[[str], Hashable], names: Collection[str]) -> dict[Hashable, str]:
-    counts = collections.Counter(map(key, names))
-    return {key(name): name for name in names if counts[key(name)] == 1}
 
 
 def _nothing_found(root: pathlib.Path, files: list[_Path], audio: int, labels: int) -> str:

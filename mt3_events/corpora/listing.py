@@ -6,9 +6,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from mt3_events.base.errors import InputError, printable
 from mt3_events.corpora.options import BuildOptions
 from mt3_events.corpora.report import Report
-from mt3_events.errors import InputError, printable
 from mt3_events.notes.audio import AUDIO_SUFFIXES
 
 

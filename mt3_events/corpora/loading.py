@@ -4,10 +4,11 @@ import dataclasses
 
 import numpy as np
 
+from mt3_events.base.digests import digest
+from mt3_events.base.errors import InputError
 from mt3_events.corpora.options import BuildOptions
 from mt3_events.corpora.pieces import Piece, Source, quantise
 from mt3_events.dedup import identity
-from mt3_events.errors import InputError
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import SAMPLE_RATE
 
@@ -37,6 +38,6 @@ def load(options: BuildOptions, source: Source) -> Loaded | InputError:
         (audio, *stems), scale = quantise(samples, *fitted)
     heard = labels[labels.start < size / SAMPLE_RATE]
     heard = heard.replace(end=np.minimum(heard.end, size / SAMPLE_RATE))
-    content = identity.digest(identity.label_digest(heard).encode(), audio, np.array([scale]))
+    content = digest(identity.label_digest(heard).encode(), audio, np.array([scale]))
     piece = Piece(source.id, source.split or "train", heard, size, audio, scale, stems)
     return Loaded(piece, labels, content)

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 
 DEDUP_MODES = ("leaks", "pieces", "passages", "off")
 # What seqio's task names, TFDS's config names and file systems all accept.

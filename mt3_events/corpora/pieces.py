@@ -12,8 +12,6 @@ from mt3_events.notes.midi_reader import MIDI_SUFFIXES, read_midi
 from mt3_events.notes.note_tables import DRUMS, read_note_table
 from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
 
-SPLITS = ("train", "validation", "test")
-
 
 @dataclasses.dataclass(frozen=True)
 class Source:

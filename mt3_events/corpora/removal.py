@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mt3_events.base import spans
 from mt3_events.corpora import splitting
 from mt3_events.corpora.pieces import Source
-from mt3_events.dedup import spans
 from mt3_events.dedup.pairs import Pair, Side
 from mt3_events.dedup.sketches import Chords
 from mt3_events.notes.columns import Notes

@@ -9,8 +9,8 @@ import tempfile
 
 import numpy as np
 
+from mt3_events.base.errors import InputError
 from mt3_events.corpora.pieces import Source, summed
-from mt3_events.errors import InputError
 from mt3_events.notes.audio import read_audio
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi_writer import write_midi

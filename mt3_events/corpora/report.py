@@ -7,13 +7,14 @@ import pathlib
 from collections.abc import Sequence
 from typing import Any
 
+from mt3_events.base.errors import InputError, printable
+from mt3_events.base.splits import SPLITS
+from mt3_events.base.terminal import listing, reasons
 from mt3_events.corpora.loading import Loaded
-from mt3_events.corpora.pieces import SPLITS, Ensemble, Source
+from mt3_events.corpora.pieces import Ensemble, Source
 from mt3_events.corpora.removal import Verdict
-from mt3_events.errors import InputError, printable
 from mt3_events.notes.timing import FRAMES_PER_SECOND
 from mt3_events.reports import overlaps
-from mt3_events.reports.lists import listing, reasons
 
 # Labels may outlast the audio by this much, as a last chord does, without a warning.
 _GRACE_SECONDS = 1.0

@@ -7,6 +7,9 @@ from collections.abc import Generator, Iterator, Sequence
 
 from tqdm import tqdm
 
+from mt3_events.base.errors import InputError
+from mt3_events.base.progress import bar
+from mt3_events.base.workers import Workers
 from mt3_events.corpora import comparison, loading, splitting
 from mt3_events.corpora.loading import Loaded
 from mt3_events.corpora.options import BuildOptions
@@ -14,10 +17,7 @@ from mt3_events.corpora.pieces import Piece, Source
 from mt3_events.corpora.removal import Removal, Verdict
 from mt3_events.corpora.report import Report
 from mt3_events.dedup.pairs import Matches
-from mt3_events.errors import InputError
-from mt3_events.progress import bar
 from mt3_events.reports import overlaps
-from mt3_events.workers import Workers
 
 
 class Selection:

@@ -4,9 +4,10 @@ import collections
 import dataclasses
 from collections.abc import Callable, Iterable, Sequence
 
+from mt3_events.base import digests
+from mt3_events.base.splits import SPLITS
 from mt3_events.corpora.options import BuildOptions
-from mt3_events.corpora.pieces import SPLITS, Source
-from mt3_events.dedup import identity
+from mt3_events.corpora.pieces import Source
 from mt3_events.dedup.pairs import Matches
 from mt3_events.dedup.sketches import Sketch
 
@@ -16,7 +17,7 @@ _LARGE_GROUP, _LARGE_SHARE = 20, 0.1
 
 def digest(source: Source, sketch: Sketch) -> str:
     """Returns what a piece's place and split are drawn from: its music, or else its name."""
-    return sketch.digest or identity.digest(source.id.encode())
+    return sketch.digest or digests.digest(source.id.encode())
 
 
 def settled(

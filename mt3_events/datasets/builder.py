@@ -16,10 +16,10 @@ from etils import epath
 from google.protobuf import json_format
 from tensorflow_datasets.core import dataset_builder
 
-from mt3_events.dedup import identity
-from mt3_events.errors import InputError
+from mt3_events.base.digests import digest
+from mt3_events.base.errors import InputError
+from mt3_events.base.workers import Workers
 from mt3_events.stored import built, replacement
-from mt3_events.workers import Workers
 
 
 class Info(tfds.core.DatasetInfo):
@@ -42,7 +42,7 @@ class Inputs:
     files: Sequence[pathlib.Path]
 
     def digest(self) -> str:
-        return identity.digest(json.dumps([self.settings, *map(_stamp, self.files)]).encode())
+        return digest(json.dumps([self.settings, *map(_stamp, self.files)]).encode())
 
 
 def _stamp(path: pathlib.Path) -> list[object]:

@@ -12,16 +12,16 @@ from typing import Any, ClassVar
 import tensorflow_datasets as tfds
 from etils import epath
 
+from mt3_events.base.digests import digest
+from mt3_events.base.errors import InputError
+from mt3_events.base.terminal import listing
 from mt3_events.corpora import layouts
 from mt3_events.corpora.options import BuildOptions, check_name
 from mt3_events.corpora.report import Report
 from mt3_events.corpora.selection import Selection
 from mt3_events.datasets import magenta, records, shards
 from mt3_events.datasets.builder import Info, Inputs, ReplacingBuilder
-from mt3_events.dedup import identity
-from mt3_events.errors import InputError
 from mt3_events.reports import overlaps
-from mt3_events.reports.lists import listing
 from mt3_events.stored import built, labels
 
 # Raise this when the same files and options give other data, so that they are built again.
@@ -147,4 +147,4 @@ def _fingerprint(report: Report) -> str:
         (piece["piece"], piece["split"], piece["digest"], piece["stems"]) for piece in report.kept
     ]
     masks = [(piece["piece"], piece["spans"]) for piece in report.masked]
-    return identity.digest(json.dumps([_RECIPE, content, masks]).encode())
+    return digest(json.dumps([_RECIPE, content, masks]).encode())

@@ -11,16 +11,16 @@ from typing import Any, ClassVar
 import tensorflow_datasets as tfds
 from etils import epath
 
+from mt3_events.base.errors import InputError
+from mt3_events.base.terminal import reasons, warn
+from mt3_events.base.workers import Workers
 from mt3_events.corpora.options import check_name
 from mt3_events.corpora.report import Report
 from mt3_events.datasets import text_sources
 from mt3_events.datasets.builder import Info, Inputs, ReplacingBuilder
-from mt3_events.errors import InputError
-from mt3_events.reports.lists import reasons, warn
 from mt3_events.stored import built
 from mt3_events.texts import cleaning, files
 from mt3_events.texts.options import TextOptions
-from mt3_events.workers import Workers
 
 _Splits = list[tuple[tfds.core.SplitInfo, dict[str, Any]]]
 

@@ -13,7 +13,7 @@ import tensorflow_datasets as tfds
 from etils import epath
 from tensorflow_datasets.core import file_adapters, read_only_builder
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 from mt3_events.texts import cleaning
 from mt3_events.texts.files import Part
 

@@ -9,8 +9,8 @@ import dataclasses
 
 import numpy as np
 
-from mt3_events.dedup import hashing, spans
-from mt3_events.notes import runs
+from mt3_events.base import array_runs, spans
+from mt3_events.dedup import hashing
 
 # A place is a block's number above these bits, and a position in the block below them.
 PLACE_BITS = 32
@@ -39,7 +39,7 @@ def find_runs(block: Block, length: int) -> np.ndarray:
     edges = np.arange(0, len(block.symbols) + chunk + 1, chunk)
     edge, parts = spans.split(block.starts, edges)
     found = [np.empty(0, RUN)]
-    for index, rows in zip(*runs.groups(edge), strict=True):
+    for index, rows in zip(*array_runs.groups(edge), strict=True):
         origin = edges[index]
         symbols = block.symbols[origin : origin + parts[rows][-1, 1] + length - 1]
         found.append(_chunk_runs(symbols, parts[rows], length))
@@ -55,7 +55,7 @@ def _chunk_runs(symbols: np.ndarray, starts: np.ndarray, length: int) -> np.ndar
         step = min(covered, width - covered)
         least, covered = np.minimum(least[:-step], least[step:]), covered + step
 
-    opens = np.append(runs.opens_run(least), True)
+    opens = np.append(array_runs.opens_run(least), True)
     # If a run holds a window twice, its anchor comes in again between the two.
     again = np.flatnonzero((hashes[width - 1 :] == least) & ~opens[:-1])
     opens[starts.ravel()] = True
@@ -66,7 +66,7 @@ def _chunk_runs(symbols: np.ndarray, starts: np.ndarray, length: int) -> np.ndar
     loops = np.searchsorted(again, first) < np.searchsorted(again, stop)
     most = most_windows(length)
     if (stop - first > most).any():
-        owner, part = runs.ranges(np.zeros_like(first), -((first - stop) // most))
+        owner, part = array_runs.ranges(np.zeros_like(first), -((first - stop) // most))
         first, loops = first[owner] + part * most, loops[owner]
         stop = np.minimum(stop[owner], first + most)
 

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mt3_events.dedup import spans
+from mt3_events.base import array_runs, spans
 from mt3_events.dedup.anchors import Block
-from mt3_events.notes import runs
 
 Spans = list[tuple[int, int]]
 
@@ -50,7 +49,7 @@ def unpack(contents: Sequence[Contents], results: Sequence[np.ndarray]) -> Itera
         parts[document == 0] += block.skipped
         found: list[Spans] = [[] for _ in block.edges[1:]]
         pairs = list(zip(*parts.T.tolist(), strict=True))
-        for number, rows in zip(*runs.groups(document), strict=True):
+        for number, rows in zip(*array_runs.groups(document), strict=True):
             found[number] = pairs[rows]
         if block.skipped:
             if current and found[0] and found[0][0][0] <= current[-1][1]:

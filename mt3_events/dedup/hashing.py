@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mt3_events.notes import runs
+from mt3_events.base import array_runs
 
 MIX = np.uint64(0x9E3779B97F4A7C15)
 _FACTORS = np.random.RandomState(0).randint(2**29, size=40).astype(np.uint32) * 8 + 3
@@ -41,7 +41,7 @@ def by_hash(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     packed = hashes >> bits << bits
     packed |= np.arange(len(hashes), dtype=np.uint64)
     packed.sort()
-    return (packed & ((1 << bits) - 1)).view(np.int64), runs.opens_run(packed >> bits)
+    return (packed & ((1 << bits) - 1)).view(np.int64), array_runs.opens_run(packed >> bits)
 
 
 def earliest(

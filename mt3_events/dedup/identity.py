@@ -2,12 +2,12 @@
 
 import bisect
 import collections
-import hashlib
 from collections.abc import Mapping
 
 import numpy as np
 
-from mt3_events.notes import runs
+from mt3_events.base import array_runs
+from mt3_events.base.digests import digest
 from mt3_events.notes.columns import Notes
 
 # Times are cut to 10 ms at an offset on which no tick falls, so that a file saved with another
@@ -16,13 +16,6 @@ _OFFSET = 0.4142
 _SAME_SECONDS = 0.005
 
 Outline = tuple[str, np.ndarray]
-
-
-def digest(*parts: bytes | np.ndarray) -> str:
-    hashed = hashlib.sha256()
-    for part in parts:
-        hashed.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
-    return hashed.hexdigest()[:32]
 
 
 def music_digest(notes: Notes) -> str:
@@ -42,7 +35,7 @@ def outline(notes: Notes) -> Outline:
     keys = notes.is_drum * 128 + notes.pitch
     order = np.lexsort((notes.start, keys))
     keys, onsets = keys[order], notes.start[order] - notes.start.min()
-    single = runs.opens_run(keys) | (np.diff(onsets, prepend=0) > _SAME_SECONDS)
+    single = array_runs.opens_run(keys) | (np.diff(onsets, prepend=0) > _SAME_SECONDS)
     return digest(keys[single]), onsets[single].astype(np.float32)
 
 

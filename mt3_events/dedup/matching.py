@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mt3_events.base import array_runs
 from mt3_events.dedup import anchors, hashing
-from mt3_events.notes import runs
 
 _BATCH_SYMBOLS = 1 << 18
 
@@ -81,7 +81,7 @@ def _equal_in_batch(
     count, parts = batch.count, []
     for first in range(0, len(count), 2 * rows):
         some = slice(first, first + 2 * rows)
-        row, offset = runs.ranges(np.zeros_like(count[some]), count[some])
+        row, offset = array_runs.ranges(np.zeros_like(count[some]), count[some])
         hashes = hashing.window_hashes(batch.symbols(some), batch.length)
         hashes = hashes[row * batch.width + offset]
         chosen = (hashes >> 32) % passes == share if passes > 1 else slice(None)
@@ -94,7 +94,7 @@ def _equal_in_batch(
 
 def _compare_in_line(found: Runs, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Where both windows follow two that are equal, only their last symbols can differ."""
-    fresh = runs.opens_run(a - np.arange(len(a))) | runs.opens_run(a - b)
+    fresh = array_runs.opens_run(a - np.arange(len(a))) | array_runs.opens_run(a - b)
     ends = found.text[found.length - 1 :]
     if _compare(found, a[fresh], b[fresh]).all() and np.array_equal(ends[a], ends[b]):
         return np.ones(len(a), bool)

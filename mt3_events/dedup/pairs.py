@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from mt3_events.base import array_runs
+from mt3_events.base.workers import Workers
 from mt3_events.dedup import identity, matching, sketches
 from mt3_events.dedup.anchors import PLACE_BITS, Block
 from mt3_events.dedup.matching import Runs
 from mt3_events.dedup.search import Search
 from mt3_events.dedup.sketches import CONTEXT, WINDOW, Sketch
-from mt3_events.notes import runs
-from mt3_events.workers import Workers
 
 LINKING_SHARE = 0.1
 LONG_PASSAGE = 48  # Chords in a row, which count however small a share they are.
@@ -118,13 +118,13 @@ class Matches:
         order = np.argsort(theirs, kind="stable")
         low = np.searchsorted(theirs[order], mine)
         high = np.minimum(np.searchsorted(theirs[order], mine, "right"), low + CROWD)
-        window, match = runs.ranges(low, high)
+        window, match = array_runs.ranges(low, high)
         distance = there[order[match]] - here[window]
         best = int(np.bincount(distance - distance.min()).argmax() + distance.min())
         starts = here[window[distance == best]]
         passages = sketches.covered_by(starts, starts + 1)
         first, stop = passages[np.diff(passages).argmax()].tolist()
-        _, chords = runs.ranges(passages[:, 0] + CONTEXT, passages[:, 1])
+        _, chords = array_runs.ranges(passages[:, 0] + CONTEXT, passages[:, 1])
         timing = self._pieces[a.piece].timing[chords] - self._pieces[b.piece].timing[chords + best]
         return Pair(
             dataclasses.replace(a, passage=(first, stop)),
@@ -152,7 +152,7 @@ class _Members:
     def __init__(self, classes: np.ndarray, edges: np.ndarray, splits: np.ndarray) -> None:
         keys = classes * len(splits) + np.repeat(np.arange(len(splits)), np.diff(edges))
         keys.sort()
-        self._keys = keys = keys[runs.opens_run(keys)]
+        self._keys = keys = keys[array_runs.opens_run(keys)]
         self._count = max(len(splits), 1)
         kind, self._pieces = np.divmod(keys, self._count)
         sizes = np.bincount(kind, minlength=len(classes))
@@ -172,7 +172,7 @@ class _Members:
             (np.flatnonzero(is_hub), self._first, self._pieces),
             (np.flatnonzero(~is_hub), self._first_hub, self._hubs),
         ):
-            owner, rows = runs.ranges(first[classes[chosen]], first[classes[chosen] + 1])
+            owner, rows = array_runs.ranges(first[classes[chosen]], first[classes[chosen] + 1])
             windows.append(chosen[owner])
             others.append(pieces[rows])
         window, other = np.concatenate(windows), np.concatenate(others)
@@ -212,7 +212,7 @@ class _Shared:
         for later, earlier in matching.equal_windows(found, memory):
             elsewhere = later >= ends[np.searchsorted(self.origins, earlier, "right") - 1]
             shared = np.sort(earlier[elsewhere])
-            shared = shared[runs.opens_run(shared)]
+            shared = shared[array_runs.opens_run(shared)]
             if len(shared):
                 kept = shared[np.searchsorted(shared, earlier) % len(shared)] == earlier
                 yield np.stack([later[kept], earlier[kept]], axis=1)
@@ -225,7 +225,7 @@ class _Shared:
 def _blocks(pieces: Sequence[Sketch], size: int) -> Iterator[tuple[Block, list[int]]]:
     """Yields blocks of whole pieces, with each piece's offset."""
     ends = np.cumsum([len(piece.tokens) for piece in pieces], dtype=np.int64)
-    for rows in runs.groups(ends // size)[1]:
+    for rows in array_runs.groups(ends // size)[1]:
         some = pieces[rows]
         offsets = [0, *itertools.accumulate(len(piece.tokens) for piece in some[:-1])]
         starts = [piece.starts + offset for piece, offset in zip(some, offsets, strict=True)]

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from mt3_events.base import array_runs, spans
+from mt3_events.base.errors import InputError, check_count
+from mt3_events.base.workers import Workers
 from mt3_events.dedup import documents as packing
-from mt3_events.dedup import matching, spans
+from mt3_events.dedup import matching
 from mt3_events.dedup.anchors import PLACE_BITS
 from mt3_events.dedup.matching import Runs
 from mt3_events.dedup.search import DEFAULT_MEMORY, Search
-from mt3_events.errors import InputError, check_count
-from mt3_events.notes import runs
-from mt3_events.workers import Workers
 
 KEEP = ("first", "none")
 
@@ -101,7 +101,7 @@ class Repeats:
             places = later[earlier >> PLACE_BITS < self.within]
             if self.keep == "none":
                 places = np.append(places, earlier)
-            first = np.flatnonzero(runs.opens_run(places - np.arange(len(places))))
+            first = np.flatnonzero(array_runs.opens_run(places - np.arange(len(places))))
             yield np.stack([places[first], np.diff(first, append=len(places))], axis=1)
 
     def finish(self, rows: np.ndarray, length: int) -> np.ndarray:

@@ -11,12 +11,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from mt3_events import workers
+from mt3_events.base import workers
+from mt3_events.base.errors import InputError
+from mt3_events.base.workers import Saved, Workers
 from mt3_events.dedup import anchors
 from mt3_events.dedup.anchors import PLACE_BITS, Block
 from mt3_events.dedup.matching import Runs
-from mt3_events.errors import InputError
-from mt3_events.workers import Saved, Workers
 
 DEFAULT_MEMORY = 3 * 2**30
 _LEAST_MEMORY = 2**24

@@ -9,8 +9,8 @@ import dataclasses
 
 import numpy as np
 
-from mt3_events.dedup import identity, spans
-from mt3_events.notes import runs
+from mt3_events.base import array_runs, spans
+from mt3_events.dedup import identity
 from mt3_events.notes.columns import Notes
 
 WINDOW = 12
@@ -41,11 +41,11 @@ class Chords:
             start, pitch = np.tile(start, 2), np.tile(pitch, 2)
         order = np.lexsort((start, voice))
         voice, start, pitch = voice[order], start[order], pitch[order]
-        opens = runs.opens_run(voice)
+        opens = array_runs.opens_run(voice)
         opens[1:] |= np.diff(start) > _TOGETHER_SECONDS
         keys = np.sort(np.cumsum(opens) * 128 + pitch)
-        chord, pitch = np.divmod(keys[runs.opens_run(keys)] - 128, 128)
-        first = np.flatnonzero(runs.opens_run(chord))
+        chord, pitch = np.divmod(keys[array_runs.opens_run(keys)] - 128, 128)
+        first = np.flatnonzero(array_runs.opens_run(chord))
         intervals = pitch - np.roll(pitch[first], 1)[chord]
         shape = np.add.reduceat(_INTERVAL_HASHES[intervals], first, dtype=np.uint32)
         size = np.diff(first, append=len(pitch))

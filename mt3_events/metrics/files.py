@@ -4,15 +4,16 @@ import pathlib
 import re
 from collections.abc import Mapping
 
+from mt3_events.base.errors import InputError
+from mt3_events.base.name_pairs import pair_names
+from mt3_events.base.progress import bar
+from mt3_events.base.terminal import reasons
 from mt3_events.corpora import folder
 from mt3_events.corpora.report import Report
-from mt3_events.errors import InputError
 from mt3_events.metrics.scores import Scores, mean_scores, score_notes
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi_reader import read_midi
 from mt3_events.notes.note_tables import TABLE_SUFFIXES, read_note_table
-from mt3_events.progress import bar
-from mt3_events.reports.lists import reasons
 
 _KIND = re.compile(r" (precision|recall|F1)\b", re.IGNORECASE)
 _FOOTNOTE = "A piece without pitched notes, or without drums, scores 0 in the rows that need them."
@@ -55,7 +56,7 @@ def _pair_up(reference: pathlib.Path, estimate: pathlib.Path) -> tuple[list[_Pai
         {source.id: source.labels for source in folder.find_labels(root, report)}
         for root in (reference, estimate)
     )
-    partner = folder.pair_names(ref, est, by_split=False)
+    partner = pair_names(ref, est, by_split=False)
     if not partner:
         raise InputError(f"No MIDI file in {estimate} is named like one in {reference}")
     unused = sorted(est.keys() - set(partner.values()))

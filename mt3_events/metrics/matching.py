@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mt3_events.notes import runs
+from mt3_events.base import array_runs
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.encodings import MIN_SECONDS
 
@@ -32,12 +32,12 @@ def match(
     intervals = np.stack([start, np.maximum(end, start + MIN_SECONDS)], axis=1)
     order = np.lexsort((start, pitch))
     apart = np.diff(start[order], prepend=0) > tolerance + _ROUNDING
-    opens = runs.opens_run(pitch[order]) | apart
+    opens = array_runs.opens_run(pitch[order]) | apart
     island = np.cumsum(opens) - 1
     hertz = np.empty(len(start))
     hertz[order] = 2.0 ** (island % _CHUNK)
     found = [np.empty((0, 2), np.int64)]
-    for chunk in runs.groups(np.flatnonzero(opens)[island] // _CHUNK)[1]:
+    for chunk in array_runs.groups(np.flatnonzero(opens)[island] // _CHUNK)[1]:
         # In their given order, on which the choice between equally large matchings depends.
         rows = np.sort(order[chunk])
         ref, est = rows[rows < len(reference)], rows[rows >= len(reference)]

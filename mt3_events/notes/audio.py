@@ -10,7 +10,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import LENGTH_LIMIT, MAX_SECONDS
 from mt3_events.notes.timing import SAMPLE_RATE
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mt3_events.errors import check_count
+from mt3_events.base import array_runs
+from mt3_events.base.errors import check_count
 from mt3_events.event_codec import Codec
 from mt3_events.note_codec import first_id, velocity_to_bin
-from mt3_events.notes import encodings, groupings, runs, timing
+from mt3_events.notes import encodings, groupings, timing
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.overlaps import trim_overlaps, voice_keys
 
@@ -75,7 +76,7 @@ def encode(
 
     if encoding.ties:
         off_segment, on_segment = np.split(segment, [len(released)])
-        note, held_in = runs.ranges(on_segment[released] + 1, off_segment + 1)
+        note, held_in = array_runs.ranges(on_segment[released] + 1, off_segment + 1)
         rows = _with_ties(rows, off_ids[note], held_in, len(starts), first_id(codec, "tie"))
     return _tokens(rows, len(starts), codec.max_shift_steps)
 
@@ -121,14 +122,16 @@ def _tokens(rows: _Rows, num_segments: int, max_shift: int) -> list[np.ndarray]:
     """Writes each row as: whole shifts, a last shift and its ids, each repeated 0 or more times."""
     values = np.empty((len(rows.step), 5), np.int32)
     counts = np.empty(values.shape, np.int64)
-    moves = (runs.opens_run(rows.step) | runs.opens_run(rows.segment)) & (rows.step > 0)
+    moves = (array_runs.opens_run(rows.step) | array_runs.opens_run(rows.segment)) & (rows.step > 0)
     whole, rest = np.divmod(rows.step - 1, max_shift)
     values[:, 0], counts[:, 0] = max_shift, whole * moves
     values[:, 1], counts[:, 1] = rest + 1, moves
     values[:, 2:], counts[:, 2:] = rows.ids, rows.ids != _ABSENT
     for state in (2, 3):
         at = np.flatnonzero(counts[:, state])
-        counts[at, state] = runs.opens_run(values[at, state]) | runs.opens_run(rows.segment[at])
+        counts[at, state] = array_runs.opens_run(values[at, state]) | array_runs.opens_run(
+            rows.segment[at]
+        )
 
     tokens = np.repeat(values.ravel(), counts.ravel())
     row_ends = np.append(0, np.cumsum(counts)[4::5])

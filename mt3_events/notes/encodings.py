@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 
 # A note of no length is given this one, so that its note-on sorts before its note-off.
 MIN_SECONDS = 1e-9

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mt3_events import tables
-from mt3_events.errors import InputError
+from mt3_events.base import tables
+from mt3_events.base.errors import InputError
 
 # A name, the path of a table, a mapping of the programs that change, or all 128.
 GroupingLike = str | os.PathLike[str] | Mapping[int, int] | Sequence[int]

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mt3_events.errors import InputError
-from mt3_events.notes import midi_channels, runs
+from mt3_events.base import array_runs
+from mt3_events.base.errors import InputError
+from mt3_events.notes import midi_channels
 from mt3_events.notes import midi_messages as midi
 from mt3_events.notes.columns import LENGTH_LIMIT, MAX_NOTES, MAX_SECONDS, NOTE_LIMIT, Notes
 from mt3_events.notes.overlaps import merge_doubles
@@ -104,8 +105,8 @@ def _seconds(messages: midi.Messages) -> np.ndarray:
     changes = changes[np.argsort(messages.tick[changes], kind="stable")]
     ticks = np.append(0, messages.tick[changes])
     tempos = np.append(_DEFAULT_TEMPO, messages.first[changes])
-    ticks, tempos = (column[runs.closes_run(ticks)] for column in (ticks, tempos))
-    ticks, tempos = (column[runs.opens_run(tempos)] for column in (ticks, tempos))
+    ticks, tempos = (column[array_runs.closes_run(ticks)] for column in (ticks, tempos))
+    ticks, tempos = (column[array_runs.opens_run(tempos)] for column in (ticks, tempos))
     if not tempos.all():
         raise ValueError(f"its tempo at tick {ticks[tempos.argmin()]} is 0")
     # Sequenced music often lies exactly between two steps. Rounding in the order of MT3's reader
@@ -128,7 +129,7 @@ def _pair_notes(messages: midi.Messages, part: np.ndarray) -> tuple[np.ndarray, 
     order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
     rows, keys = rows[order], keys[order]
     is_on = (messages.kind[rows] == midi.NOTE_ON) & (messages.second[rows] > 0)
-    opens = runs.opens_run(keys)
+    opens = array_runs.opens_run(keys)
     key = np.cumsum(opens) - 1
 
     # Ons less offs, starting far lower for each key so that one running minimum serves them all.
@@ -137,7 +138,7 @@ def _pair_notes(messages: midi.Messages, part: np.ndarray) -> tuple[np.ndarray, 
     after = np.cumsum(change - opens * (len(rows) + 1))
     floor = np.minimum.accumulate(after - change)
     ends_note = ~is_on & (after >= floor)
-    balanced = (after <= floor)[runs.closes_run(keys)][key]
+    balanced = (after <= floor)[array_runs.closes_run(keys)][key]
     off = np.empty(len(rows), np.int64)
     off[is_on & balanced] = rows[ends_note & balanced]
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import COLUMNS, Notes
 from mt3_events.notes.midi_messages import PEDAL
 from mt3_events.notes.sustain import apply_sustain

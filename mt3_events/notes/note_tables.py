@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from mt3_events import tables
-from mt3_events.errors import InputError
+from mt3_events.base import tables
+from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import (
     COLUMNS,
     DEFAULT_VELOCITY,

@@ -5,7 +5,8 @@ Tokens name a note by its program and pitch alone, so two such notes cannot soun
 
 import numpy as np
 
-from mt3_events.notes import groupings, runs
+from mt3_events.base import array_runs
+from mt3_events.notes import groupings
 from mt3_events.notes.columns import Notes
 
 # Just under 1 ms, so that rounding cannot merge onsets that are exactly 1 ms apart.
@@ -24,7 +25,7 @@ def next_onsets(notes: Notes, keys: np.ndarray) -> np.ndarray:
     """Returns when the next note of each one's key starts. On one onset, longer notes are later."""
     order = np.lexsort((notes.end, notes.start, keys))
     onsets = np.empty(len(notes))
-    onsets[order] = runs.next_in_run(notes.start[order], keys[order])
+    onsets[order] = array_runs.next_in_run(notes.start[order], keys[order])
     return onsets
 
 
@@ -48,7 +49,7 @@ def merge_doubles(notes: Notes) -> Notes:
     """
     keys = voice_keys(notes)
     order = np.lexsort((notes.start, keys))
-    distinct = runs.opens_run(keys[order])
+    distinct = array_runs.opens_run(keys[order])
     distinct[1:] |= np.diff(notes.start[order]) >= _DOUBLE_SECONDS
     if distinct.all():
         return notes

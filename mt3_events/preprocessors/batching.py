@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import tensorflow as tf
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 from mt3_events.preprocessors import graph
 
 

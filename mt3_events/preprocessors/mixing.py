@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from mt3_events.errors import check_count
+from mt3_events.base.errors import check_count
 from mt3_events.event_codec import Codec
 from mt3_events.preprocessors import graph
 from mt3_events.preprocessors.merging import merge_targets_fn

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mt3_events.errors import check_count
+from mt3_events.base.errors import check_count
 from mt3_events.sampling.plans import checked_lengths
 
 _CANDIDATES = 1000

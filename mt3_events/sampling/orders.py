@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 
 MAX_ITEMS = 500_000_000
 _STRATEGIES = ("first_exhausted", "all_exhausted")

@@ -6,7 +6,7 @@ import heapq
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 
 
 @dataclasses.dataclass(frozen=True)

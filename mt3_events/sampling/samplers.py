@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mt3_events.errors import InputError, check_count, check_version
+from mt3_events.base.errors import InputError, check_count, check_version
 from mt3_events.sampling import orders, plans
 
 FORMAT_VERSION = 1

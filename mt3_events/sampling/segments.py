@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mt3_events import note_codec
+from mt3_events.base.errors import InputError
 from mt3_events.bpe.events import EventMerges, MergesLike
-from mt3_events.errors import InputError
 from mt3_events.note_codec import ONE_BIN, VocabularyConfig
 from mt3_events.notes import groupings, log_mel
 from mt3_events.notes.encoder import encode

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 from mt3_events.sampling import orders
 
 

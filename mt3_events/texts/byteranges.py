@@ -7,9 +7,8 @@ import os
 
 import numpy as np
 
-from mt3_events import text_files
-from mt3_events.dedup import spans
-from mt3_events.errors import InputError
+from mt3_events.base import spans, text_files
+from mt3_events.base.errors import InputError
 
 _HEADER = 6
 

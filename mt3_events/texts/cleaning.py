@@ -13,18 +13,18 @@ from typing import Any
 
 import numpy as np
 
-from mt3_events import workers
-from mt3_events.corpora.folder import split_in
+from mt3_events.base import workers
+from mt3_events.base.errors import InputError
+from mt3_events.base.progress import bar
+from mt3_events.base.splits import split_in
+from mt3_events.base.workers import Workers
 from mt3_events.dedup import documents
 from mt3_events.dedup.documents import Contents
 from mt3_events.dedup.repeats import Repeats
 from mt3_events.dedup.search import Search
-from mt3_events.errors import InputError
-from mt3_events.progress import bar
 from mt3_events.texts import byteranges, units
 from mt3_events.texts.files import Part
 from mt3_events.texts.options import TextOptions
-from mt3_events.workers import Workers
 
 _PROBES, _PROBE_BYTES = 32, 40
 COUNTS = ("documents", "changed", "emptied", "bytes", "repeated", "removed")

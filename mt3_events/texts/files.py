@@ -7,11 +7,11 @@ import pathlib
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
-from mt3_events import text_files
-from mt3_events.corpora import folder
+from mt3_events.base import text_files
+from mt3_events.base.errors import InputError, printable
+from mt3_events.base.splits import SPLIT_WORDS, split_in, split_of
 from mt3_events.corpora.listing import list_files
 from mt3_events.corpora.report import Report
-from mt3_events.errors import InputError, printable
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst", ".html", ".htm", ".xml", ".tex")
@@ -95,13 +95,12 @@ def find_parts(inputs: Sequence[pathlib.Path], key: str, report: Report) -> list
         for name, path in _files(given, len(inputs) > 1, report):
             if name in found:
                 raise InputError(f"{found[name][1]} and {path} have one name; give their parent")
-            split = folder.split_of(name) or folder.split_of(f"{path.absolute().parent.name}/")
+            split = split_of(name) or split_of(f"{path.absolute().parent.name}/")
             # A text file's name is a title, which may hold any word.
             named = (
-                suffix(path) in JSON_SUFFIXES
-                or path.name.split(".")[0].casefold() in folder.SPLIT_WORDS
+                suffix(path) in JSON_SUFFIXES or path.name.split(".")[0].casefold() in SPLIT_WORDS
             )
-            found[name] = (split or (named and folder.split_in(path.name)) or "train", path)
+            found[name] = (split or (named and split_in(path.name)) or "train", path)
     if not found:
         kinds = ", ".join(JSON_SUFFIXES + TEXT_SUFFIXES)
         raise InputError(f"{inputs[0]} holds no documents; expected {kinds}, gzipped or not")
@@ -127,7 +126,7 @@ def paths(parts: Sequence[FilePart]) -> list[pathlib.Path]:
 
 def _files(given: pathlib.Path, named: bool, report: Report) -> Iterator[tuple[str, pathlib.Path]]:
     if given.is_file():
-        in_split = folder.split_of(f"{given.parent.name}/")
+        in_split = split_of(f"{given.parent.name}/")
         yield f"{given.parent.name}/{given.name}" if named and in_split else given.name, given
         return
     for file in list_files(given, report):

@@ -3,9 +3,9 @@
 import dataclasses
 import pathlib
 
+from mt3_events.base.errors import InputError, check_count
 from mt3_events.dedup.repeats import check_keep
 from mt3_events.dedup.search import DEFAULT_MEMORY
-from mt3_events.errors import InputError, check_count
 
 
 @dataclasses.dataclass(frozen=True)

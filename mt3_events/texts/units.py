@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mt3_events import text_files
+from mt3_events.base import text_files
+from mt3_events.base.errors import InputError
 from mt3_events.dedup.documents import Spans
-from mt3_events.errors import InputError
 
 # Takes text. Returns its ids, and the span of characters of each.
 _Tokenizer = Callable[[str], tuple[Sequence[int], Sequence[tuple[int, int]]]]

@@ -9,10 +9,10 @@ import tempfile
 from collections.abc import Sequence
 from typing import IO, Any
 
-from mt3_events.errors import InputError, printable
+from mt3_events.base.errors import InputError, printable
+from mt3_events.base.workers import Workers
 from mt3_events.texts import cleaning, files
 from mt3_events.texts.cleaning import Counts, Job
-from mt3_events.workers import Workers
 
 
 def is_one_file(out: pathlib.Path) -> bool:

@@ -12,7 +12,7 @@ from t5x import models
 from t5x.examples.t5.network import T5Config
 
 from mt3_events import vocabularies
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
 from mt3_events.notes.log_mel import MEL_BINS, RAW_DEPTH
 from mt3_events.preprocessors.merged_vocabulary import vocabulary_for

@@ -13,8 +13,8 @@ import seqio
 from t5x import gin_utils, partitioning, state_utils, trainer, utils
 
 from mt3_events import tasks
+from mt3_events.base.errors import InputError
 from mt3_events.bpe import prepare_merged_rows
-from mt3_events.errors import InputError
 from mt3_events.training import model_dir as directory
 from mt3_events.training.settings import ModelSettings
 

@@ -3,8 +3,8 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
+from mt3_events.base.errors import InputError, check_count
 from mt3_events.bpe import EventMerges
-from mt3_events.errors import InputError, check_count
 from mt3_events.note_codec import ONE_BIN, VocabularyConfig
 from mt3_events.notes import encodings, groupings
 

@@ -10,12 +10,12 @@ import jax
 import numpy as np
 from t5x import partitioning, utils
 
-from mt3_events.errors import InputError, check_count, printable
+from mt3_events.base.errors import InputError, check_count, printable
+from mt3_events.base.progress import bar
 from mt3_events.note_codec import build_codec
 from mt3_events.notes import audio, log_mel, timing
 from mt3_events.notes.decoder import DecodedNotes, decode
 from mt3_events.notes.encodings import get_encoding
-from mt3_events.progress import bar
 from mt3_events.training import model_dir, runs
 from mt3_events.training.models import TranscriptionModel
 from mt3_events.transcription.evaluation import before_eos

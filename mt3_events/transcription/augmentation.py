@@ -5,7 +5,7 @@ import numbers
 
 import tensorflow as tf
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 from mt3_events.notes import timing
 from mt3_events.preprocessors import graph
 

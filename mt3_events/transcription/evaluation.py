@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import seqio
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 from mt3_events.event_codec import Codec
 from mt3_events.metrics import frames, scores
 from mt3_events.notes.columns import Notes

@@ -6,7 +6,7 @@ import os
 import numpy as np
 import seqio
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 from mt3_events.notes import log_mel, timing
 from mt3_events.notes.decoder import decode_window
 from mt3_events.reports import picture, tokens

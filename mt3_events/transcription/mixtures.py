@@ -9,9 +9,9 @@ import numpy as np
 import seqio
 import tensorflow as tf
 
+from mt3_events.base.terminal import listing
 from mt3_events.corpora import crossing
 from mt3_events.preprocessors import graph
-from mt3_events.reports.lists import listing
 from mt3_events.sampling import views
 from mt3_events.stored import built, labels
 from mt3_events.transcription.sequences import indices

@@ -7,9 +7,9 @@ from typing import Any
 
 import seqio
 
+from mt3_events.base.errors import InputError
 from mt3_events.bpe.events import EventMerges, MergesLike
 from mt3_events.corpora.options import check_name
-from mt3_events.errors import InputError
 from mt3_events.note_codec import ONE_BIN, VocabularyConfig
 from mt3_events.notes import groupings
 from mt3_events.notes.encodings import ENCODINGS

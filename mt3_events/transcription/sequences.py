@@ -10,7 +10,7 @@ import numpy as np
 import seqio
 import tensorflow as tf
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 
 _READING = threading.Event()
 _QUIET_SECONDS, _LONGEST_WAIT = 0.5, 30

@@ -7,8 +7,8 @@ from typing import Any
 import seqio
 import tensorflow as tf
 
+from mt3_events.base.errors import InputError
 from mt3_events.datasets import records
-from mt3_events.errors import InputError
 from mt3_events.preprocessors import graph
 from mt3_events.stored import built
 

@@ -7,8 +7,8 @@ from typing import Any
 import seqio
 import tensorflow as tf
 
+from mt3_events.base.errors import InputError, check_count
 from mt3_events.bpe import EventMerges
-from mt3_events.errors import InputError, check_count
 from mt3_events.event_codec import Codec
 from mt3_events.note_codec import VocabularyConfig, build_codec
 from mt3_events.notes import encodings, groupings

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import tensorflow as tf
 
+from mt3_events.base.errors import InputError, check_count
 from mt3_events.datasets.records import FRAME_BYTES, NOTE_BYTES
-from mt3_events.errors import InputError, check_count
 from mt3_events.event_codec import Codec
 from mt3_events.notes import timing
 from mt3_events.notes.columns import COLUMNS

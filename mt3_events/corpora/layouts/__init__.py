@@ -6,13 +6,14 @@ import difflib
 import pathlib
 from collections.abc import Callable, Iterable
 
+from mt3_events.base.errors import InputError, printable
+from mt3_events.base.splits import SPLITS
 from mt3_events.corpora import folder, rendering
 from mt3_events.corpora.layouts import guitarset, manifests, musicnet, slakh, urmp
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.options import BuildOptions
-from mt3_events.corpora.pieces import SPLITS, Source
+from mt3_events.corpora.pieces import Source
 from mt3_events.corpora.report import Report
-from mt3_events.errors import InputError, printable
 
 Reader = Callable[[Listing], Iterable[Source]]
 _LAYOUTS: dict[str, tuple[Reader, str | None]] = {

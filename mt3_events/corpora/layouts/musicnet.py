@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 
-from mt3_events import tables
+from mt3_events.base import tables
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.pieces import Source
 from mt3_events.notes.columns import DEFAULT_VELOCITY, Notes

@@ -7,8 +7,8 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from mt3_events import text_files
-from mt3_events.errors import InputError
+from mt3_events.base import text_files
+from mt3_events.base.errors import InputError
 
 _Path = str | os.PathLike[str]
 _QUOTED = re.compile(r'"[^"]*"')

@@ -11,7 +11,7 @@ import uuid
 import zlib
 from collections.abc import Iterator
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 
 MAX_LABEL_BYTES = 64 * 2**20
 _UNDECODED = re.compile("[\x00\udc80-\udcff]")

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import joblib
 from etils import epath
 
-from mt3_events.errors import InputError
+from mt3_events.base.errors import InputError
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")

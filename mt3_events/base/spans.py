@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mt3_events.notes import runs
+from mt3_events.base import array_runs
 
 
 def union(first: np.ndarray, stop: np.ndarray, gap: float = 0) -> np.ndarray:
@@ -32,7 +32,7 @@ def contain(spans: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 def split(spans: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Cuts spans at sorted edges from 0. Returns each part's edge, and the parts from that edge."""
-    owner, edge = runs.ranges(
+    owner, edge = array_runs.ranges(
         np.searchsorted(edges, spans[:, 0], "right") - 1, np.searchsorted(edges, spans[:, 1])
     )
     parts = np.clip(spans[owner] - edges[edge, None], 0, (edges[edge + 1] - edges[edge])[:, None])

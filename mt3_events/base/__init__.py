@@ -1,0 +1,1 @@
+"""What every folder may use: errors, files, workers and steps on arrays."""

@@ -1,0 +1,12 @@
+"""The digest that names contents."""
+
+import hashlib
+
+import numpy as np
+
+
+def digest(*parts: bytes | np.ndarray) -> str:
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
+    return hashed.hexdigest()[:32]
