@@ -7,7 +7,7 @@ import tensorflow as tf
 import mt3_events as me
 from benchmarks import timing
 from mt3_events import tasks
-from mt3_events.corpora.pieces import quantise
+from mt3_events.audio.samples import quantise
 from mt3_events.stored import built
 
 DATASET = "bench"

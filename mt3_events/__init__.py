@@ -1,23 +1,23 @@
 """The data layer for MT3-style music transcription. Importing this loads no TensorFlow."""
 
+from mt3_events.audio.audio_files import read_audio
 from mt3_events.base.errors import InputError
 from mt3_events.event_codec import Codec, Event, EventRange
-from mt3_events.note_codec import VocabularyConfig, build_codec
-from mt3_events.notes.audio import read_audio
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.decoder import DecodedNotes, decode, join_predictions
-from mt3_events.notes.encoder import encode
-from mt3_events.notes.midi_reader import read_midi
-from mt3_events.notes.midi_writer import write_midi
+from mt3_events.notes.midi.reader import read_midi
+from mt3_events.notes.midi.writer import write_midi
 from mt3_events.notes.note_sequences import from_note_sequence, to_note_sequence
 from mt3_events.notes.overlaps import trim_overlaps
-from mt3_events.notes.specs import (
+from mt3_events.notes.sustain import apply_sustain
+from mt3_events.tokens.decoder import DecodedNotes, decode, join_predictions
+from mt3_events.tokens.encoder import encode
+from mt3_events.tokens.note_codec import VocabularyConfig, build_codec
+from mt3_events.tokens.specs import (
     NoteEncodingSpec,
     NoteEncodingWithTiesSpec,
     NoteEventData,
     NoteOnsetEncodingSpec,
 )
-from mt3_events.notes.sustain import apply_sustain
 
 __all__ = [
     "Codec",

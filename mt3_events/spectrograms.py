@@ -6,9 +6,9 @@ import functools
 import numpy as np
 import tensorflow as tf
 
-from mt3_events.note_codec import IntegerConfig
-from mt3_events.notes.log_mel import FFT_SIZE, MEL_BINS, MEL_HI_HZ, MEL_LO_HZ, SILENCE, split_bands
+from mt3_events.audio.log_mel import FFT_SIZE, MEL_BINS, MEL_HI_HZ, MEL_LO_HZ, SILENCE, split_bands
 from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
+from mt3_events.tokens.note_codec import IntegerConfig
 
 __all__ = [
     "SpectrogramConfig",

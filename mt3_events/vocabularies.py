@@ -6,7 +6,7 @@ import seqio
 import tensorflow as tf
 
 from mt3_events.event_codec import Codec
-from mt3_events.note_codec import EOS, FIRST_EVENT, UNKNOWN, VocabularyConfig, build_codec
+from mt3_events.tokens.note_codec import EOS, FIRST_EVENT, UNKNOWN, VocabularyConfig, build_codec
 
 __all__ = [
     "DECODED_EOS_ID",

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mt3_events.base.errors import InputError
-from mt3_events.bpe.events import MAX_RUN, EventMerges, free_ids
 from mt3_events.bpe.growth import Growth
-from mt3_events.note_codec import ONE_BIN, VocabularyConfig, build_codec
+from mt3_events.tokens.merges import MAX_RUN, EventMerges, free_ids
+from mt3_events.tokens.note_codec import ONE_BIN, VocabularyConfig, build_codec
 
 _LETTERS = 0x4E00  # `tokenizers` works on text, so each event becomes one character.
 

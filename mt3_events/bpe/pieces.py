@@ -12,12 +12,12 @@ from mt3_events.corpora import Source, comparison, folder, splitting
 from mt3_events.corpora.options import BuildOptions
 from mt3_events.corpora.report import Report
 from mt3_events.dedup.pairs import Matches
-from mt3_events.note_codec import VocabularyConfig, build_codec
 from mt3_events.notes import groupings
-from mt3_events.notes.encoder import encode
-from mt3_events.notes.encodings import get_encoding
 from mt3_events.stored import labels
 from mt3_events.stored.built import BuiltDataset
+from mt3_events.tokens.encoder import encode
+from mt3_events.tokens.encodings import get_encoding
+from mt3_events.tokens.note_codec import VocabularyConfig, build_codec
 
 
 def split_pieces(

@@ -12,8 +12,8 @@ from mt3_events.base.splits import SPLITS
 from mt3_events.cli import arguments, startup
 from mt3_events.corpora import Listing, options
 from mt3_events.corpora.report import Report
-from mt3_events.note_codec import ONE_BIN
 from mt3_events.stored.built import BuiltDataset
+from mt3_events.tokens.note_codec import ONE_BIN
 from mt3_events.transcription.names import task_name
 
 

@@ -4,10 +4,10 @@ import argparse
 import pathlib
 import sys
 
+from mt3_events.audio.audio_files import audio_length
 from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import arguments, startup
-from mt3_events.notes.audio import audio_length
-from mt3_events.notes.midi_writer import write_midi
+from mt3_events.notes.midi.writer import write_midi
 from mt3_events.training import model_dir
 from mt3_events.training.settings import PRESETS
 

@@ -10,9 +10,9 @@ from mt3_events.base.terminal import reasons, warn
 from mt3_events.bpe import pieces, words
 from mt3_events.cli import arguments
 from mt3_events.corpora.report import Report
-from mt3_events.note_codec import VocabularyConfig
-from mt3_events.notes.encodings import ENCODINGS
 from mt3_events.texts import files
+from mt3_events.tokens.encodings import ENCODINGS
+from mt3_events.tokens.note_codec import VocabularyConfig
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

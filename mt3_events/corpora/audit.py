@@ -10,7 +10,7 @@ from mt3_events.corpora.listing import list_files
 from mt3_events.corpora.options import BuildOptions
 from mt3_events.corpora.report import Report
 from mt3_events.dedup.pairs import Matches
-from mt3_events.notes.midi_reader import MIDI_SUFFIXES
+from mt3_events.notes.midi.reader import MIDI_SUFFIXES
 from mt3_events.reports import overlaps
 
 

@@ -6,10 +6,10 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from mt3_events.audio.audio_files import AUDIO_SUFFIXES
 from mt3_events.base.errors import InputError, printable
 from mt3_events.corpora.options import BuildOptions
 from mt3_events.corpora.report import Report
-from mt3_events.notes.audio import AUDIO_SUFFIXES
 
 
 class Listing:

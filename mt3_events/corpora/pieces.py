@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mt3_events.notes.audio import read_audio
+from mt3_events.audio.audio_files import read_audio
+from mt3_events.audio.samples import summed
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.midi_reader import MIDI_SUFFIXES, read_midi
+from mt3_events.notes.midi.reader import MIDI_SUFFIXES, read_midi
 from mt3_events.notes.note_tables import DRUMS, read_note_table
 from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
 
@@ -101,13 +102,6 @@ class Ensemble(Source):
         return list(map(read_audio, files)) if len(files) == len(self.parts) else []
 
 
-def summed(stems: Sequence[np.ndarray]) -> np.ndarray:
-    mix = np.zeros(max(map(len, stems)), np.float32)
-    for stem in stems:
-        mix[: len(stem)] += stem
-    return mix
-
-
 @dataclasses.dataclass(frozen=True)
 class Piece:
     """A piece as it is stored: int16 samples at 16 kHz, if any, that `audio_scale` multiplies."""
@@ -128,16 +122,3 @@ class Piece:
     @property
     def num_frames(self) -> int:
         return -(-self.num_samples // FRAME_SAMPLES)
-
-
-def quantise(*signals: np.ndarray) -> tuple[list[np.ndarray], float]:
-    """Returns int16 samples and their one scale, overwriting the signals.
-
-    The scale is the least power of two at which the peak fits. So loud audio is not clipped, quiet
-    audio keeps 16 bits, and 16-bit audio is exact.
-    """
-    peaks = (max(float(s.max()) / 32767, float(s.min()) / -32768) for s in signals)
-    scale = 2.0 ** float(np.ceil(np.log2(max(*peaks, 2.0**-60))))
-    for samples in signals:
-        samples *= np.float32(1 / scale)
-    return [np.rint(samples, out=samples).astype(np.int16) for samples in signals], scale

@@ -7,7 +7,7 @@ import numpy as np
 import soundfile
 
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.midi_writer import write_midi
+from mt3_events.notes.midi.writer import write_midi
 
 _SCALE = np.array([0, 2, 4, 5, 7, 9, 11])
 _PIANO, _BASS, _STRINGS = 0, 33, 48

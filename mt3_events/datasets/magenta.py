@@ -11,12 +11,12 @@ import soundfile
 import tensorflow as tf
 from google.protobuf import message
 
+from mt3_events.audio.audio_files import read_audio_bytes
 from mt3_events.base.errors import InputError
 from mt3_events.base.splits import split_in, split_of
 from mt3_events.corpora import Listing, Source
 from mt3_events.datasets.shards import HEAD, TAIL
 from mt3_events.notes import note_sequences
-from mt3_events.notes.audio import read_audio_bytes
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.overlaps import merge_doubles
 

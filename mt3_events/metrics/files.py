@@ -12,7 +12,7 @@ from mt3_events.corpora import folder
 from mt3_events.corpora.report import Report
 from mt3_events.metrics.scores import Scores, mean_scores, score_notes
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.midi_reader import read_midi
+from mt3_events.notes.midi.reader import read_midi
 from mt3_events.notes.note_tables import TABLE_SUFFIXES, read_note_table
 
 _KIND = re.compile(r" (precision|recall|F1)\b", re.IGNORECASE)

@@ -4,7 +4,7 @@ import numpy as np
 
 from mt3_events.base import array_runs
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.encodings import MIN_SECONDS
+from mt3_events.tokens.encodings import MIN_SECONDS
 
 TOLERANCE = 0.05
 _OFFSET_RATIO = 0.2

@@ -6,7 +6,7 @@ import numpy as np
 
 from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import COLUMNS, Notes
-from mt3_events.notes.midi_messages import PEDAL
+from mt3_events.notes.midi.messages import PEDAL
 from mt3_events.notes.sustain import apply_sustain
 
 _FIELDS = ("start_time", "end_time", "pitch", "velocity", "program", "is_drum", "instrument")

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from mt3_events.event_codec import Codec
-from mt3_events.note_codec import first_id
 from mt3_events.preprocessors import graph
+from mt3_events.tokens.note_codec import first_id
 
 
 class Timed(NamedTuple):

@@ -3,9 +3,9 @@
 import tensorflow as tf
 
 from mt3_events.event_codec import Codec
-from mt3_events.note_codec import first_id
 from mt3_events.preprocessors import graph, shifts
 from mt3_events.preprocessors.collisions import Timed, trim_collisions
+from mt3_events.tokens.note_codec import first_id
 
 
 def merge_run_length_encoded_targets(targets: tf.Tensor, codec: Codec) -> tf.Tensor:

@@ -4,10 +4,11 @@ import numpy as np
 import tensorflow as tf
 
 from mt3_events.event_codec import Codec
-from mt3_events.note_codec import first_id, velocity_to_bin
-from mt3_events.notes import encodings, groupings, timing
+from mt3_events.notes import groupings, timing
 from mt3_events.notes.columns import COLUMNS
 from mt3_events.preprocessors import graph
+from mt3_events.tokens import encodings
+from mt3_events.tokens.note_codec import first_id, velocity_to_bin
 
 _NEVER = 2**30
 # A note's key is its order at equal times: drum, program and pitch, from the top bit.

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from mt3_events import note_codec
+from mt3_events.audio import log_mel
 from mt3_events.base.errors import InputError
-from mt3_events.bpe.events import EventMerges, MergesLike
-from mt3_events.note_codec import ONE_BIN, VocabularyConfig
-from mt3_events.notes import groupings, log_mel
-from mt3_events.notes.encoder import encode
-from mt3_events.notes.encodings import get_encoding
+from mt3_events.notes import groupings
 from mt3_events.notes.timing import FRAME_SAMPLES
 from mt3_events.sampling.views import position
 from mt3_events.stored import labels
 from mt3_events.stored.built import BuiltDataset
+from mt3_events.tokens import note_codec
+from mt3_events.tokens.encoder import encode
+from mt3_events.tokens.encodings import get_encoding
+from mt3_events.tokens.merges import EventMerges, MergesLike
+from mt3_events.tokens.note_codec import ONE_BIN, VocabularyConfig
 
 _Folder = str | os.PathLike[str] | None
 

@@ -12,9 +12,9 @@ import seqio
 import tensorflow as tf
 from etils import epath
 
-from mt3_events.note_codec import build_codec
-from mt3_events.notes.decoder import join_excerpt
-from mt3_events.notes.midi_writer import write_midi
+from mt3_events.notes.midi.writer import write_midi
+from mt3_events.tokens.decoder import join_excerpt
+from mt3_events.tokens.note_codec import build_codec
 from mt3_events.training.settings import ModelSettings
 from mt3_events.transcription.evaluation import before_eos
 

@@ -11,7 +11,7 @@ from etils import epath
 
 from mt3_events.base.errors import InputError, check_version
 from mt3_events.bpe import EventMerges
-from mt3_events.note_codec import VocabularyConfig
+from mt3_events.tokens.note_codec import VocabularyConfig
 from mt3_events.training.settings import PRESETS, ModelSettings
 
 __all__ = ["find_checkpoint", "read_settings"]

@@ -12,7 +12,7 @@ from flax import linen as nn
 from t5x.examples.t5 import layers
 from t5x.examples.t5 import network as t5
 
-from mt3_events.notes.log_mel import log_mel
+from mt3_events.audio.log_mel import log_mel
 
 
 def _sinusoids(length: int, width: int) -> np.ndarray:

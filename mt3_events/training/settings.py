@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from mt3_events.base.errors import InputError, check_count
 from mt3_events.bpe import EventMerges
-from mt3_events.note_codec import ONE_BIN, VocabularyConfig
-from mt3_events.notes import encodings, groupings
+from mt3_events.notes import groupings
+from mt3_events.tokens import encodings
+from mt3_events.tokens.note_codec import ONE_BIN, VocabularyConfig
 
 __all__ = ["ModelSettings"]
 

@@ -10,12 +10,13 @@ import jax
 import numpy as np
 from t5x import partitioning, utils
 
+from mt3_events.audio import audio_files, log_mel
 from mt3_events.base.errors import InputError, check_count, printable
 from mt3_events.base.progress import bar
-from mt3_events.note_codec import build_codec
-from mt3_events.notes import audio, log_mel, timing
-from mt3_events.notes.decoder import DecodedNotes, decode
-from mt3_events.notes.encodings import get_encoding
+from mt3_events.notes import timing
+from mt3_events.tokens.decoder import DecodedNotes, decode
+from mt3_events.tokens.encodings import get_encoding
+from mt3_events.tokens.note_codec import build_codec
 from mt3_events.training import model_dir, runs
 from mt3_events.training.models import TranscriptionModel
 from mt3_events.transcription.evaluation import before_eos
@@ -50,7 +51,7 @@ class Transcriber:
     def __call__(self, path: str | os.PathLike[str], progress: bool = False) -> DecodedNotes:
         settings = self._model.settings
         frames, encoding = settings.lengths["inputs"], get_encoding(settings.encoding)
-        total = -((2 - audio.audio_length(path)) // (frames * timing.FRAME_SAMPLES))
+        total = -((2 - audio_files.audio_length(path)) // (frames * timing.FRAME_SAMPLES))
         segments = self._segments(path)
         if progress:
             segments = bar(printable(os.path.basename(path)), "segment", segments, total)
@@ -62,7 +63,7 @@ class Transcriber:
             self._shapes["encoder_input_tokens"],
             self._model.output_vocabulary,
         )
-        blocks = audio.stream_audio(path, frames * timing.FRAME_SAMPLES)
+        blocks = audio_files.stream_audio(path, frames * timing.FRAME_SAMPLES)
         marked = map(functools.partial(log_mel.mark_frames, length=frames), blocks)
         while some := list(itertools.islice(marked, size)):
             batch = {

@@ -9,10 +9,10 @@ import tensorflow as tf
 
 from mt3_events import preprocessors
 from mt3_events.bpe import EventMerges
-from mt3_events.note_codec import build_codec, first_id
-from mt3_events.notes import encodings
 from mt3_events.preprocessors import graph
 from mt3_events.preprocessors.merged_vocabulary import vocabulary_for
+from mt3_events.tokens import encodings
+from mt3_events.tokens.note_codec import build_codec, first_id
 from mt3_events.transcription import evaluation, windows
 from mt3_events.transcription.augmentation import gain_fn
 from mt3_events.transcription.lengths import LengthGuard

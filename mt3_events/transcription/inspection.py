@@ -6,10 +6,11 @@ import os
 import numpy as np
 import seqio
 
+from mt3_events.audio import log_mel
 from mt3_events.base.errors import InputError
-from mt3_events.notes import log_mel, timing
-from mt3_events.notes.decoder import decode_window
+from mt3_events.notes import timing
 from mt3_events.reports import picture, tokens
+from mt3_events.tokens.decoder import decode_window
 from mt3_events.transcription.task import TranscriptionTask
 
 

@@ -2,8 +2,8 @@
 
 import re
 
-from mt3_events.note_codec import VocabularyConfig
-from mt3_events.notes.encodings import ENCODINGS, get_encoding
+from mt3_events.tokens.encodings import ENCODINGS, get_encoding
+from mt3_events.tokens.note_codec import VocabularyConfig
 
 _TASK = re.compile(
     rf"(?P<dataset>.+)_(?:{'|'.join(ENCODINGS)})(?:_vb1)?_(?:train|validation|test|eval)"

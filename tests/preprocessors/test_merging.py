@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import mt3_events as me
 from mt3_events import preprocessors
-from mt3_events.notes.decoder import decode_window
 from mt3_events.run_length_encoding import merge_run_length_encoded_targets
+from mt3_events.tokens.decoder import decode_window
 from tests.support import graphs, oracles, strategies
 from tests.support.tokens import CODEC, SHORT_CODEC, ids, spans, spell
 

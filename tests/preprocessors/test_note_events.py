@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import mt3_events as me
 from mt3_events import preprocessors
-from mt3_events.notes.event_streams import encode_and_index_events
+from mt3_events.tokens.event_streams import encode_and_index_events
 from tests.support import graphs, oracles, strategies
 from tests.support.tokens import SHORT_CODEC, ids
 

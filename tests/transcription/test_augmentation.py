@@ -8,7 +8,7 @@ import yaml
 
 import mt3_events as me
 from mt3_events import tasks
-from mt3_events.notes.decoder import decode_window
+from mt3_events.tokens.decoder import decode_window
 from tests.support import building
 from tests.support.tokens import CODEC
 

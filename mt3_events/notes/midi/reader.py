@@ -11,9 +11,9 @@ import numpy as np
 
 from mt3_events.base import array_runs
 from mt3_events.base.errors import InputError
-from mt3_events.notes import midi_channels
-from mt3_events.notes import midi_messages as midi
 from mt3_events.notes.columns import LENGTH_LIMIT, MAX_NOTES, MAX_SECONDS, NOTE_LIMIT, Notes
+from mt3_events.notes.midi import channels
+from mt3_events.notes.midi import messages as midi
 from mt3_events.notes.overlaps import merge_doubles
 from mt3_events.notes.sustain import apply_sustain
 
@@ -72,7 +72,7 @@ def _notes(messages: midi.Messages, sustain: bool) -> Notes:
         off[rows] = np.where(messages.tick[stops] < messages.tick[off[rows]], stops, off[rows])
 
     _check_length(seconds[off])
-    is_drum, pitch = midi_channels.drums_and_pitches(messages, on)
+    is_drum, pitch = channels.drums_and_pitches(messages, on)
     notes = Notes(seconds[on], seconds[off], pitch, messages.second[on], program, is_drum, track)
 
     is_pedal = (messages.kind == midi.CONTROL) & (messages.first == midi.PEDAL)
@@ -149,7 +149,7 @@ def _pair_notes(messages: midi.Messages, part: np.ndarray) -> tuple[np.ndarray, 
         later = np.append(offs, -1)[np.searchsorted(place[offs], place[loose], "right")]
         track_end = np.searchsorted(messages.track, messages.track[rows[loose]], "right") - 1
         unended = np.where(
-            messages.channel[rows[loose]] == midi_channels.DRUM_CHANNEL, rows[loose], track_end
+            messages.channel[rows[loose]] == channels.DRUM_CHANNEL, rows[loose], track_end
         )
         off[loose] = np.where((later >= 0) & (key[later] == key[loose]), rows[later], unended)
     return rows[is_on], off[is_on]
@@ -163,7 +163,7 @@ def _followed(
     if not len(rows):
         return
     rows = rows[np.argsort(messages.tick[rows], kind="stable")]
-    port = midi_channels.ports(messages)
+    port = channels.ports(messages)
     tracks = messages.track[rows]
     bus = port[tracks] * 16 + messages.channel[rows]
     for index, part in enumerate(parts):

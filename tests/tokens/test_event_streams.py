@@ -1,7 +1,7 @@
 import pytest
 
 import mt3_events as me
-from mt3_events.notes.event_streams import encode_and_index_events
+from mt3_events.tokens.event_streams import encode_and_index_events
 
 CHORDS = me.Codec(10, 10, [me.EventRange("chord", 0, 11)])
 

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from mt3_events.base import text_files
 from mt3_events.base.errors import InputError, check_count, check_version
-from mt3_events.note_codec import FIRST_EVENT, VocabularyConfig, build_codec
 from mt3_events.notes import timing
+from mt3_events.tokens.note_codec import VocabularyConfig, build_codec
 
 FORMAT_VERSION = 1
 MAX_RUN = 5  # So that a run's ids fit one 64-bit key.
@@ -128,20 +128,3 @@ class EventMerges:
 
 
 MergesLike = EventMerges | str | os.PathLike[str]
-
-
-def prepare_merged_rows(params: Mapping[str, Any], merges: MergesLike) -> dict[str, Any]:
-    """Returns a model's parameters, with each merged token's rows the mean of its events' rows.
-
-    Args:
-        params: Of MT3's network. The embedding and the output layer are copied; the rest is shared.
-        merges: They, or their file.
-    """
-    merges, decoder = EventMerges.load(merges), dict(params["decoder"])
-    embedding = np.array(decoder["token_embedder"]["embedding"])
-    kernel = np.array(decoder["logits_dense"]["kernel"])
-    for new, _, _ in merges.merges:
-        for rows in (embedding, kernel.T):
-            rows[new + FIRST_EVENT] = rows[np.add(merges.runs[new], FIRST_EVENT)].mean(axis=0)
-    changed = {"token_embedder": {"embedding": embedding}, "logits_dense": {"kernel": kernel}}
-    return {**params, "decoder": decoder | changed}

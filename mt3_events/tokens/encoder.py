@@ -11,10 +11,11 @@ import numpy as np
 from mt3_events.base import array_runs
 from mt3_events.base.errors import check_count
 from mt3_events.event_codec import Codec
-from mt3_events.note_codec import first_id, velocity_to_bin
-from mt3_events.notes import encodings, groupings, timing
+from mt3_events.notes import groupings, timing
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.overlaps import trim_overlaps, voice_keys
+from mt3_events.tokens import encodings
+from mt3_events.tokens.note_codec import first_id, velocity_to_bin
 
 _ABSENT = -1
 

@@ -10,9 +10,9 @@ from mt3_events.base.errors import check_count
 from mt3_events.event_codec import Codec
 from mt3_events.notes import timing
 from mt3_events.notes.columns import COLUMNS, Notes
-from mt3_events.notes.encodings import encoding_name
-from mt3_events.notes.event_streams import EventEncodingSpec, decode_events
-from mt3_events.notes.specs import SPECS, NoteDecoder
+from mt3_events.tokens.encodings import encoding_name
+from mt3_events.tokens.event_streams import EventEncodingSpec, decode_events
+from mt3_events.tokens.specs import SPECS, NoteDecoder
 
 
 class DecodedNotes(Notes):

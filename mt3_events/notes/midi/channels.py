@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from mt3_events.notes import midi_messages as midi
+from mt3_events.notes.midi import messages as midi
 
 DRUM_CHANNEL = 9
 _BANK, _DATA, _RPN_LOW, _RPN_HIGH, _NRPN = 0, 6, 100, 101, (98, 99)

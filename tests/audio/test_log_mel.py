@@ -4,8 +4,8 @@ import pytest
 import seqio
 
 from mt3_events import tasks
+from mt3_events.audio.log_mel import log_mel, mark_frames
 from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
-from mt3_events.notes.log_mel import log_mel, mark_frames
 from tests.support.building import LENGTHS
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mt3_events as me
-from mt3_events.notes.decoder import decode_window
+from mt3_events.tokens.decoder import decode_window
 from tests.support import strategies
 from tests.support.tokens import CODEC, SHORT_CODEC, ids, notes, spans
 

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mt3_events as me
-from mt3_events.notes import midi_messages
 from tests.support.midi_bytes import chunk, file, off, on, pedal, program, tempo, track
 from tests.support.tokens import CODEC, spans
 
@@ -216,7 +215,7 @@ def test_the_parser_returns_what_was_written(messages):
         events.append((tick, bytes(data if omit and status == running else [status, *data])))
         expected.append([tick, status, first, data[-1]])
         running = status
-    found = midi_messages.parse(file(track(*events)))
+    found = messages.parse(file(track(*events)))
     table = np.stack([found.tick, found.kind | found.channel, found.first, found.second], 1)
     assert table[found.kind < 0xF0].tolist() == expected
 

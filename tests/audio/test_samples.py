@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mt3_events.corpora.pieces import quantise
+from mt3_events.audio.samples import quantise
 
 
 @pytest.mark.parametrize("peak", [0, 1e-6, 1, 3.5])

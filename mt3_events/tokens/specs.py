@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from mt3_events.event_codec import Codec, Event
-from mt3_events.note_codec import bin_to_velocity, velocity_to_bin
 from mt3_events.notes.columns import (
     COLUMNS,
     DEFAULT_VELOCITY,
@@ -14,7 +13,8 @@ from mt3_events.notes.columns import (
     Notes,
     with_track_per_program,
 )
-from mt3_events.notes.event_streams import EventEncodingSpec
+from mt3_events.tokens.event_streams import EventEncodingSpec
+from mt3_events.tokens.note_codec import bin_to_velocity, velocity_to_bin
 
 # The length of decoded onsets and drum hits, and the least of any decoded note.
 _SHORTEST = 0.01

@@ -1,0 +1,1 @@
+"""Reading, rendering and the log-mel of audio. No TensorFlow."""

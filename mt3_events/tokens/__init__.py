@@ -1,0 +1,1 @@
+"""The token format: notes to and from events. No TensorFlow."""
