@@ -8,7 +8,7 @@ import time
 import numpy as np
 
 import mt3_events as me
-from mt3_events.corpora.audit import audit
+from mt3_events.curation.auditing import audit
 from tests.support.disguises import DISGUISES, joined, tune
 
 NOTES, CROWD = 1000, 1000

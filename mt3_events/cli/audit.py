@@ -8,8 +8,8 @@ import sys
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.terminal import listing, reasons
 from mt3_events.cli import arguments
-from mt3_events.corpora.audit import audit
-from mt3_events.reports import overlaps
+from mt3_events.curation import report_page
+from mt3_events.curation.auditing import audit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,11 +37,13 @@ def run(args: argparse.Namespace) -> None:
         print(json.dumps(result.to_dict(), indent=1))
     else:
         print(size)
-        for kind, heading in overlaps.KINDS.items():
+        for kind, heading in report_page.KINDS.items():
             pairs = [overlap.facts for overlap in result.found if overlap.facts["kind"] == kind]
-            lines = [f"{pair['a']} and {pair['b']}: {overlaps.likeness(pair)}" for pair in pairs]
+            lines = [f"{pair['a']} and {pair['b']}: {report_page.likeness(pair)}" for pair in pairs]
             print(listing(heading, lines))
         print(listing("Skipped", skipped))
     title = f"Audit of {printable(args.folder.resolve().name)}"
-    args.html.write_text(overlaps.page(title, [size], result.found, {"Skipped": skipped}), "utf-8")
+    args.html.write_text(
+        report_page.page(title, [size], result.found, {"Skipped": skipped}), "utf-8"
+    )
     print(f"Report: {args.html}", file=sys.stderr if args.json else sys.stdout)

@@ -10,15 +10,16 @@ import sys
 from mt3_events.base.errors import InputError
 from mt3_events.base.splits import SPLITS
 from mt3_events.cli import arguments, startup
-from mt3_events.corpora import Listing, options
-from mt3_events.corpora.report import Report
+from mt3_events.corpora import Listing, build_options
+from mt3_events.curation.report import Report
 from mt3_events.stored.built import BuiltDataset
+from mt3_events.stored.dataset_names import check_name
 from mt3_events.tokens.note_codec import ONE_BIN
 from mt3_events.transcription.names import task_name
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    defaults = options.BuildOptions()
+    defaults = build_options.BuildOptions()
     parser.add_argument(
         "folder", metavar="DIR", type=pathlib.Path, help="the folder to read, or a manifest"
     )
@@ -46,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--dedup",
-        choices=options.DEDUP_MODES,
+        choices=build_options.DEDUP_MODES,
         default=defaults.dedup,
         help="what to remove from train (default: %(default)s)",
     )
@@ -65,9 +66,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     # Checked before TensorFlow loads, so that a mistake is answered at once.
-    chosen = {f.name: getattr(args, f.name) for f in dataclasses.fields(options.BuildOptions)}
-    options.check_name(args.name)
-    Listing(args.folder.expanduser(), options.BuildOptions(**chosen), Report())
+    chosen = {f.name: getattr(args, f.name) for f in dataclasses.fields(build_options.BuildOptions)}
+    check_name(args.name)
+    Listing(args.folder.expanduser(), build_options.BuildOptions(**chosen), Report())
 
     startup.load_tensorflow()
     from mt3_events.datasets import corpus

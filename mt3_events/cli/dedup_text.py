@@ -8,10 +8,10 @@ from mt3_events.base.errors import InputError
 from mt3_events.base.terminal import reasons, warn
 from mt3_events.base.workers import Workers
 from mt3_events.cli import arguments, startup
-from mt3_events.corpora.report import Report
+from mt3_events.curation.report import Report
 from mt3_events.dedup.repeats import KEEP
-from mt3_events.texts import cleaning, files, writing
-from mt3_events.texts.options import TextOptions
+from mt3_events.texts import cleaning, text_parts, writing
+from mt3_events.texts.text_options import TextOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> None:
         DedupText.build(None, config, args.out, args.beam)
         print(f"Wrote dedup_text/{args.name} in {args.out}")
         return
-    parts = files.find_parts(args.inputs, options.text_key, report)
+    parts = text_parts.find_parts(args.inputs, options.text_key, report)
     writing.check_out(args.out, args.inputs, parts)
     with Workers(args.beam) as pool:
         jobs, warnings = cleaning.plan(parts, options, pool)

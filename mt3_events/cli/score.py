@@ -7,7 +7,7 @@ import sys
 
 from mt3_events.base.errors import printable
 from mt3_events.cli import arguments
-from mt3_events.metrics import files
+from mt3_events.metrics import score_files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    scores, warnings = files.score_files(args.reference, args.estimate, args.sustain)
+    scores, warnings = score_files.score_files(args.reference, args.estimate, args.sustain)
     for warning in warnings:
         print(f"Warning: {printable(warning)}", file=sys.stderr)
-    print(json.dumps(scores, indent=1) if args.json else files.table(scores))
+    print(json.dumps(scores, indent=1) if args.json else score_files.table(scores))

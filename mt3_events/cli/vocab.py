@@ -7,10 +7,10 @@ from mt3_events import bpe
 from mt3_events.base import text_files
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.terminal import reasons, warn
-from mt3_events.bpe import pieces, words
+from mt3_events.bpe import material, words
 from mt3_events.cli import arguments
-from mt3_events.corpora.report import Report
-from mt3_events.texts import files
+from mt3_events.curation.report import Report
+from mt3_events.texts import text_parts
 from mt3_events.tokens.encodings import ENCODINGS
 from mt3_events.tokens.note_codec import VocabularyConfig
 
@@ -48,16 +48,16 @@ def _learn(args: argparse.Namespace) -> None:
     if args.out.is_dir():
         raise InputError(f"--out {args.out} is a folder; name a file")
     config, report = VocabularyConfig(num_velocity_bins=args.velocity_bins), Report()
-    training, held_out = pieces.split_pieces(args.source, args.data_dir, report)
+    training, held_out = material.split_pieces(args.source, args.data_dir, report)
     if not training:
         raise InputError(f"{args.source} has no training pieces to learn from")
     tokens = (config, args.frames, args.encoding, args.grouping)
     merges = bpe.learn_merges(
-        pieces.segments_of(training, *tokens), config, args.frames, args.merges
+        material.segments_of(training, *tokens), config, args.frames, args.merges
     )
     merges.save(args.out)
     print(f"{len(merges.merges)} merges from {len(training)} pieces: {printable(args.out)}")
-    sizes = [(len(ids), len(merges.encode(ids))) for ids in pieces.segments_of(held_out, *tokens)]
+    sizes = [(len(ids), len(merges.encode(ids))) for ids in material.segments_of(held_out, *tokens)]
     before, after = (sum(row[side] for row in sizes) for side in (0, 1))
     if before:
         saving = f"{1 - after / before:.1%} shorter, {before:,} to {after:,} tokens"
@@ -74,7 +74,7 @@ def _add(args: argparse.Namespace) -> None:
     given += [f" {word}" for word in given if args.with_space]
     spare, corpus, skips = args.spare and _lines(args.spare), None, Report()
     if args.corpus:
-        parts = files.find_parts(args.corpus, "text", skips)
+        parts = text_parts.find_parts(args.corpus, "text", skips)
         corpus = (text.decode() for part in parts for text, _ in part.documents())
     report = bpe.add_words(
         args.tokenizer, given, args.out, spare=spare, corpus=corpus, strict=args.strict

@@ -2,6 +2,6 @@
 
 from mt3_events.corpora.layouts import register_layout
 from mt3_events.corpora.listing import Listing
-from mt3_events.corpora.pieces import Source
+from mt3_events.corpora.sources import Source
 
 __all__ = ["Listing", "Source", "register_layout"]

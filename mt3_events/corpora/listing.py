@@ -7,9 +7,10 @@ import unicodedata
 from collections.abc import Iterator
 
 from mt3_events.audio.audio_files import AUDIO_SUFFIXES
-from mt3_events.base.errors import InputError, printable
-from mt3_events.corpora.options import BuildOptions
-from mt3_events.corpora.report import Report
+from mt3_events.base.errors import printable
+from mt3_events.base.folders import list_files
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.curation.report import Report
 
 
 class Listing:
@@ -66,27 +67,3 @@ class Listing:
         if given:
             self.report.exclude(printable(name), "as asked")
         return bool(given)
-
-
-def list_files(root: pathlib.Path, report: Report) -> list[pathlib.PurePath]:
-    if not root.is_dir():
-        state = "is a file" if root.exists() else "does not exist"
-        raise InputError(f"{root} {state}; expected a folder")
-    return sorted(_walk(root, report))
-
-
-def _walk(root: pathlib.Path, report: Report) -> Iterator[pathlib.PurePath]:
-    """Yields relative paths. Follows links, except into a folder that they are in."""
-
-    def unreadable(error: OSError) -> None:
-        report.skip(os.path.relpath(error.filename, root), f"cannot be listed: {error.strerror}")
-
-    for folder, folders, names in os.walk(root, onerror=unreadable, followlinks=True):
-        here = pathlib.Path(folder)
-        above = {path.resolve() for path in (here, *here.parents)}
-        folders[:] = [f for f in folders if _visible(f) and (here / f).resolve() not in above]
-        yield from (here.relative_to(root) / name for name in names if _visible(name))
-
-
-def _visible(name: str) -> bool:
-    return not name.startswith(".") and name != "__MACOSX"

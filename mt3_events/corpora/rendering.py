@@ -12,7 +12,7 @@ import numpy as np
 from mt3_events.audio.audio_files import read_audio
 from mt3_events.audio.samples import summed
 from mt3_events.base.errors import InputError
-from mt3_events.corpora.pieces import Source
+from mt3_events.corpora.sources import Source
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi.writer import write_midi
 from mt3_events.notes.overlaps import trim_overlaps

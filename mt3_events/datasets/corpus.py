@@ -16,13 +16,14 @@ from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
 from mt3_events.base.terminal import listing
 from mt3_events.corpora import layouts
-from mt3_events.corpora.options import BuildOptions, check_name
-from mt3_events.corpora.report import Report
-from mt3_events.corpora.selection import Selection
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.curation import report_page
+from mt3_events.curation.report import Report
+from mt3_events.curation.selection import Selection
 from mt3_events.datasets import magenta, records, shards
 from mt3_events.datasets.builder import Info, Inputs, ReplacingBuilder
-from mt3_events.reports import overlaps
-from mt3_events.stored import built, labels
+from mt3_events.stored import built, piece_index
+from mt3_events.stored.dataset_names import check_name
 
 # Raise this when the same files and options give other data, so that they are built again.
 _RECIPE = 2
@@ -120,7 +121,7 @@ class Mt3Corpus(ReplacingBuilder):
         self, selection: Selection, draft: epath.Path, num_shards: int | None
     ) -> list[tfds.core.SplitInfo]:
         splits = []
-        with contextlib.closing(selection.pieces()) as pieces, labels.indexing(draft) as add:
+        with contextlib.closing(selection.pieces()) as pieces, piece_index.indexing(draft) as add:
             for split, group in itertools.groupby(pieces, lambda piece: piece.split):
                 template = self._template(split, draft)
                 most = num_shards or shards.num_shards(selection.estimated_seconds(split))
@@ -133,7 +134,7 @@ class Mt3Corpus(ReplacingBuilder):
         if self.builder_config.dedup == "off":
             summary.append("De-duplication was off, so leaks were not looked for.")
         lists = report.left_out() | {"Warnings": report.warnings}
-        page = overlaps.page(title, summary, selection.overlaps, lists)
+        page = report_page.page(title, summary, selection.overlaps, lists)
         (draft / built.PAGE_FILE).write_text(page)
 
 

@@ -8,7 +8,7 @@ import tensorflow as tf
 import tensorflow_datasets as tfds
 
 from mt3_events.base import spans
-from mt3_events.corpora.pieces import Piece
+from mt3_events.curation.pieces import Piece
 from mt3_events.notes.columns import COLUMNS, Notes
 from mt3_events.notes.overlaps import next_onsets, voice_keys
 from mt3_events.notes.timing import FRAME_SAMPLES, FRAMES_PER_SECOND

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable
 import tensorflow as tf
 import tensorflow_datasets as tfds
 
-from mt3_events.corpora.pieces import Piece
+from mt3_events.curation.pieces import Piece
 from mt3_events.datasets import records
-from mt3_events.stored.labels import Record
+from mt3_events.stored.piece_index import Record
 
 _SHARD_SECONDS = 2000  # 64 MB
 HEAD, TAIL = 12, 4  # The bytes around a record in a TFRecord file.

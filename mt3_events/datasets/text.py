@@ -14,13 +14,13 @@ from etils import epath
 from mt3_events.base.errors import InputError
 from mt3_events.base.terminal import reasons, warn
 from mt3_events.base.workers import Workers
-from mt3_events.corpora.options import check_name
-from mt3_events.corpora.report import Report
+from mt3_events.curation.report import Report
 from mt3_events.datasets import text_sources
 from mt3_events.datasets.builder import Info, Inputs, ReplacingBuilder
 from mt3_events.stored import built
-from mt3_events.texts import cleaning, files
-from mt3_events.texts.options import TextOptions
+from mt3_events.stored.dataset_names import check_name
+from mt3_events.texts import cleaning, text_parts
+from mt3_events.texts.text_options import TextOptions
 
 _Splits = list[tuple[tfds.core.SplitInfo, dict[str, Any]]]
 
@@ -79,7 +79,7 @@ class DedupText(ReplacingBuilder):
 
     def _download_and_prepare(self, dl_manager: Any, download_config: Any = None) -> None:
         options, report, source = self.builder_config._options(), Report(), None
-        parts: Sequence[files.Part]
+        parts: Sequence[text_parts.Part]
         if self.builder_config.source:
             source = text_sources.open_dataset(self.builder_config.source, self.data_dir_root)
             if epath.Path(source.data_dir).resolve() == self.data_path.resolve():
@@ -88,8 +88,8 @@ class DedupText(ReplacingBuilder):
             paths = [pathlib.Path(part.name) for part in parts]
         else:
             root = pathlib.Path(download_config.manual_dir).expanduser()
-            parts = found = files.find_parts([root], options.text_key, report)
-            paths = files.paths(found)
+            parts = found = text_parts.find_parts([root], options.text_key, report)
+            paths = text_parts.paths(found)
         settings = dataclasses.asdict(options)
         inputs = Inputs([settings, [p.split for p in parts]], [*paths, *options.files()])
         if not self._is_up_to_date(inputs, download_config):

@@ -15,7 +15,7 @@ from tensorflow_datasets.core import file_adapters, read_only_builder
 
 from mt3_events.base.errors import InputError
 from mt3_events.texts import cleaning
-from mt3_events.texts.files import Part
+from mt3_events.texts.text_parts import Part
 
 _SCALARS = {"int": np.int64, "float": np.float64, "bool": np.bool_}
 _INTERLEAVE = 16  # TFDS reads this many shards in turn, and this many records from each.

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from mt3_events.metrics import frames
-from mt3_events.metrics.matching import match, with_velocity
+from mt3_events.metrics import frame_scores
+from mt3_events.metrics.note_matching import match, with_velocity
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.groupings import program_map
 
@@ -38,7 +38,7 @@ def score_notes(reference: Notes, estimate: Notes, *, onsets_only: bool = False)
         scores |= _named(f"Drum onset {{}} ({grouping})", *drums)
         scores |= _named(f"Nondrum onset + offset + program {{}} ({grouping})", *others)
     # MT3 sweeps over the notes as its frame scores have left them.
-    ref, est = map(frames.lengthened, pitched)
+    ref, est = map(frame_scores.lengthened, pitched)
     for tolerance in _TOLERANCES:
         found = len(match(ref, est, True, tolerance))
         scores |= _named(f"Onset + offset {{}} ({tolerance})", found, len(ref), len(est))
@@ -72,7 +72,7 @@ def _part_scores(reference: Notes, estimate: Notes, offsets: bool, velocities: b
         if velocities:
             agreeing = with_velocity(reference, estimate, matches)
             scores |= _named(f"{name} + velocity {{}}", len(agreeing), *sizes)
-    by_frame = _named("Frame {}", *frames.count_frames(reference, estimate))
+    by_frame = _named("Frame {}", *frame_scores.count_frames(reference, estimate))
     return scores | {name.title(): value for name, value in by_frame.items()}
 
 

@@ -11,7 +11,7 @@ from mt3_events.base.errors import InputError
 from mt3_events.notes import groupings
 from mt3_events.notes.timing import FRAME_SAMPLES
 from mt3_events.sampling.views import position
-from mt3_events.stored import labels
+from mt3_events.stored import piece_index
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.tokens import note_codec
 from mt3_events.tokens.encoder import encode
@@ -31,13 +31,15 @@ class _Split(Sequence[Any]):
             raise InputError(f"{name} has no split {split!r}; it has {', '.join(dataset.splits)}")
         dataset.require_audio()
         self._shards = dataset.shards(split)
-        self._pieces = [piece for piece in labels.stored_pieces(dataset) if piece.split == split]
-        self._stamps = list(map(labels.stamp, self._shards))
+        self._pieces = [
+            piece for piece in piece_index.stored_pieces(dataset) if piece.split == split
+        ]
+        self._stamps = list(map(piece_index.stamp, self._shards))
 
     def _read(self, shard: int, offset: int, size: int) -> bytes:
-        if labels.stamp(self._shards[shard]) != self._stamps[shard]:
+        if piece_index.stamp(self._shards[shard]) != self._stamps[shard]:
             raise InputError(f"{self._shards[shard]} has changed since it was opened")
-        return labels.read_bytes(self._shards[shard], offset, size)
+        return piece_index.read_bytes(self._shards[shard], offset, size)
 
 
 class Records(_Split):

@@ -9,7 +9,7 @@ from typing import Any
 from etils import epath
 
 from mt3_events.base.errors import InputError, check_version
-from mt3_events.corpora.report import Report
+from mt3_events.curation.report import Report
 from mt3_events.stored import replacement
 
 BUILDER_NAME = "mt3_corpus"

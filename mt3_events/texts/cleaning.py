@@ -23,8 +23,8 @@ from mt3_events.dedup.documents import Contents
 from mt3_events.dedup.repeats import Repeats
 from mt3_events.dedup.search import Search
 from mt3_events.texts import byteranges, units
-from mt3_events.texts.files import Part
-from mt3_events.texts.options import TextOptions
+from mt3_events.texts.text_options import TextOptions
+from mt3_events.texts.text_parts import Part
 
 _PROBES, _PROBE_BYTES = 32, 40
 COUNTS = ("documents", "changed", "emptied", "bytes", "repeated", "removed")

@@ -11,16 +11,19 @@ from typing import IO, Any
 
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.workers import Workers
-from mt3_events.texts import cleaning, files
+from mt3_events.texts import cleaning, text_parts
 from mt3_events.texts.cleaning import Counts, Job
 
 
 def is_one_file(out: pathlib.Path) -> bool:
-    return files.suffix(out) in files.JSON_SUFFIXES + files.TEXT_SUFFIXES and not out.is_dir()
+    return (
+        text_parts.suffix(out) in text_parts.JSON_SUFFIXES + text_parts.TEXT_SUFFIXES
+        and not out.is_dir()
+    )
 
 
 def check_out(
-    out: pathlib.Path, inputs: Sequence[pathlib.Path], parts: Sequence[files.FilePart]
+    out: pathlib.Path, inputs: Sequence[pathlib.Path], parts: Sequence[text_parts.FilePart]
 ) -> None:
     for given in inputs:
         here, there = out.resolve(), given.resolve()
@@ -31,8 +34,8 @@ def check_out(
             raise InputError(f"--out {out} is a file; name a folder or a .jsonl file")
     elif len({part.split for part in parts}) > 1:
         raise InputError(f"--out {out} would join several splits; name a folder")
-    elif files.suffix(out) in files.TEXT_SUFFIXES and (
-        len(files.paths(parts)) > 1 or isinstance(parts[0], files.JsonLines)
+    elif text_parts.suffix(out) in text_parts.TEXT_SUFFIXES and (
+        len(text_parts.paths(parts)) > 1 or isinstance(parts[0], text_parts.JsonLines)
     ):
         raise InputError(f"--out {out} can hold one text file; name a folder or a .jsonl file")
 
@@ -63,14 +66,14 @@ def _write(
     draft: pathlib.Path, joined: str | None, numbered: tuple[int, Job]
 ) -> tuple[str, Counts]:
     number, job = numbered
-    if isinstance(job.part, files.TextFiles) and not joined:
+    if isinstance(job.part, text_parts.TextFiles) and not joined:
         names = {printable(name): name for name, _ in job.part.files}
         for text, record in job.documents():
             with _open(draft / names[record["file"]]) as file:
                 file.write(text)
     else:
         path = draft / (f"{number}-{joined}" if joined else job.part.name)
-        is_json = files.suffix(path) in files.JSON_SUFFIXES
+        is_json = text_parts.suffix(path) in text_parts.JSON_SUFFIXES
         with _open(path) as file:
             for text, record in job.documents():
                 file.write(

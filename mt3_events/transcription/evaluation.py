@@ -10,7 +10,7 @@ import seqio
 
 from mt3_events.base.errors import InputError
 from mt3_events.event_codec import Codec
-from mt3_events.metrics import frames, scores
+from mt3_events.metrics import frame_scores, scores
 from mt3_events.notes.columns import Notes
 from mt3_events.tokens.decoder import DecodedNotes, join_excerpt
 from mt3_events.tokens.encodings import get_encoding
@@ -56,7 +56,7 @@ def transcription_metrics(
         onsets_only = not get_encoding(encoding).offsets
         results.append(scores.score_notes(reference, estimate, onsets_only=onsets_only) | counts)
         if len(pictures) < _PICTURES:
-            pictures.append(frames.picture(reference, estimate, _PICTURE_FRAMES))
+            pictures.append(frame_scores.picture(reference, estimate, _PICTURE_FRAMES))
     histograms = {
         f"{name} (hist)": seqio.metrics.Histogram(np.array(values))
         for name, values in scores.by_name(results).items()

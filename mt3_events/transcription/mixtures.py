@@ -10,10 +10,10 @@ import seqio
 import tensorflow as tf
 
 from mt3_events.base.terminal import listing
-from mt3_events.corpora import crossing
+from mt3_events.curation import crossing
 from mt3_events.preprocessors import graph
 from mt3_events.sampling import views
-from mt3_events.stored import built, labels
+from mt3_events.stored import built, piece_index
 from mt3_events.transcription.sequences import indices
 from mt3_events.transcription.source import CorpusSource, parse
 
@@ -56,7 +56,7 @@ class LeakFilter:
 def _leaks(datasets: tuple[tuple[str, str], ...]) -> np.ndarray:
     """Takes folders and fingerprints. Returns rows of a dataset, a training piece and a span."""
     found = [built.BuiltDataset.at(built.data_root(folder)) for folder, _ in datasets]
-    corpora = {dataset.folder.parent.name: labels.stored_pieces(dataset) for dataset in found}
+    corpora = {dataset.folder.parent.name: piece_index.stored_pieces(dataset) for dataset in found}
     verdicts, rows, lines = crossing.leaks(corpora), [], []
     for number, (name, pieces) in enumerate(corpora.items()):
         for index, piece in enumerate(p for p in pieces if p.split == "train"):

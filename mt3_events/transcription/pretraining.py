@@ -9,10 +9,10 @@ import seqio
 import tensorflow as tf
 
 from mt3_events import vocabularies
-from mt3_events.corpora.options import check_name
 from mt3_events.notes import groupings
 from mt3_events.preprocessors import graph
 from mt3_events.stored import built
+from mt3_events.stored.dataset_names import check_name
 from mt3_events.tokens.note_codec import ONE_BIN, VocabularyConfig, build_codec
 from mt3_events.transcription import chain, registry, task, windows
 from mt3_events.transcription.names import task_name

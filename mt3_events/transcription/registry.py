@@ -8,10 +8,10 @@ from typing import Any
 import seqio
 
 from mt3_events.base.errors import InputError
-from mt3_events.corpora.options import check_name
 from mt3_events.notes import groupings
 from mt3_events.sampling import Records, views
 from mt3_events.stored import built
+from mt3_events.stored.dataset_names import check_name
 from mt3_events.tokens.encodings import ENCODINGS
 from mt3_events.tokens.merges import EventMerges, MergesLike
 from mt3_events.tokens.note_codec import ONE_BIN, VocabularyConfig

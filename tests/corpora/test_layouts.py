@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import mt3_events as me
 from mt3_events.corpora import Source, layouts, register_layout
-from mt3_events.corpora.options import BuildOptions
-from mt3_events.corpora.report import Report
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.curation.report import Report
 from tests.support.tokens import notes, spans
 
 NOTE = notes((0.5, 1, 60))

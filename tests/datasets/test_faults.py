@@ -88,7 +88,7 @@ def test_a_file_that_changes_during_a_build(root, monkeypatch):
         return me.read_audio(path)
 
     with monkeypatch.context() as patch:
-        patch.setattr("mt3_events.corpora.pieces.read_audio", read_and_rewrite)
+        patch.setattr("mt3_events.corpora.sources.read_audio", read_and_rewrite)
         with pytest.raises(me.InputError, match=r"b\.mid changed during the build"):
             building.build(root, root.parent)
     assert training_pieces(root) == {"train/b"}

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 import mt3_events as me
 from mt3_events.corpora import synthetic
-from mt3_events.stored.labels import stored_pieces
+from mt3_events.stored.piece_index import stored_pieces
 from tests.support.building import build
 from tests.support.tokens import notes
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mt3_events as me
-from mt3_events.metrics import frames, score_notes
+from mt3_events.metrics import frame_scores, score_notes
 from tests.support.scoring import direct, perturbed
 from tests.support.tokens import notes
 
@@ -36,7 +36,7 @@ def test_frame_counts_equal_those_of_piano_rolls(reference, estimate):
             end = start + 0.05 if end - start < 0.05 else end
             roll[int(pitch), int(start * 62.5) : int(end * 62.5)] += velocity
     expected = ((ref > 30) & (est > 0)).sum(), (ref > 30).sum(), (est > 0).sum()
-    assert frames.count_frames(reference, estimate) == expected
+    assert frame_scores.count_frames(reference, estimate) == expected
 
 
 def test_programs_drums_and_instruments():

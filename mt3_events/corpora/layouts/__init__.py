@@ -8,16 +8,16 @@ from collections.abc import Callable, Iterable
 
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.splits import SPLITS
-from mt3_events.corpora import folder, rendering
-from mt3_events.corpora.layouts import guitarset, manifests, musicnet, slakh, urmp
+from mt3_events.corpora import rendering
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora.layouts import guitarset, manifests, musicnet, plain_folder, slakh, urmp
 from mt3_events.corpora.listing import Listing
-from mt3_events.corpora.options import BuildOptions
-from mt3_events.corpora.pieces import Source
-from mt3_events.corpora.report import Report
+from mt3_events.corpora.sources import Source
+from mt3_events.curation.report import Report
 
 Reader = Callable[[Listing], Iterable[Source]]
 _LAYOUTS: dict[str, tuple[Reader, str | None]] = {
-    "folder": (folder.read, None),
+    "folder": (plain_folder.read, None),
     "manifest": (manifests.read, manifests.MANIFEST),
     "maestro": (manifests.read_maestro, manifests.MAESTRO),
     "groove": (manifests.read_groove, manifests.GROOVE),

@@ -9,7 +9,7 @@ import numpy as np
 from mt3_events.base import text_files
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.listing import Listing
-from mt3_events.corpora.pieces import Source
+from mt3_events.corpora.sources import Source
 from mt3_events.notes.columns import DEFAULT_VELOCITY, Notes
 from mt3_events.notes.note_tables import from_rows
 

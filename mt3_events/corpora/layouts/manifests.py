@@ -11,7 +11,7 @@ from mt3_events.base import tables
 from mt3_events.base.errors import InputError
 from mt3_events.base.splits import SPLIT_NAMES
 from mt3_events.corpora.listing import Listing
-from mt3_events.corpora.pieces import Source
+from mt3_events.corpora.sources import Source
 from mt3_events.notes.note_tables import DRUMS
 
 MANIFEST = r"manifest\.[ct]sv"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mt3_events.base import tables
 from mt3_events.corpora.listing import Listing
-from mt3_events.corpora.pieces import Source
+from mt3_events.corpora.sources import Source
 from mt3_events.notes.columns import DEFAULT_VELOCITY, Notes
 from mt3_events.notes.note_tables import from_rows
 

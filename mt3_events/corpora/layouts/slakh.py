@@ -12,7 +12,7 @@ from mt3_events.base import text_files
 from mt3_events.base.errors import InputError
 from mt3_events.base.splits import SPLIT_NAMES
 from mt3_events.corpora.listing import Listing
-from mt3_events.corpora.pieces import Ensemble, Source
+from mt3_events.corpora.sources import Ensemble, Source
 from mt3_events.notes.groupings import program_map
 from mt3_events.notes.note_tables import DRUMS
 

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator
 
 from mt3_events.corpora.listing import Listing
-from mt3_events.corpora.pieces import Ensemble, Source
+from mt3_events.corpora.sources import Ensemble, Source
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.note_tables import read_note_table
 

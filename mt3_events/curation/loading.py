@@ -7,9 +7,10 @@ import numpy as np
 from mt3_events.audio.samples import quantise
 from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
-from mt3_events.corpora.options import BuildOptions
-from mt3_events.corpora.pieces import Piece, Source
-from mt3_events.dedup import identity
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora.sources import Source
+from mt3_events.curation import identity
+from mt3_events.curation.pieces import Piece
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import SAMPLE_RATE
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from mt3_events.base.errors import InputError
 from mt3_events.base.splits import SPLITS
 from mt3_events.base.workers import Workers
-from mt3_events.corpora import comparison, splitting
-from mt3_events.corpora.pieces import Source
-from mt3_events.corpora.removal import Removal, Verdict
-from mt3_events.dedup.pairs import Matches
+from mt3_events.corpora.sources import Source
+from mt3_events.curation import comparison, splitting
+from mt3_events.curation.copies import Matches
+from mt3_events.curation.removal import Removal, Verdict
 
 
 def leaks(corpora: Mapping[str, Sequence[Source]]) -> dict[tuple[str, str], Verdict]:

@@ -12,7 +12,8 @@ import numpy as np
 from etils import epath
 
 from mt3_events.base.errors import InputError
-from mt3_events.corpora.pieces import Piece, Source
+from mt3_events.corpora.sources import Source
+from mt3_events.curation.pieces import Piece
 from mt3_events.notes.columns import COLUMNS, Notes
 from mt3_events.stored.built import BuiltDataset
 

@@ -5,11 +5,12 @@ import unicodedata
 
 from mt3_events.audio.audio_files import AUDIO_SUFFIXES
 from mt3_events.base.errors import InputError, printable
+from mt3_events.base.folders import list_files
 from mt3_events.base.name_pairs import pair_names
 from mt3_events.base.splits import SPLIT_NAMES, split_of
-from mt3_events.corpora.listing import Listing, list_files
-from mt3_events.corpora.pieces import Source
-from mt3_events.corpora.report import Report
+from mt3_events.corpora.listing import Listing
+from mt3_events.corpora.sources import Source
+from mt3_events.curation.report import Report
 from mt3_events.notes.midi.reader import MIDI_SUFFIXES
 from mt3_events.notes.note_tables import TABLE_SUFFIXES
 

@@ -8,12 +8,14 @@ import numpy as np
 
 from mt3_events.base.progress import bar
 from mt3_events.base.workers import Workers
-from mt3_events.corpora import Source, comparison, folder, splitting
-from mt3_events.corpora.options import BuildOptions
-from mt3_events.corpora.report import Report
-from mt3_events.dedup.pairs import Matches
+from mt3_events.corpora import Source
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora.layouts import plain_folder
+from mt3_events.curation import comparison, splitting
+from mt3_events.curation.copies import Matches
+from mt3_events.curation.report import Report
 from mt3_events.notes import groupings
-from mt3_events.stored import labels
+from mt3_events.stored import piece_index
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.tokens.encoder import encode
 from mt3_events.tokens.encodings import get_encoding
@@ -27,13 +29,13 @@ def split_pieces(
     root, sources = pathlib.Path(given).expanduser(), list[Source]()
     if root.is_dir() or "/" in given:
         with Workers() as pool:
-            found = folder.find_labels(root, report)
+            found = plain_folder.find_labels(root, report)
             read = comparison.read_sketches(found, pool, lambda s, e: report.skip_piece(root, s, e))
             read.sort(key=lambda row: splitting.digest(*row))
             matches = functools.partial(Matches, [sketch for _, sketch in read], pool)
             sources += splitting.settled(read, matches, BuildOptions())
     else:
-        sources += labels.stored_pieces(BuiltDataset.find(given, data_dir))
+        sources += piece_index.stored_pieces(BuiltDataset.find(given, data_dir))
     return [s for s in sources if s.split == "train"], [s for s in sources if s.split != "train"]
 
 
@@ -51,6 +53,6 @@ def segments_of(
         segments = encode(
             notes, codec, frames, kind.ties, onsets_only=not kind.offsets, grouping=table
         )
-        if isinstance(piece, labels.StoredPiece):
+        if isinstance(piece, piece_index.StoredPiece):
             segments = [segments[at] for at in piece.unmasked(len(segments), frames)]
         yield from segments

@@ -4,24 +4,25 @@ import dataclasses
 import pathlib
 from typing import Any
 
+from mt3_events.base.folders import list_files
 from mt3_events.base.workers import Workers
-from mt3_events.corpora import comparison, folder, layouts, splitting
-from mt3_events.corpora.listing import list_files
-from mt3_events.corpora.options import BuildOptions
-from mt3_events.corpora.report import Report
-from mt3_events.dedup.pairs import Matches
+from mt3_events.corpora import layouts
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora.layouts import plain_folder
+from mt3_events.curation import comparison, report_page, splitting
+from mt3_events.curation.copies import Matches
+from mt3_events.curation.report import Report
 from mt3_events.notes.midi.reader import MIDI_SUFFIXES
-from mt3_events.reports import overlaps
 
 
 @dataclasses.dataclass(frozen=True)
 class Audit:
     pieces: int
-    found: list[overlaps.Overlap]
+    found: list[report_page.Overlap]
     skipped: list[dict[str, Any]]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"pieces": self.pieces, **overlaps.to_lists(self.found), "skipped": self.skipped}
+        return {"pieces": self.pieces, **report_page.to_lists(self.found), "skipped": self.skipped}
 
 
 def audit(root: pathlib.Path, pipeline_options: Any = None, layout: str | None = None) -> Audit:
@@ -33,7 +34,7 @@ def audit(root: pathlib.Path, pipeline_options: Any = None, layout: str | None =
     if layout:
         sources = layouts.list_pieces(root, BuildOptions(layout), report)[0]
     else:
-        sources = folder.find_labels(root, report)
+        sources = plain_folder.find_labels(root, report)
     with Workers(pipeline_options) as pool:
         read = comparison.read_sketches(sources, pool, lambda s, e: report.skip_piece(root, s, e))
         matches = Matches([sketch for _, sketch in read], pool)

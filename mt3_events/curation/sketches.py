@@ -10,7 +10,7 @@ import dataclasses
 import numpy as np
 
 from mt3_events.base import array_runs, spans
-from mt3_events.dedup import identity
+from mt3_events.curation import identity
 from mt3_events.notes.columns import Notes
 
 WINDOW = 12

@@ -7,10 +7,10 @@ from typing import Any
 from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
 from mt3_events.base.workers import Workers
-from mt3_events.corpora.pieces import Source
-from mt3_events.dedup.pairs import Pair
-from mt3_events.dedup.sketches import Sketch, sketch
-from mt3_events.reports import overlaps
+from mt3_events.corpora.sources import Source
+from mt3_events.curation import report_page
+from mt3_events.curation.copies import Pair
+from mt3_events.curation.sketches import Sketch, sketch
 
 _BATCH = 100
 _WORTH_PROCESSES = 500
@@ -44,7 +44,7 @@ def _sketch_all(sources: Sequence[Source]) -> list[Sketch | InputError]:
     return results
 
 
-def describe(pairs: Sequence[Pair], sources: Sequence[Source]) -> list[overlaps.Overlap]:
+def describe(pairs: Sequence[Pair], sources: Sequence[Source]) -> list[report_page.Overlap]:
     """Returns leaks first, then the overlap of validation with test, and then by share."""
     found = []
     for pair in pairs:
@@ -67,7 +67,7 @@ def describe(pairs: Sequence[Pair], sources: Sequence[Source]) -> list[overlaps.
             "same_timing": pair.same_timing,
         }
         read_a, read_b = (functools.partial(s.read_notes, sustain=False) for s in (a, b))
-        found.append(overlaps.Overlap(facts, pair, (read_a, read_b)))
-    order = list(overlaps.KINDS)
+        found.append(report_page.Overlap(facts, pair, (read_a, read_b)))
+    order = list(report_page.KINDS)
     found.sort(key=lambda o: (order.index(o.facts["kind"]), -o.facts["share"], o.facts["a"]))
     return found

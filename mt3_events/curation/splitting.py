@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 
 from mt3_events.base import digests
 from mt3_events.base.splits import SPLITS
-from mt3_events.corpora.options import BuildOptions
-from mt3_events.corpora.pieces import Source
-from mt3_events.dedup.pairs import Matches
-from mt3_events.dedup.sketches import Sketch
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora.sources import Source
+from mt3_events.curation.copies import Matches
+from mt3_events.curation.sketches import Sketch
 
 # Medleys can chain many pieces together. So large a group would swamp an evaluation split.
 _LARGE_GROUP, _LARGE_SHARE = 20, 0.1

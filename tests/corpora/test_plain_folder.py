@@ -3,9 +3,9 @@ import unicodedata
 import pytest
 
 from mt3_events import InputError
+from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.layouts import find_pieces
-from mt3_events.corpora.options import BuildOptions
-from mt3_events.corpora.report import Report
+from mt3_events.curation.report import Report
 
 
 def find(root, *files):

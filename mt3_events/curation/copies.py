@@ -9,11 +9,12 @@ import numpy as np
 
 from mt3_events.base import array_runs
 from mt3_events.base.workers import Workers
-from mt3_events.dedup import identity, matching, sketches
+from mt3_events.curation import identity, sketches
+from mt3_events.curation.sketches import CONTEXT, WINDOW, Sketch
+from mt3_events.dedup import matching
 from mt3_events.dedup.anchors import PLACE_BITS, Block
 from mt3_events.dedup.matching import Runs
 from mt3_events.dedup.search import Search
-from mt3_events.dedup.sketches import CONTEXT, WINDOW, Sketch
 
 LINKING_SHARE = 0.1
 LONG_PASSAGE = 48  # Chords in a row, which count however small a share they are.

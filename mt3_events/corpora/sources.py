@@ -2,7 +2,6 @@
 
 import dataclasses
 import pathlib
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from mt3_events.audio.samples import summed
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi.reader import MIDI_SUFFIXES, read_midi
 from mt3_events.notes.note_tables import DRUMS, read_note_table
-from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
 
 
 @dataclasses.dataclass(frozen=True)
@@ -100,25 +98,3 @@ class Ensemble(Source):
     def read_stems(self) -> list[np.ndarray]:
         files = [part.audio for part in self.parts if part.audio]
         return list(map(read_audio, files)) if len(files) == len(self.parts) else []
-
-
-@dataclasses.dataclass(frozen=True)
-class Piece:
-    """A piece as it is stored: int16 samples at 16 kHz, if any, that `audio_scale` multiplies."""
-
-    id: str
-    split: str
-    notes: Notes
-    num_samples: int
-    audio: np.ndarray
-    audio_scale: float
-    stems: Sequence[np.ndarray] = ()
-    masked: np.ndarray = dataclasses.field(default_factory=lambda: np.empty((0, 2), np.int64))
-
-    @property
-    def seconds(self) -> float:
-        return self.num_samples / SAMPLE_RATE
-
-    @property
-    def num_frames(self) -> int:
-        return -(-self.num_samples // FRAME_SAMPLES)

@@ -7,7 +7,7 @@ import pytest
 
 import mt3_events as me
 from mt3_events.cli.main import main
-from mt3_events.corpora.audit import audit
+from mt3_events.curation.auditing import audit
 from tests.support.disguises import DISGUISES, joined, tune
 
 

@@ -8,8 +8,8 @@ from mt3_events.base.errors import InputError
 from mt3_events.base.name_pairs import pair_names
 from mt3_events.base.progress import bar
 from mt3_events.base.terminal import reasons
-from mt3_events.corpora import folder
-from mt3_events.corpora.report import Report
+from mt3_events.corpora.layouts import plain_folder
+from mt3_events.curation.report import Report
 from mt3_events.metrics.scores import Scores, mean_scores, score_notes
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi.reader import read_midi
@@ -53,7 +53,7 @@ def _read(path: pathlib.Path, sustain: bool) -> Notes:
 def _pair_up(reference: pathlib.Path, estimate: pathlib.Path) -> tuple[list[_Pair], list[str]]:
     report = Report()
     ref, est = (
-        {source.id: source.labels for source in folder.find_labels(root, report)}
+        {source.id: source.labels for source in plain_folder.find_labels(root, report)}
         for root in (reference, estimate)
     )
     partner = pair_names(ref, est, by_split=False)

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from mt3_events.base import spans
-from mt3_events.corpora import splitting
-from mt3_events.corpora.pieces import Source
-from mt3_events.dedup.pairs import Pair, Side
-from mt3_events.dedup.sketches import Chords
+from mt3_events.corpora.sources import Source
+from mt3_events.curation import splitting
+from mt3_events.curation.copies import Pair, Side
+from mt3_events.curation.sketches import Chords
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import FRAMES_PER_SECOND
 

@@ -9,9 +9,9 @@ from typing import Any, Protocol
 
 from mt3_events.base import text_files
 from mt3_events.base.errors import InputError, printable
+from mt3_events.base.folders import list_files
 from mt3_events.base.splits import SPLIT_WORDS, split_in, split_of
-from mt3_events.corpora.listing import list_files
-from mt3_events.corpora.report import Report
+from mt3_events.curation.report import Report
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst", ".html", ".htm", ".xml", ".tex")

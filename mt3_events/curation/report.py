@@ -10,11 +10,11 @@ from typing import Any
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.splits import SPLITS
 from mt3_events.base.terminal import listing, reasons
-from mt3_events.corpora.loading import Loaded
-from mt3_events.corpora.pieces import Ensemble, Source
-from mt3_events.corpora.removal import Verdict
+from mt3_events.corpora.sources import Ensemble, Source
+from mt3_events.curation import report_page
+from mt3_events.curation.loading import Loaded
+from mt3_events.curation.removal import Verdict
 from mt3_events.notes.timing import FRAMES_PER_SECOND
-from mt3_events.reports import overlaps
 
 # Labels may outlast the audio by this much, as a last chord does, without a warning.
 _GRACE_SECONDS = 1.0
@@ -94,14 +94,14 @@ class Report:
             }
         )
 
-    def finish(self, root: pathlib.Path, found: Sequence[overlaps.Overlap]) -> None:
+    def finish(self, root: pathlib.Path, found: Sequence[report_page.Overlap]) -> None:
         if not self.kept:
             last = self.skipped[-1]
             raise InputError(
                 f"No piece in {root} can be used; {len(self.skipped)} files were skipped, "
                 f"such as {last['file']}: {last['reason']}"
             )
-        vars(self).update(overlaps.to_lists(found))
+        vars(self).update(report_page.to_lists(found))
         for entries in (self.kept, self.dropped, self.masked, self.corrected):
             entries.sort(key=lambda entry: entry["piece"])
         if shared := [pair for pair in self.pairs + self.passages if pair["kind"] == "evaluation"]:

@@ -7,9 +7,9 @@ import seqio
 from mt3_events import tasks
 from mt3_events.base.workers import Workers
 from mt3_events.corpora import layouts
-from mt3_events.corpora.options import BuildOptions
-from mt3_events.corpora.report import Report
-from mt3_events.corpora.selection import Selection
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.curation.report import Report
+from mt3_events.curation.selection import Selection
 from mt3_events.transcription import windows
 from tests.support import building
 from tests.support.disguises import joined, tune

@@ -10,14 +10,14 @@ from tqdm import tqdm
 from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
 from mt3_events.base.workers import Workers
-from mt3_events.corpora import comparison, loading, splitting
-from mt3_events.corpora.loading import Loaded
-from mt3_events.corpora.options import BuildOptions
-from mt3_events.corpora.pieces import Piece, Source
-from mt3_events.corpora.removal import Removal, Verdict
-from mt3_events.corpora.report import Report
-from mt3_events.dedup.pairs import Matches
-from mt3_events.reports import overlaps
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora.sources import Source
+from mt3_events.curation import comparison, loading, report_page, splitting
+from mt3_events.curation.copies import Matches
+from mt3_events.curation.loading import Loaded
+from mt3_events.curation.pieces import Piece
+from mt3_events.curation.removal import Removal, Verdict
+from mt3_events.curation.report import Report
 
 
 class Selection:
@@ -36,7 +36,7 @@ class Selection:
         pool: Workers,
     ) -> None:
         self._root, self._options, self._report, self._pool = root, options, report, pool
-        self.overlaps: list[overlaps.Overlap] = []
+        self.overlaps: list[report_page.Overlap] = []
         self._check_strict()
         read = comparison.read_sketches(sources, pool, self._skip)
         # In the order of a hash, so that neighbours in a shard are unrelated.

@@ -3,9 +3,9 @@ import pytest
 import mt3_events as me
 from mt3_events.base.workers import Workers
 from mt3_events.corpora import layouts, synthetic
-from mt3_events.corpora.options import BuildOptions
-from mt3_events.corpora.report import Report
-from mt3_events.corpora.selection import Selection
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.curation.report import Report
+from mt3_events.curation.selection import Selection
 from tests.support.building import piece, with_noise
 from tests.support.tokens import notes, spans
 

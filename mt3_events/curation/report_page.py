@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from mt3_events.base import spans
-from mt3_events.dedup.pairs import Pair, Side
-from mt3_events.dedup.sketches import Chords
+from mt3_events.curation.copies import Pair, Side
+from mt3_events.curation.sketches import Chords
 from mt3_events.notes.columns import Notes
 
 KINDS = {
