@@ -1,10 +1,10 @@
 """Declares the standard tasks. Importing this reads no data."""
 
-from mt3_events.transcription.augmentation import Augmentation
-from mt3_events.transcription.names import task_name
-from mt3_events.transcription.pretraining import register_events, register_text
-from mt3_events.transcription.registry import register
-from mt3_events.transcription.sequences import SequenceSource
+from mt3_events.augmentation.changes import Augmentation
+from mt3_events.pipeline.pretraining import register_events, register_text
+from mt3_events.pipeline.registry import register
+from mt3_events.pipeline.sequences import SequenceSource
+from mt3_events.tokens.task_names import task_name
 
 __all__ = [
     "Augmentation",

@@ -15,7 +15,7 @@ from mt3_events.curation.report import Report
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.dataset_names import check_name
 from mt3_events.tokens.note_codec import ONE_BIN
-from mt3_events.transcription.names import task_name
+from mt3_events.tokens.task_names import task_name
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

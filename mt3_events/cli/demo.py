@@ -42,7 +42,7 @@ def _demo(root: pathlib.Path, keep: bool) -> None:
     from mt3_events import tasks
     from mt3_events.datasets import corpus
     from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
-    from mt3_events.transcription import inspection
+    from mt3_events.pipeline import inspection
 
     corpus.Mt3Corpus.build(root / "corpus", corpus.CorpusConfig(name="demo"), root / "data")
 

@@ -6,7 +6,7 @@ import pathlib
 from mt3_events.base.errors import InputError
 from mt3_events.cli import arguments, startup
 from mt3_events.notes.groupings import GROUPINGS
-from mt3_events.transcription import names
+from mt3_events.tokens import task_names
 
 _FORMATS = (".png", ".jpg", ".pdf", ".svg")
 
@@ -37,10 +37,10 @@ def run(args: argparse.Namespace) -> None:
 
     startup.load_tensorflow()
     from mt3_events import tasks
+    from mt3_events.pipeline import inspection
     from mt3_events.stored.built import built_names
-    from mt3_events.transcription import inspection
 
-    for name in {*built_names(args.data_dir), names.dataset_of(args.task) or "default"}:
+    for name in {*built_names(args.data_dir), task_names.dataset_of(args.task) or "default"}:
         tasks.register(
             name,
             args.data_dir,

@@ -20,7 +20,7 @@ from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.curation import report_page
 from mt3_events.curation.report import Report
 from mt3_events.curation.selection import Selection
-from mt3_events.datasets import magenta, records, shards
+from mt3_events.datasets import magenta, record_features, shards
 from mt3_events.datasets.builder import Info, Inputs, ReplacingBuilder
 from mt3_events.stored import built, piece_index
 from mt3_events.stored.dataset_names import check_name
@@ -81,7 +81,7 @@ class Mt3Corpus(ReplacingBuilder):
         return Info(
             builder=self,
             description="Audio with its notes, for music transcription. Built by mt3_events.",
-            features=records.features(),
+            features=record_features.features(),
         )
 
     def _download_and_prepare(self, dl_manager: Any, download_config: Any = None) -> None:

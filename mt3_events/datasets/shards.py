@@ -11,8 +11,9 @@ import tensorflow as tf
 import tensorflow_datasets as tfds
 
 from mt3_events.curation.pieces import Piece
-from mt3_events.datasets import records
+from mt3_events.datasets import record_features
 from mt3_events.stored.piece_index import Record
+from mt3_events.stored.records import split_piece
 
 _SHARD_SECONDS = 2000  # 64 MB
 HEAD, TAIL = 12, 4  # The bytes around a record in a TFRecord file.
@@ -33,7 +34,7 @@ def write_split(
 
     An evaluation piece stays in one shard and in order, since it is read whole.
     """
-    features = records.features()
+    features = record_features.features()
     writers: list[tf.io.TFRecordWriter] = []
     lengths: list[int] = []
     ends: list[int] = []
@@ -45,7 +46,7 @@ def write_split(
     with contextlib.ExitStack() as stack:
         for index, piece in enumerate(pieces):
             places = []
-            for record in records.split_piece(piece, index):
+            for record in split_piece(piece, index):
                 shard = (dealt if template.split == "train" else index) % most_shards
                 if shard == len(writers):
                     writers.append(stack.enter_context(tf.io.TFRecordWriter(draft(shard))))

@@ -1,18 +1,18 @@
 """seqio preprocessors. All are TensorFlow graph operations on whole arrays."""
 
-from mt3_events.preprocessors.audio import compute_spectrograms
 from mt3_events.preprocessors.batching import batch_by_token_budget
 from mt3_events.preprocessors.event_ids import events_to_ids_fn, ids_to_events_fn
 from mt3_events.preprocessors.indexing import (
     encode_and_index_events_fn,
     extract_target_sequence_with_indices,
 )
-from mt3_events.preprocessors.merged_vocabulary import MergedVocabulary
 from mt3_events.preprocessors.merging import merge_targets_fn
 from mt3_events.preprocessors.mixing import mix_examples_fn
 from mt3_events.preprocessors.note_events import notes_to_events_fn
 from mt3_events.preprocessors.shifts import run_length_encode_shifts_fn
+from mt3_events.preprocessors.spectrogram_step import compute_spectrograms
 from mt3_events.preprocessors.state_changes import remove_redundant_state_changes_fn
+from mt3_events.preprocessors.vocabulary.merged_vocabulary import MergedVocabulary
 
 __all__ = [
     "MergedVocabulary",

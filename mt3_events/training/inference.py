@@ -13,10 +13,10 @@ import tensorflow as tf
 from etils import epath
 
 from mt3_events.notes.midi.writer import write_midi
+from mt3_events.pipeline.evaluation import before_eos
 from mt3_events.tokens.decoder import join_excerpt
 from mt3_events.tokens.note_codec import build_codec
 from mt3_events.training.settings import ModelSettings
-from mt3_events.transcription.evaluation import before_eos
 
 
 def write_segments(

@@ -15,7 +15,7 @@ from mt3_events import vocabularies
 from mt3_events.audio.log_mel import MEL_BINS, RAW_DEPTH
 from mt3_events.base.errors import InputError
 from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
-from mt3_events.preprocessors.merged_vocabulary import vocabulary_for
+from mt3_events.preprocessors.vocabulary.merged_vocabulary import vocabulary_for
 from mt3_events.training.network import Transformer
 from mt3_events.training.settings import ModelSettings
 

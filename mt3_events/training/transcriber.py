@@ -14,12 +14,12 @@ from mt3_events.audio import audio_files, log_mel
 from mt3_events.base.errors import InputError, check_count, printable
 from mt3_events.base.progress import bar
 from mt3_events.notes import timing
+from mt3_events.pipeline.evaluation import before_eos
 from mt3_events.tokens.decoder import DecodedNotes, decode
 from mt3_events.tokens.encodings import get_encoding
 from mt3_events.tokens.note_codec import build_codec
 from mt3_events.training import model_dir, runs
 from mt3_events.training.models import TranscriptionModel
-from mt3_events.transcription.evaluation import before_eos
 
 __all__ = ["Transcriber"]
 

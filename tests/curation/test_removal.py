@@ -10,7 +10,7 @@ from mt3_events.corpora import layouts
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.curation.report import Report
 from mt3_events.curation.selection import Selection
-from mt3_events.transcription import windows
+from mt3_events.preprocessors import windows
 from tests.support import building
 from tests.support.disguises import joined, tune
 

@@ -9,9 +9,9 @@ import seqio
 from mt3_events.audio import log_mel
 from mt3_events.base.errors import InputError
 from mt3_events.notes import timing
-from mt3_events.reports import picture, tokens
+from mt3_events.pipeline import picture, token_text
+from mt3_events.pipeline.task import TranscriptionTask
 from mt3_events.tokens.decoder import decode_window
-from mt3_events.transcription.task import TranscriptionTask
 
 
 def find_task(name: str) -> TranscriptionTask:
@@ -72,9 +72,9 @@ def inspect_task(
         [
             title,
             f"Example {index}: {len(shown['targets']) - 1} tokens and EOS, {len(notes)} notes\n",
-            tokens.spell(ids, codec),
+            token_text.spell(ids, codec),
             f"\nTarget lengths of {len(lengths)} examples of {frames} frames, with EOS",
-            tokens.length_table(lengths, limit),
+            token_text.length_table(lengths, limit),
             f"\nPicture: {os.fspath(out)}",
         ]
     )

@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import tensorflow as tf
 
+from mt3_events.augmentation.changes import Augmentation
 from mt3_events.base.errors import InputError, check_count
-from mt3_events.datasets.records import FRAME_BYTES, NOTE_BYTES
 from mt3_events.event_codec import Codec
 from mt3_events.notes import timing
 from mt3_events.notes.columns import COLUMNS
-from mt3_events.preprocessors import graph
-from mt3_events.transcription import augmentation
-from mt3_events.transcription.augmentation import Augmentation
+from mt3_events.preprocessors import augmenting, graph
+from mt3_events.stored.records import FRAME_BYTES, NOTE_BYTES
 
 Lengths = Mapping[str, int] | None
 _NONE = Augmentation()
@@ -42,7 +41,7 @@ def random_windows(
         window = _window(record, start, size) | {"in_training": record["in_training"]}
         if changes.uses_stems:
             window = _some_stems(window, record, start, changes, seeds[2])
-        return augmentation.shift_pitch(window, semitones, speed, length) if most else window
+        return augmenting.shift_pitch(window, semitones, speed, length) if most else window
 
     return graph.preprocessor(random_window, num_seeds=3)(dataset)
 
@@ -58,7 +57,7 @@ def _some_stems(
     count = tf.strings.length(record["stems"]) // each * graph.int32(record["in_training"])
 
     def subset() -> tuple[tf.Tensor, tf.Tensor]:
-        chosen = augmentation.choose_stems(count, changes, seed)
+        chosen = augmenting.choose_stems(count, changes, seed)
         sizes = tf.fill(tf.shape(chosen), tf.size(window["inputs"]) * 2)
         data = tf.strings.substr(
             record["stems"], chosen * each + graph.int32(start) * FRAME_BYTES, sizes

@@ -10,13 +10,13 @@ import tensorflow as tf
 
 from mt3_events import vocabularies
 from mt3_events.notes import groupings
-from mt3_events.preprocessors import graph
+from mt3_events.pipeline import chain, registry, task
+from mt3_events.pipeline.corpus_source import CorpusSource
+from mt3_events.preprocessors import graph, windows
 from mt3_events.stored import built
 from mt3_events.stored.dataset_names import check_name
 from mt3_events.tokens.note_codec import ONE_BIN, VocabularyConfig, build_codec
-from mt3_events.transcription import chain, registry, task, windows
-from mt3_events.transcription.names import task_name
-from mt3_events.transcription.source import CorpusSource
+from mt3_events.tokens.task_names import task_name
 
 
 def register_text(

@@ -8,8 +8,7 @@ import seqio
 import tensorflow as tf
 
 from mt3_events.base.errors import InputError
-from mt3_events.datasets import records
-from mt3_events.preprocessors import graph
+from mt3_events.preprocessors import graph, parsing
 from mt3_events.stored import built
 
 _OPEN_SHARDS = 16
@@ -18,7 +17,7 @@ _STAMP = "built_as_"
 
 
 def parse(data: tf.Tensor, dataset: tf.Tensor | str, split: str) -> graph.Example:
-    return records.parse(data) | {"dataset": dataset, "in_training": int(split == "train")}
+    return parsing.parse(data) | {"dataset": dataset, "in_training": int(split == "train")}
 
 
 class CorpusSource(seqio.DataSource):

@@ -6,9 +6,13 @@ import numpy as np
 import tensorflow as tf
 
 from mt3_events.preprocessors import graph
+from mt3_events.preprocessors.vocabulary.event_vocabulary import (
+    DECODED_EOS_ID,
+    DECODED_INVALID_ID,
+    EventVocabulary,
+)
 from mt3_events.tokens.merges import MAX_RUN, PLACE_VALUES, EventMerges, MergesLike
 from mt3_events.tokens.note_codec import FIRST_EVENT, VocabularyConfig, build_codec
-from mt3_events.vocabularies import DECODED_EOS_ID, DECODED_INVALID_ID, EventVocabulary
 
 _ABSENT = -3
 _DOUBLINGS = 5

@@ -7,15 +7,15 @@ from typing import Any
 import seqio
 import tensorflow as tf
 
+from mt3_events.augmentation.changes import Augmentation
 from mt3_events.base.errors import InputError, check_count
 from mt3_events.bpe import EventMerges
 from mt3_events.event_codec import Codec
 from mt3_events.notes import groupings
+from mt3_events.pipeline.corpus_source import CorpusSource
+from mt3_events.preprocessors.length_guard import LengthGuard
 from mt3_events.tokens import encodings
 from mt3_events.tokens.note_codec import VocabularyConfig, build_codec
-from mt3_events.transcription.augmentation import Augmentation
-from mt3_events.transcription.lengths import LengthGuard
-from mt3_events.transcription.source import CorpusSource
 
 
 @dataclasses.dataclass(frozen=True)

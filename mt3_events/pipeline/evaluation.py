@@ -12,9 +12,9 @@ from mt3_events.base.errors import InputError
 from mt3_events.event_codec import Codec
 from mt3_events.metrics import frame_scores, scores
 from mt3_events.notes.columns import Notes
+from mt3_events.preprocessors.vocabulary.event_vocabulary import DECODED_EOS_ID
 from mt3_events.tokens.decoder import DecodedNotes, join_excerpt
 from mt3_events.tokens.encodings import get_encoding
-from mt3_events.vocabularies import DECODED_EOS_ID
 
 _PICTURES, _PICTURE_FRAMES = 5, 625
 Segment = Mapping[str, Any]

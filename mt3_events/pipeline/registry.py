@@ -7,20 +7,20 @@ from typing import Any
 
 import seqio
 
+from mt3_events.augmentation.changes import Augmentation
 from mt3_events.base.errors import InputError
 from mt3_events.notes import groupings
+from mt3_events.pipeline import mixtures
+from mt3_events.pipeline.chain import make_task
+from mt3_events.pipeline.corpus_source import CorpusSource
+from mt3_events.pipeline.task import TaskOptions
 from mt3_events.sampling import Records, views
 from mt3_events.stored import built
 from mt3_events.stored.dataset_names import check_name
 from mt3_events.tokens.encodings import ENCODINGS
 from mt3_events.tokens.merges import EventMerges, MergesLike
 from mt3_events.tokens.note_codec import ONE_BIN, VocabularyConfig
-from mt3_events.transcription import mixtures
-from mt3_events.transcription.augmentation import Augmentation
-from mt3_events.transcription.chain import make_task
-from mt3_events.transcription.names import task_name
-from mt3_events.transcription.source import CorpusSource
-from mt3_events.transcription.task import TaskOptions
+from mt3_events.tokens.task_names import task_name
 
 VOCABULARIES = (VocabularyConfig(), ONE_BIN)
 _MEGA = ("maestrov3", "guitarset", "urmp", "musicnet_em", "cerberus4", "slakh")

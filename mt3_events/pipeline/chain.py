@@ -9,15 +9,15 @@ import tensorflow as tf
 
 from mt3_events import preprocessors
 from mt3_events.bpe import EventMerges
-from mt3_events.preprocessors import graph
-from mt3_events.preprocessors.merged_vocabulary import vocabulary_for
+from mt3_events.pipeline import evaluation
+from mt3_events.pipeline.corpus_source import CorpusSource
+from mt3_events.pipeline.task import TaskOptions, TranscriptionTask
+from mt3_events.preprocessors import graph, windows
+from mt3_events.preprocessors.augmenting import gain_fn
+from mt3_events.preprocessors.length_guard import LengthGuard
+from mt3_events.preprocessors.vocabulary.merged_vocabulary import vocabulary_for
 from mt3_events.tokens import encodings
 from mt3_events.tokens.note_codec import build_codec, first_id
-from mt3_events.transcription import evaluation, windows
-from mt3_events.transcription.augmentation import gain_fn
-from mt3_events.transcription.lengths import LengthGuard
-from mt3_events.transcription.source import CorpusSource
-from mt3_events.transcription.task import TaskOptions, TranscriptionTask
 
 # Examples hold 0.6 MB each by the time that seqio shuffles them.
 _SHUFFLE_BUFFER = 512

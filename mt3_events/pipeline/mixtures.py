@@ -11,11 +11,11 @@ import tensorflow as tf
 
 from mt3_events.base.terminal import listing
 from mt3_events.curation import crossing
+from mt3_events.pipeline.corpus_source import CorpusSource, parse
+from mt3_events.pipeline.sequences import indices
 from mt3_events.preprocessors import graph
 from mt3_events.sampling import views
 from mt3_events.stored import built, piece_index
-from mt3_events.transcription.sequences import indices
-from mt3_events.transcription.source import CorpusSource, parse
 
 _POWER = 0.3
 

@@ -1,0 +1,1 @@
+"""The random changes to a training example. No TensorFlow."""

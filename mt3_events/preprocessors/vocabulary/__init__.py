@@ -1,0 +1,1 @@
+"""The seqio vocabularies, plain and with learnt merges."""

@@ -1,1 +1,0 @@
-"""Pictures and summaries for people. No TensorFlow."""
