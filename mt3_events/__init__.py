@@ -18,6 +18,7 @@ from mt3_events.tokens.specs import (
     NoteEventData,
     NoteOnsetEncodingSpec,
 )
+from mt3_events.tokens.token_format import TokenFormat
 
 __all__ = [
     "Codec",
@@ -30,6 +31,7 @@ __all__ = [
     "NoteEventData",
     "NoteOnsetEncodingSpec",
     "Notes",
+    "TokenFormat",
     "VocabularyConfig",
     "apply_sustain",
     "build_codec",
