@@ -6,6 +6,11 @@ import numbers
 class InputError(ValueError):
     """A file, folder or option that cannot be used. The message names it and gives the cause."""
 
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        # gin adds its bindings to `str(error)`, and leaves attributes alone.
+        self.message = str(self)
+
 
 def check_count(name: str, value: object) -> None:
     if not isinstance(value, numbers.Integral) or int(value) < 1:

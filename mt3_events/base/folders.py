@@ -5,21 +5,21 @@ import pathlib
 from collections.abc import Iterator
 
 from mt3_events.base.errors import InputError
-from mt3_events.curation.report import Report
+from mt3_events.base.skipped import SkippedFiles
 
 
-def list_files(root: pathlib.Path, report: Report) -> list[pathlib.PurePath]:
+def list_files(root: pathlib.Path, skipped: SkippedFiles) -> list[pathlib.PurePath]:
     if not root.is_dir():
         state = "is a file" if root.exists() else "does not exist"
         raise InputError(f"{root} {state}; expected a folder")
-    return sorted(_walk(root, report))
+    return sorted(_walk(root, skipped))
 
 
-def _walk(root: pathlib.Path, report: Report) -> Iterator[pathlib.PurePath]:
+def _walk(root: pathlib.Path, skipped: SkippedFiles) -> Iterator[pathlib.PurePath]:
     """Yields relative paths. Follows links, except into a folder that they are in."""
 
     def unreadable(error: OSError) -> None:
-        report.skip(os.path.relpath(error.filename, root), f"cannot be listed: {error.strerror}")
+        skipped.add(os.path.relpath(error.filename, root), f"cannot be listed: {error.strerror}")
 
     for folder, folders, names in os.walk(root, onerror=unreadable, followlinks=True):
         here = pathlib.Path(folder)

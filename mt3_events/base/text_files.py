@@ -5,9 +5,7 @@ import contextlib
 import gzip
 import io
 import os
-import pathlib
 import re
-import uuid
 import zlib
 from collections.abc import Iterator
 
@@ -49,17 +47,3 @@ def read(path: str | os.PathLike[str], legacy: bool = False) -> str:
 def check_size(path: str | os.PathLike[str], limit: int = MAX_LABEL_BYTES) -> None:
     if os.path.isfile(path) and os.path.getsize(path) > limit:
         raise InputError(f"{os.fspath(path)}: it is over the size limit of {limit:,} bytes")
-
-
-def write(path: str | os.PathLike[str], text: str) -> None:
-    """Puts the file in place only when it is whole."""
-    target = pathlib.Path(path)
-    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, "utf-8")
-        draft.replace(target)
-    except OSError as error:
-        with contextlib.suppress(OSError):
-            draft.unlink()
-        raise InputError(f"{target}: cannot be written: {error.strerror}") from None

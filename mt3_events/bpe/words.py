@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from mt3_events.base import text_files
+from mt3_events.base import atomic
 from mt3_events.base.errors import InputError
 from mt3_events.bpe.growth import Growth
 from mt3_events.bpe.tokenizer_files import TokenizerFile
@@ -81,8 +81,8 @@ def add_words(
         "ids": [{"id": number, "old": old, "new": new} for number, old, new in sorted(changes)],
         "kept_spares": kept,
     }
-    text_files.write(report_path(out), json.dumps(report, indent=1) + "\n")
-    text_files.write(out, text)
+    atomic.write_text(report_path(out), json.dumps(report, indent=1) + "\n")
+    atomic.write_text(out, text)
     return report
 
 

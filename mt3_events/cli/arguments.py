@@ -1,10 +1,32 @@
 """Arguments that several commands take."""
 
 import argparse
+import dataclasses
 from collections.abc import Callable
+from typing import Any
+
+from mt3_events.notes.groupings import GROUPINGS
+from mt3_events.tokens.token_format import TokenFormat
+
+
+def add_options(parser: argparse.ArgumentParser, kind: Any) -> None:
+    """Adds a flag for each field that the dataclass `kind` declares with `option`."""
+    for field in dataclasses.fields(kind):
+        flag = field.metadata["flag"] or "--" + field.name.replace("_", "-")
+        options: dict[str, Any] = {"dest": field.name, "default": field.default}
+        if isinstance(field.default, bool):
+            options["action"] = "store_false" if field.default else "store_true"
+        elif isinstance(field.default, int):
+            options["type"] = at_least(1)
+        elif isinstance(field.default, float):
+            options["type"] = float
+        elif isinstance(field.default, tuple):
+            options |= {"nargs": "+", "action": "extend", "default": list(field.default)}
+        parser.add_argument(flag, **options, **field.metadata["argparse"])
 
 
 def add_data_dir(parser: argparse.ArgumentParser) -> None:
+    """Adds `--data-dir`."""
     parser.add_argument(
         "--data-dir",
         metavar="D",
@@ -12,22 +34,24 @@ def add_data_dir(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_grouping(parser: argparse.ArgumentParser) -> None:
+    """Adds `--grouping`."""
+    parser.add_argument(
+        "--grouping",
+        default=TokenFormat.grouping,
+        help=f"of programs: {', '.join(GROUPINGS)} or a file (default: %(default)s)",
+    )
+
+
 def add_sustain(parser: argparse.ArgumentParser) -> None:
+    """Adds `--no-sustain`, as `sustain`."""
     parser.add_argument(
         "--no-sustain", dest="sustain", action="store_false", help="ignore the sustain pedal"
     )
 
 
-def at_least(least: int) -> Callable[[str], int]:
-    def whole_number(text: str) -> int:
-        if not text.isdecimal() or int(text) < least:
-            raise argparse.ArgumentTypeError(f"expected a whole number from {least}, not {text!r}")
-        return int(text)
-
-    return whole_number
-
-
 def add_beam(parser: argparse.ArgumentParser) -> None:
+    """Adds `--beam-pipeline-options`, as `beam`: a list of Beam's flags."""
     parser.add_argument(
         "--beam-pipeline-options",
         dest="beam",
@@ -35,3 +59,14 @@ def add_beam(parser: argparse.ArgumentParser) -> None:
         metavar="A=B,...",
         help="run on Apache Beam with these options, as `tfds build` takes them",
     )
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    """Returns the argparse type of whole numbers from `least`."""
+
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"expected a whole number from {least}, not {text!r}")
+        return int(text)
+
+    return whole_number

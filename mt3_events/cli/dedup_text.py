@@ -5,10 +5,10 @@ import dataclasses
 import pathlib
 
 from mt3_events.base.errors import InputError
-from mt3_events.base.terminal import reasons, warn
+from mt3_events.base.skipped import SkippedFiles
+from mt3_events.base.terminal import warn
 from mt3_events.base.workers import Workers
 from mt3_events.cli import arguments, startup
-from mt3_events.curation.report import Report
 from mt3_events.dedup.repeats import KEEP
 from mt3_events.texts import cleaning, text_parts, writing
 from mt3_events.texts.text_options import TextOptions
@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     chosen = {field.name: getattr(args, field.name) for field in dataclasses.fields(TextOptions)}
-    options, report = TextOptions(**chosen), Report()
+    options, skipped = TextOptions(**chosen), SkippedFiles()
     if any((given / "dataset_info.json").exists() for given in args.inputs):
         if len(args.inputs) > 1:
             raise InputError("A TFDS dataset must be the only input")
@@ -66,9 +66,9 @@ def run(args: argparse.Namespace) -> None:
         DedupText.build(None, config, args.out, args.beam)
         print(f"Wrote dedup_text/{args.name} in {args.out}")
         return
-    parts = text_parts.find_parts(args.inputs, options.text_key, report)
+    parts = text_parts.find_parts(args.inputs, options.text_key, skipped)
     writing.check_out(args.out, args.inputs, parts)
     with Workers(args.beam) as pool:
         jobs, warnings = cleaning.plan(parts, options, pool)
         print(cleaning.table(writing.write(jobs, args.out, pool)))
-    warn({"Skipped": reasons(report.skipped), "Warnings": warnings}, in_report=False)
+    warn({"Skipped": skipped.lines(), "Warnings": warnings}, in_report=False)

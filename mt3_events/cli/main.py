@@ -1,12 +1,15 @@
 """Parses the command line, and turns a user's mistake into one line."""
 
 import argparse
+import contextlib
 import io
+import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
+from mt3_events.base import terminal
 from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import audit, build, dedup_text, demo, inspect, score, train, transcribe, vocab
 
@@ -28,6 +31,31 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {printable(message)} (see {self.prog} --help)\n")
 
 
+class _Printer(logging.Handler):
+    """Prints results to standard output, and all else to standard error."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        stream = sys.stdout if record.name == terminal.results.name else sys.stderr
+        print(record.getMessage(), file=stream, flush=True)
+
+
+@contextlib.contextmanager
+def _printing_logs() -> Iterator[None]:
+    """Prints the package's log as plain lines, whatever level the libraries' logs have."""
+    logger = logging.getLogger("mt3_events")
+    printer = _Printer()
+    earlier_level = logger.level
+    logger.addHandler(printer)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        yield
+    finally:
+        logger.removeHandler(printer)
+        logger.setLevel(earlier_level)
+        logger.propagate = True
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="mt3-events", description="Data for MT3-style music transcription.")
     commands = parser.add_subparsers(dest="command", required=True)
@@ -38,13 +66,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For names that the locale lacks.
     try:
-        _COMMANDS[args.command].run(args)
+        with _printing_logs():
+            _COMMANDS[args.command].run(args)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (InputError, OSError) as error:
-        message = str(error).partition("\n  In call to configurable")[0]  # Added by gin.
+        message = error.message if isinstance(error, InputError) else error
         print(f"mt3-events {args.command}: {printable(message)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -6,7 +6,8 @@ import pathlib
 from mt3_events import bpe
 from mt3_events.base import text_files
 from mt3_events.base.errors import InputError, printable
-from mt3_events.base.terminal import reasons, warn
+from mt3_events.base.skipped import SkippedFiles
+from mt3_events.base.terminal import warn
 from mt3_events.bpe import material, words
 from mt3_events.cli import arguments
 from mt3_events.curation.report import Report
@@ -64,7 +65,7 @@ def _learn(args: argparse.Namespace) -> None:
         print(f"Targets of {len(held_out)} held-out pieces: {saving}")
     else:
         print("No piece with notes is held out, so the saving is not measured.")
-    warn({"Skipped": reasons(report.skipped)}, in_report=False)
+    warn({"Skipped": report.skipped.lines()}, in_report=False)
 
 
 def _add(args: argparse.Namespace) -> None:
@@ -72,7 +73,7 @@ def _add(args: argparse.Namespace) -> None:
     if not given:
         raise InputError(f"{args.words} holds no words")
     given += [f" {word}" for word in given if args.with_space]
-    spare, corpus, skips = args.spare and _lines(args.spare), None, Report()
+    spare, corpus, skips = args.spare and _lines(args.spare), None, SkippedFiles()
     if args.corpus:
         parts = text_parts.find_parts(args.corpus, "text", skips)
         corpus = (text.decode() for part in parts for text, _ in part.documents())
@@ -85,7 +86,7 @@ def _add(args: argparse.Namespace) -> None:
     refused = [f"{row['word'][:50]!r}: {row['reason']}" for row in report["refused"]]
     kept = list(map(repr, report["kept_spares"]))
     warn({"Cannot be one token": refused, "Spare tokens that are needed or unknown": kept})
-    warn({"Skipped": reasons(skips.skipped)}, in_report=False)
+    warn({"Skipped": skips.lines()}, in_report=False)
 
 
 def _lines(path: str) -> list[str]:

@@ -30,7 +30,7 @@ class Listing:
         if root.is_file() and root.suffix.lower() in (".csv", ".tsv"):
             self.root, self.files = root.parent, [pathlib.PurePath(root.name)]
         else:
-            self.root, self.files = root, list_files(root, report)
+            self.root, self.files = root, list_files(root, report.skipped)
         self._audio: dict[tuple[str, pathlib.Path | None], pathlib.Path] = {}
         audio = [file for file in self.files if file.suffix.lower() in AUDIO_SUFFIXES]
         for file in sorted(audio, key=lambda file: AUDIO_SUFFIXES.index(file.suffix.lower())):

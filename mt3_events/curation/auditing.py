@@ -28,7 +28,7 @@ class Audit:
 def audit(root: pathlib.Path, pipeline_options: Any = None, layout: str | None = None) -> Audit:
     report = Report()
     if not layout and not any(
-        f.suffix.lower() in MIDI_SUFFIXES for f in list_files(root, Report())
+        f.suffix.lower() in MIDI_SUFFIXES for f in list_files(root, Report().skipped)
     ):
         layout = "auto"
     if layout:
@@ -40,4 +40,4 @@ def audit(root: pathlib.Path, pipeline_options: Any = None, layout: str | None =
         matches = Matches([sketch for _, sketch in read], pool)
     sources = [source for source, _ in read]
     pairs = matches.pairs(splitting.numbers(sources))
-    return Audit(len(sources), comparison.describe(pairs, sources), report.skipped)
+    return Audit(len(sources), comparison.describe(pairs, sources), report.skipped.to_json())

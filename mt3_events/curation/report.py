@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mt3_events.base.errors import InputError, printable
+from mt3_events.base.skipped import SkippedFiles
 from mt3_events.base.splits import SPLITS
 from mt3_events.base.terminal import listing, reasons
 from mt3_events.corpora.sources import Ensemble, Source
@@ -34,7 +35,7 @@ class Report:
     kept: _Entries = dataclasses.field(default_factory=list)
     dropped: _Entries = dataclasses.field(default_factory=list)
     masked: _Entries = dataclasses.field(default_factory=list)
-    skipped: _Entries = dataclasses.field(default_factory=list)
+    skipped: SkippedFiles = dataclasses.field(default_factory=SkippedFiles)
     pairs: _Entries = dataclasses.field(default_factory=list)
     passages: _Entries = dataclasses.field(default_factory=list)
     corrected: _Entries = dataclasses.field(default_factory=list)
@@ -46,7 +47,7 @@ class Report:
         self.warnings.append(printable(text))
 
     def skip(self, file: object, reason: str) -> None:
-        self.skipped.append({"file": printable(file), "reason": printable(reason)})
+        self.skipped.add(file, reason)
 
     def exclude(self, piece: str, reason: str) -> None:
         self.excluded.append({"piece": printable(piece), "reason": reason})
@@ -99,7 +100,7 @@ class Report:
             last = self.skipped[-1]
             raise InputError(
                 f"No piece in {root} can be used; {len(self.skipped)} files were skipped, "
-                f"such as {last['file']}: {last['reason']}"
+                f"such as {last}"
             )
         vars(self).update(report_page.to_lists(found))
         for entries in (self.kept, self.dropped, self.masked, self.corrected):
@@ -114,15 +115,24 @@ class Report:
                 self.warn(f"The dataset has no {split} split.")
 
     def to_json(self) -> str:
-        return json.dumps(vars(self), indent=1, ensure_ascii=False) + "\n"
+        return (
+            json.dumps(
+                vars(self) | {"skipped": self.skipped.to_json()}, indent=1, ensure_ascii=False
+            )
+            + "\n"
+        )
 
     @classmethod
     def from_json(cls, text: str) -> "Report":
-        return cls(**json.loads(text))
+        fields = json.loads(text)
+        skipped = SkippedFiles()
+        for entry in fields.pop("skipped"):
+            skipped.add(entry["file"], entry["reason"])
+        return cls(skipped=skipped, **fields)
 
     def left_out(self) -> dict[str, list[str]]:
         """Returns a line for each piece or file, by what became of it."""
-        lists = {"Dropped": self.dropped, "Masked": self.masked, "Skipped": self.skipped}
+        lists = {"Dropped": self.dropped, "Masked": self.masked, "Skipped": self.skipped.to_json()}
         rarer = {"Excluded": self.excluded, "Corrected": self.corrected}
         lists |= {title: entries for title, entries in rarer.items() if entries}
         return {title: reasons(entries) for title, entries in lists.items()}

@@ -122,6 +122,6 @@ class Selection:
         if self._options.strict and self._report.skipped:
             first = self._report.skipped[0]
             raise InputError(
-                f"{self._root / first['file']}: {first['reason']}. "
+                f"{self._root / first.file}: {first.reason}. "
                 "Fix or remove it, or build without the strict option to skip it"
             )

@@ -92,7 +92,7 @@ class Mt3Corpus(ReplacingBuilder):
             _RECIPE,
             repr(options),
             [(s.id, s.split, s.family, s.program, s.semitones, str(s.labels)) for s in sources],
-            list(report.skipped),
+            report.skipped.to_json(),
         ]
         inputs = Inputs(settings, [file for source in sources for file in source.files()])
         if not self._is_up_to_date(inputs, download_config):

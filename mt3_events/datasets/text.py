@@ -12,9 +12,9 @@ import tensorflow_datasets as tfds
 from etils import epath
 
 from mt3_events.base.errors import InputError
+from mt3_events.base.skipped import SkippedFiles
 from mt3_events.base.terminal import reasons, warn
 from mt3_events.base.workers import Workers
-from mt3_events.curation.report import Report
 from mt3_events.datasets import text_sources
 from mt3_events.datasets.builder import Info, Inputs, ReplacingBuilder
 from mt3_events.stored import built
@@ -78,7 +78,7 @@ class DedupText(ReplacingBuilder):
         return bool(self.builder_config.source) or super()._has_input(config)
 
     def _download_and_prepare(self, dl_manager: Any, download_config: Any = None) -> None:
-        options, report, source = self.builder_config._options(), Report(), None
+        options, skipped, source = self.builder_config._options(), SkippedFiles(), None
         parts: Sequence[text_parts.Part]
         if self.builder_config.source:
             source = text_sources.open_dataset(self.builder_config.source, self.data_dir_root)
@@ -88,7 +88,7 @@ class DedupText(ReplacingBuilder):
             paths = [pathlib.Path(part.name) for part in parts]
         else:
             root = pathlib.Path(download_config.manual_dir).expanduser()
-            parts = found = text_parts.find_parts([root], options.text_key, report)
+            parts = found = text_parts.find_parts([root], options.text_key, skipped)
             paths = text_parts.paths(found)
         settings = dataclasses.asdict(options)
         inputs = Inputs([settings, [p.split for p in parts]], [*paths, *options.files()])
@@ -103,7 +103,7 @@ class DedupText(ReplacingBuilder):
                     fields = text_sources.Fields.of(counts, options.text_key)
                 splits = self._write_splits(jobs, fields, draft, pool)
                 features = fields.features() if fields else source and source.features
-                lists = {"skipped": report.skipped, "warnings": warnings}
+                lists = {"skipped": skipped.to_json(), "warnings": warnings}
                 (draft / built.REPORT_FILE).write_text(json.dumps(lists, indent=1))
                 metadata = {"options": settings, "inputs": inputs.digest()}
                 self._describe(draft, self._info(features, not interleaved), splits, metadata)

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from mt3_events.base.errors import InputError
 from mt3_events.base.name_pairs import pair_names
 from mt3_events.base.progress import bar
-from mt3_events.base.terminal import reasons
 from mt3_events.corpora.layouts import plain_folder
 from mt3_events.curation.report import Report
 from mt3_events.metrics.scores import Scores, mean_scores, score_notes
@@ -63,4 +62,4 @@ def _pair_up(reference: pathlib.Path, estimate: pathlib.Path) -> tuple[list[_Pai
     warnings = [f"{ref[name]} has no estimate, and scores 0" for name in ref if name not in partner]
     warnings += [f"{est[name]} has no reference, and is not scored" for name in unused]
     pairs: list[_Pair] = [(ref[n], est[partner[n]] if n in partner else None) for n in ref]
-    return pairs, warnings + reasons(report.skipped)
+    return pairs, warnings + report.skipped.lines()

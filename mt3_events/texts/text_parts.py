@@ -10,8 +10,8 @@ from typing import Any, Protocol
 from mt3_events.base import text_files
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.folders import list_files
+from mt3_events.base.skipped import SkippedFiles
 from mt3_events.base.splits import SPLIT_WORDS, split_in, split_of
-from mt3_events.curation.report import Report
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst", ".html", ".htm", ".xml", ".tex")
@@ -88,11 +88,11 @@ def suffix(path: pathlib.PurePath) -> str:
     return pathlib.PurePath(path.name.lower().removesuffix(".gz")).suffix
 
 
-def find_parts(inputs: Sequence[pathlib.Path], key: str, report: Report) -> list[FilePart]:
+def find_parts(inputs: Sequence[pathlib.Path], key: str, skipped: SkippedFiles) -> list[FilePart]:
     """Returns the parts in order. A file's split is that of its folder, or else of its name."""
     found: dict[str, tuple[str, pathlib.Path]] = {}
     for given in inputs:
-        for name, path in _files(given, len(inputs) > 1, report):
+        for name, path in _files(given, len(inputs) > 1, skipped):
             if name in found:
                 raise InputError(f"{found[name][1]} and {path} have one name; give their parent")
             split = split_of(name) or split_of(f"{path.absolute().parent.name}/")
@@ -124,13 +124,15 @@ def paths(parts: Sequence[FilePart]) -> list[pathlib.Path]:
     return list(itertools.chain.from_iterable(groups))
 
 
-def _files(given: pathlib.Path, named: bool, report: Report) -> Iterator[tuple[str, pathlib.Path]]:
+def _files(
+    given: pathlib.Path, named: bool, skipped: SkippedFiles
+) -> Iterator[tuple[str, pathlib.Path]]:
     if given.is_file():
         in_split = split_of(f"{given.parent.name}/")
         yield f"{given.parent.name}/{given.name}" if named and in_split else given.name, given
         return
-    for file in list_files(given, report):
+    for file in list_files(given, skipped):
         if suffix(file) in JSON_SUFFIXES + TEXT_SUFFIXES:
             yield (given.resolve().name / file if named else file).as_posix(), given / file
         else:
-            report.skip(given / file, "its extension is not that of JSON Lines or text")
+            skipped.add(given / file, "its extension is not that of JSON Lines or text")

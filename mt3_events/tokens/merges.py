@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mt3_events.base import text_files
+from mt3_events.base import atomic, text_files
 from mt3_events.base.errors import InputError, check_count, check_version
 from mt3_events.notes import timing
 from mt3_events.tokens.note_codec import VocabularyConfig, build_codec
@@ -106,7 +106,7 @@ class EventMerges:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         fields = {"format_version": FORMAT_VERSION, **dataclasses.asdict(self)}
-        text_files.write(path, json.dumps(fields) + "\n")
+        atomic.write_text(path, json.dumps(fields) + "\n")
 
     @classmethod
     def load(cls, source: "MergesLike") -> "EventMerges":

@@ -96,7 +96,7 @@ def _check(found: list[Source], listing: Listing, layout: str) -> None:
         nearest = ", ".join(difflib.get_close_matches(unknown, listing.ids, cutoff=0))
         raise InputError(f"Nothing is named {unknown!r} to exclude; the nearest ids are {nearest}")
     if not found:
-        seen = [f"{entry['file']}: {entry['reason']}" for entry in listing.report.skipped]
+        seen = listing.report.skipped.lines()
         seen += [f"its first file is {file}" for file in listing.files[:1]]
         raise InputError(
             f"{listing.root} holds no piece in the layout {layout}; {(seen or ['it is empty'])[0]}"

@@ -47,7 +47,7 @@ def read(listing: Listing) -> list[Source]:
 
 def find_labels(root: pathlib.Path, report: Report) -> list[Source]:
     """Returns every MIDI file below `root`, named by its path without the extension."""
-    files = list_files(root, report)
+    files = list_files(root, report.skipped)
     found: dict[str, Source] = {}
     for file in (file for file in files if file.suffix.lower() in MIDI_SUFFIXES):
         name = file.with_suffix("").as_posix()
