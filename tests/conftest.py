@@ -1,5 +1,6 @@
 import os
 import pathlib
+import shutil
 
 import hypothesis
 import pytest
@@ -53,3 +54,27 @@ def peer():
     from benchmarks import peer
 
     peer.load(pathlib.Path(os.environ["MT3_EVENTS_PEER"]))
+
+
+@pytest.fixture(scope="session")
+def home(demo_corpus, tmp_path_factory):
+    """The files and the dataset that the manual and the docstrings speak of."""
+    from tests.support import building, texts, tokenizing
+
+    folder = tmp_path_factory.mktemp("home")
+    shutil.copytree(demo_corpus, folder / "music")
+    texts.write(folder / "texts/a.jsonl", [texts.words(0, 300)] * 2)
+    tokenizing.train(folder / "tokenizer.json", "pairs")
+    (folder / "words.txt").write_text("中文\n", "utf-8")
+    building.build(folder / "music", folder / "data")
+    return folder
+
+
+@pytest.fixture
+def at_home(home, monkeypatch):
+    """Works in `home`, and forgets any layout that is registered meanwhile."""
+    from mt3_events.corpora import layouts
+
+    monkeypatch.chdir(home)
+    monkeypatch.setenv("TFDS_DATA_DIR", str(home / "data"))
+    monkeypatch.setattr(layouts, "_LAYOUTS", dict(layouts._LAYOUTS))
