@@ -9,15 +9,18 @@ import tensorflow as tf
 
 from mt3_events.base.errors import InputError
 from mt3_events.preprocessors import graph, parsing
-from mt3_events.stored import built
+from mt3_events.stored.built import BUILDER_NAME, VERSION, BuiltDataset
 
+DataDir = str | os.PathLike[str] | None
+
+# How many files a stream of records takes turns between.
 _OPEN_SHARDS = 16
-# A cache lists its features' names, so a name can tell its origin before any example is read.
-_STAMP = "built_as_"
 
 
-def parse(data: tf.Tensor, dataset: tf.Tensor | str, split: str) -> graph.Example:
-    return parsing.parse(data) | {"dataset": dataset, "in_training": int(split == "train")}
+def parse_record(serialized: tf.Tensor, dataset_name: tf.Tensor | str, split: str) -> graph.Example:
+    """Parses a stored record, and adds its `dataset`'s name and `in_training`, which is 0 or 1."""
+    origin = {"dataset": dataset_name, "in_training": int(split == "train")}
+    return parsing.parse(serialized) | origin
 
 
 class CorpusSource(seqio.DataSource):
@@ -36,40 +39,48 @@ class CorpusSource(seqio.DataSource):
     def __init__(
         self,
         name: str,
-        data_dir: str | os.PathLike[str] | None,
+        data_dir: DataDir,
         splits: Mapping[str, str],
         whole_pieces: bool,
         needs_audio: bool = True,
     ) -> None:
         super().__init__(splits=splits)
-        self.name, self._split_map, self._whole_pieces = name, splits, whole_pieces
+        self.name = name
+        self._split_map = splits
+        self._whole_pieces = whole_pieces
         self._needs_audio = needs_audio
+        # Serves only to find the data directory as seqio does.
         self._loader = seqio.utils.LazyTfdsLoader(
-            f"{built.BUILDER_NAME}/{name}:{built.VERSION}", data_dir and os.fspath(data_dir)
+            f"{BUILDER_NAME}/{name}:{VERSION}", os.fspath(data_dir) if data_dir else None
         )
 
     def __repr__(self) -> str:
         return f"CorpusSource({self.name!r}, splits={dict(self._split_map)})"
 
     @property
-    def dataset(self) -> built.BuiltDataset:
-        return built.BuiltDataset.find(self.name, self._loader.data_dir)
+    def dataset(self) -> BuiltDataset:
+        """The dataset as it is built at present."""
+        return BuiltDataset.find(self.name, self._loader.data_dir)
 
     @property
     def splits(self) -> Sequence[str]:
-        stored = self.dataset.splits
-        return tuple(split for split, source in self._split_map.items() if source in stored)
+        """Those of the task's splits that the dataset has pieces for."""
+        built_splits = self.dataset.splits
+        return tuple(split for split, stored in self._split_map.items() if stored in built_splits)
 
     @property
     def supports_arbitrary_sharding(self) -> bool:
+        """False, since hosts share out whole files."""
         return False
 
     def list_shards(self, split: str) -> Sequence[str]:
+        """Returns the paths of a split's files."""
         return self.dataset.shards(self.stored_split(split))
 
     def num_input_examples(self, split: str) -> int:
-        sizes = self.dataset.splits[self.stored_split(split)]
-        return sizes["pieces" if self._whole_pieces else "records"]
+        """Returns the number of records or, with `whole_pieces`, of pieces."""
+        counts = self.dataset.splits[self.stored_split(split)]
+        return counts["pieces" if self._whole_pieces else "records"]
 
     def get_dataset(
         self,
@@ -79,38 +90,38 @@ class CorpusSource(seqio.DataSource):
         shard_info: seqio.ShardInfo | None = None,
         **_: Any,
     ) -> tf.data.Dataset:
-        stamp = self._stamp()
-        stream = self.records(split, shuffle, seed, shard_info)
-        return graph.preprocessor(lambda record: record | {stamp: 0})(stream)
+        """Returns this host's `records`, with a feature whose name tells the dataset's build."""
+        stamp_key = self._stamp_key()
+        records = self.records(split, shuffle, seed, shard_info)
+        return graph.preprocessor(lambda record: record | {stamp_key: 0})(records)
 
     def records(
         self, split: str, shuffle: bool, seed: int | None, shard_info: seqio.ShardInfo | None
     ) -> tf.data.Dataset:
+        """Returns the parsed records of this host's files. `shuffle` reorders only the files."""
         paths = self.list_shards(split)
         if shard_info:
             paths = paths[shard_info.index :: shard_info.num_shards]
         files = tf.data.Dataset.from_tensor_slices(tf.constant(paths, tf.string))
         if shuffle:
             files = files.shuffle(max(len(paths), 1), seed=seed)
-        # A record is larger than the buffer, which would only copy it once more.
-        stream = files.interleave(
-            lambda file: tf.data.TFRecordDataset(
-                file, buffer_size=None if "://" in str(paths) else 0
-            ),
+
+        # A local record is larger than the buffer, which would only copy it once more.
+        is_remote = any("://" in path for path in paths)
+        buffer_size = None if is_remote else 0
+        serialized = files.interleave(
+            lambda file: tf.data.TFRecordDataset(file, buffer_size=buffer_size),
             cycle_length=1 if self._whole_pieces else _OPEN_SHARDS,
         )
-        stream = graph.preprocessor(lambda data: parse(data, self.name, split))(stream)
-        if self._whole_pieces:
-            stream = stream.group_by_window(
-                key_func=lambda record: record["piece_records"],
-                reduce_func=lambda count, piece: piece.batch(count),
-                window_size_func=lambda count: count,
-            )
-        return stream
+        records = graph.preprocessor(lambda data: parse_record(data, self.name, split))(serialized)
+        return _batch_by_piece(records) if self._whole_pieces else records
 
     def refuse_stale_cache(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
-        """The first preprocessor after the cache, which seqio finds by the task's name alone."""
-        if self._stamp() not in dataset.element_spec:
+        """Raises InputError if the records were cached from another build of the dataset.
+
+        This is the first preprocessor after the cache, which seqio finds by the task's name alone.
+        """
+        if self._stamp_key() not in dataset.element_spec:
             raise InputError(
                 f"This task's seqio cache is stale: it was not made from the dataset now in "
                 f"{self.dataset.folder}. Cache the task again with --overwrite, or pass "
@@ -119,18 +130,42 @@ class CorpusSource(seqio.DataSource):
         return dataset
 
     def stored_split(self, split: str) -> str:
+        """Returns the dataset's split for one of the task's.
+
+        Raises:
+            InputError: The task or the dataset has no such split, or needed audio is missing.
+        """
         if split not in self._split_map:
             raise InputError(
                 f"This task has no split {split!r}; use {' or '.join(self._split_map)}"
             )
+        dataset = self.dataset
         if self._needs_audio:
-            self.dataset.require_audio()
-        if (stored := self._split_map[split]) not in self.dataset.splits:
+            dataset.require_audio()
+        stored = self._split_map[split]
+        if stored not in dataset.splits:
             raise InputError(
                 f"The dataset {self.name!r} has no {stored} pieces, so this task has no split "
                 f"{split!r}. Put some in a {stored}/ folder and build it again"
             )
         return stored
 
-    def _stamp(self) -> str:
-        return _STAMP + self.dataset.metadata["fingerprint"]
+    def _stamp_key(self) -> str:
+        """Returns the name of a feature that only this build's records have.
+
+        A cache lists its features' names, so a name can tell its origin before any example is read.
+        """
+        return "built_as_" + self.dataset.metadata["fingerprint"]
+
+
+def _batch_by_piece(records: tf.data.Dataset) -> tf.data.Dataset:
+    """Makes one batch of each piece's records.
+
+    They follow each other, and each holds their number. So a window of that many fills with exactly
+    one piece.
+    """
+    return records.group_by_window(
+        key_func=lambda record: record["piece_records"],
+        reduce_func=lambda num_records, piece: piece.batch(num_records),
+        window_size_func=lambda num_records: num_records,
+    )

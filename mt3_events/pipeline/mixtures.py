@@ -1,100 +1,55 @@
-"""Several datasets in one stream, without what leaks from one into another."""
+"""How often training draws from each dataset, and a source that pools their records."""
 
-import functools
-import sys
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import seqio
 import tensorflow as tf
 
-from mt3_events.base.terminal import listing
-from mt3_events.curation import crossing
-from mt3_events.pipeline.corpus_source import CorpusSource, parse
-from mt3_events.pipeline.sequences import indices
-from mt3_events.preprocessors import graph
-from mt3_events.sampling import views
-from mt3_events.stored import built, piece_index
+from mt3_events.pipeline.corpus_source import CorpusSource
 
-_POWER = 0.3
+# MT3's exponent, which gives small datasets more than their share.
+_RATE_EXPONENT = 0.3
 
 
 def rate(source: CorpusSource) -> float:
-    """MT3's temperature, applied to the seconds of training audio."""
-    return float(source.dataset.splits.get("train", {}).get("seconds", 0)) ** _POWER
+    """Returns a dataset's weight in a mixture: its seconds of training audio, to the power 0.3."""
+    seconds = source.dataset.splits.get("train", {}).get("seconds", 0)
+    return float(seconds) ** _RATE_EXPONENT
 
 
 def task_rate(task: seqio.Task) -> float:
+    """Returns the weight of a task's dataset, as a `seqio.Mixture` asks for it."""
     return rate(task.source)
 
 
-class LeakFilter:
-    """A preprocessor that drops the training records that another dataset evaluates on."""
+class PooledSource(seqio.DataSource):
+    """The records of several datasets in one stream, so that a mix can draw on any of them.
+
+    `train` has no end, and draws from each dataset at its `rate`. `eval` has every record once.
+    """
 
     def __init__(self, sources: Sequence[CorpusSource]) -> None:
-        self._sources = sources
-
-    def __call__(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
-        found = (source.dataset for source in self._sources)
-        key = tuple((str(d.folder), d.metadata["fingerprint"]) for d in found)
-        if not len(rows := _leaks(key)):
-            return dataset
-        owner, piece, first, stop = rows.T
-        names = np.array([source.name for source in self._sources], object)[owner]
-
-        def stays(record: graph.Example) -> tf.Tensor:
-            begins = record["first_frame"]
-            touches = (begins < stop) & (begins + record["num_frames"] > first)
-            same = (record["piece_index"] == piece) & (record["dataset"] == names)
-            return ~tf.reduce_any(touches & same) | (record["in_training"] == 0)
-
-        return dataset.filter(tf.autograph.experimental.do_not_convert(stays))
-
-
-@functools.lru_cache(4)
-def _leaks(datasets: tuple[tuple[str, str], ...]) -> np.ndarray:
-    """Takes folders and fingerprints. Returns rows of a dataset, a training piece and a span."""
-    found = [built.BuiltDataset.at(built.data_root(folder)) for folder, _ in datasets]
-    corpora = {dataset.folder.parent.name: piece_index.stored_pieces(dataset) for dataset in found}
-    verdicts, rows, lines = crossing.leaks(corpora), [], []
-    for number, (name, pieces) in enumerate(corpora.items()):
-        for index, piece in enumerate(p for p in pieces if p.split == "train"):
-            if verdict := verdicts.get((name, piece.id)):
-                spans = [[0, piece.frames]] if verdict.kind else verdict.masked.tolist()
-                rows += [[number, index, *span] for span in spans]
-                extent = "all" if verdict.kind else "part"
-                lines.append(f"{extent} of {name}/{piece.id}, for {verdict.others[0]}")
-    print(
-        listing("Leaks across datasets, left out of training", lines, in_report=False),
-        file=sys.stderr,
-    )
-    return np.array(rows, np.int64).reshape(-1, 4)
-
-
-class PooledSource(seqio.DataSource):
-    """The records of several datasets. Training follows a recipe, or their rates for ever."""
-
-    def __init__(self, sources: Sequence[CorpusSource], recipe: Any = None) -> None:
         super().__init__(splits=["train", "eval"])
-        self._sources, self._recipe = sources, recipe
+        self._sources = sources
 
     @property
     def splits(self) -> Sequence[str]:
-        return [split for split in ("train", "eval") if self._having(split)]
+        """The splits that any of the datasets has."""
+        return [split for split in ("train", "eval") if self._sources_with(split)]
 
     @property
     def supports_arbitrary_sharding(self) -> bool:
-        return self._recipe is not None
+        """False, since hosts share out whole files."""
+        return False
 
     def list_shards(self, split: str) -> Sequence[str]:
-        """The fewest, since each host needs a shard of every dataset."""
-        return min((source.list_shards(split) for source in self._having(split)), key=len)
+        """Returns the files of the dataset that has the fewest: each host needs one of each."""
+        return min((source.list_shards(split) for source in self._sources_with(split)), key=len)
 
     def num_input_examples(self, split: str) -> int:
-        if split == "train" and self._recipe is not None:
-            return len(self._recipe)
-        return sum(source.num_input_examples(split) for source in self._having(split))
+        """Returns the number of records in all the datasets."""
+        return sum(source.num_input_examples(split) for source in self._sources_with(split))
 
     def get_dataset(
         self,
@@ -104,35 +59,33 @@ class PooledSource(seqio.DataSource):
         shard_info: seqio.ShardInfo | None = None,
         **_: Any,
     ) -> tf.data.Dataset:
-        sources = self._having(split)
-        if split != "train":
-            streams = [source.records(split, shuffle, seed, None) for source in sources]
-            joined = tf.data.Dataset.sample_from_datasets(streams, seed=seed or 0)
-            return joined.shard(shard_info.num_shards, shard_info.index) if shard_info else joined
-        if self._recipe is not None:
-            return self._follow_recipe(shuffle, seed, shard_info)
-        streams = [source.records(split, shuffle, seed, shard_info) for source in sources]
-        endless = [stream.repeat() for stream in streams]
-        return tf.data.Dataset.sample_from_datasets(endless, list(map(rate, sources)), seed)
+        """Returns this host's parsed records."""
+        if split == "train":
+            return self._training_records(shuffle, seed, shard_info)
+        return self._each_record_once(split, shuffle, seed, shard_info)
 
-    def _follow_recipe(
+    def _training_records(
         self, shuffle: bool, seed: int | None, shard_info: seqio.ShardInfo | None
     ) -> tf.data.Dataset:
-        """Reads each record as the one fixed-length record of its file, so that no Python runs."""
-        places = (place for leaf in views.leaves(self._recipe) for place in leaf.places())
-        columns = zip(*places, strict=True)
-        types = [tf.string] * 2 + [tf.int64] * 3
-        table, origins = (
-            list(map(tf.constant, columns, types)),
-            tf.constant(views.origins(self._recipe)),
-        )
+        """Draws training records at the datasets' rates, for ever."""
+        sources = self._sources_with("train")
+        streams = [source.records("train", shuffle, seed, shard_info) for source in sources]
+        endless_streams = [stream.repeat() for stream in streams]
+        rates = [rate(source) for source in sources]
+        return tf.data.Dataset.sample_from_datasets(endless_streams, rates, seed)
 
-        def read(index: tf.Tensor) -> tf.data.Dataset:
-            name, file, before, size, after = (column[origins[index]] for column in table)
-            record = tf.data.FixedLengthRecordDataset(file, size, before, after, buffer_size=size)
-            return record.map(lambda data: parse(data, name, "train"))
+    def _each_record_once(
+        self, split: str, shuffle: bool, seed: int | None, shard_info: seqio.ShardInfo | None
+    ) -> tf.data.Dataset:
+        """Joins the datasets' records, and then takes this host's share."""
+        sources = self._sources_with(split)
+        streams = [source.records(split, shuffle, seed, shard_info=None) for source in sources]
+        # Always seeded, so that all hosts take turns between the datasets alike.
+        records = tf.data.Dataset.sample_from_datasets(streams, seed=seed or 0)
+        if shard_info is None:
+            return records
+        return records.shard(shard_info.num_shards, shard_info.index)
 
-        return indices(len(self._recipe), shuffle, seed, shard_info).flat_map(read)
-
-    def _having(self, split: str) -> list[CorpusSource]:
+    def _sources_with(self, split: str) -> list[CorpusSource]:
+        """Returns the datasets that have a split."""
         return [source for source in self._sources if split in source.splits]

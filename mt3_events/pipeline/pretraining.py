@@ -3,94 +3,133 @@
 import functools
 import os
 from collections.abc import Sequence
-from typing import Any
 
 import seqio
 import tensorflow as tf
 
-from mt3_events import vocabularies
 from mt3_events.notes import groupings
-from mt3_events.pipeline import chain, registry, task
+from mt3_events.pipeline import chain, registry
 from mt3_events.pipeline.corpus_source import CorpusSource
-from mt3_events.preprocessors import graph, windows
-from mt3_events.stored import built
+from mt3_events.pipeline.task import CorpusTask
+from mt3_events.preprocessors import graph
+from mt3_events.preprocessors.vocabulary.merged_vocabulary import vocabulary_for
+from mt3_events.stored.built import VERSION, BuiltDataset, data_root
 from mt3_events.stored.dataset_names import check_name
-from mt3_events.tokens.note_codec import ONE_BIN, VocabularyConfig, build_codec
+from mt3_events.tokens.note_codec import VocabularyConfig
 from mt3_events.tokens.task_names import task_name
+from mt3_events.tokens.token_format import TokenFormat, settle_format
 
 
 def register_text(
     name: str, vocabulary: seqio.Vocabulary, data_dir: str | os.PathLike[str] | None = None
 ) -> str:
-    """Registers the task `{name}_span_corruption` for a `dedup_text` dataset, and returns its name.
+    """Registers span corruption over the texts of a `dedup_text` dataset.
 
     Args:
         name: The name that the dataset is built with. It must be built already.
-        vocabulary: Its highest ids serve as sentinels.
-        data_dir: TFDS's data directory.
+        vocabulary: Tokenizes the texts. Its highest ids serve as sentinels.
+        data_dir: TFDS's data directory; by default $TFDS_DATA_DIR or ~/tensorflow_datasets.
+
+    Returns:
+        The task's name, `{name}_span_corruption`.
+
+    Raises:
+        InputError: The dataset is not built.
     """
-    dataset = built.BuiltDataset.find(name, data_dir, "dedup_text")
-    path = dataset.metadata["options"]["text_key"]
-
-    def text(example: graph.Example) -> graph.Example:
-        keys = [path] if path in example else path.split("/")
-        return {"targets": functools.reduce(lambda value, key: value[key], keys, example)}
-
+    dataset = BuiltDataset.find(name, data_dir, "dedup_text")
+    text_key = dataset.metadata["options"]["text_key"]
     source = seqio.TfdsDataSource(
-        f"dedup_text/{name}:{built.VERSION}",
-        os.fspath(built.data_root(data_dir)),
-        splits=list(dataset.splits),
+        f"dedup_text/{name}:{VERSION}", os.fspath(data_root(data_dir)), splits=list(dataset.splits)
     )
     steps = [
-        graph.preprocessor(text),
-        lambda examples: examples.filter(lambda example: example["targets"] != ""),
+        _text_as_targets_fn(text_key),
+        _drop_empty_texts,
         functools.partial(seqio.preprocessors.tokenize, copy_pretokenized=False),
     ]
-    return _register(f"{name}_span_corruption", source, steps, vocabulary, seqio.Task)
+    full_name = f"{name}_span_corruption"
+    _register_span_corruption(seqio.Task, full_name, source, steps, vocabulary)
+    return full_name
 
 
 def register_events(
     name: str,
     data_dir: str | os.PathLike[str] | None = None,
     *,
-    encoding: str = "notes_ties",
-    vocab_config: VocabularyConfig = ONE_BIN,
-    grouping: groupings.GroupingLike = "full",
+    encoding: str = TokenFormat.encoding,
+    vocab_config: VocabularyConfig = TokenFormat.vocab_config,
+    grouping: groupings.GroupingLike = TokenFormat.grouping,
     segment_frames: int = 256,
+    token_format: TokenFormat | None = None,
 ) -> str:
-    """Registers span corruption over a dataset's event tokens, and returns the task's name.
+    """Registers span corruption over a dataset's event tokens. The dataset needs no audio.
 
-    The name is such as `mine_notes_ties_vb1_span_corruption`. The dataset needs no audio. Its
-    records become the targets of consecutive segments of `segment_frames`, end to end.
+    Each record is cut into consecutive segments, whose targets are put end to end.
+
+    Args:
+        name: The name that the dataset is built with. It may be built later.
+        data_dir: TFDS's data directory; by default $TFDS_DATA_DIR or ~/tensorflow_datasets.
+        encoding: `onsets`, `notes` or `notes_ties`.
+        vocab_config: The time grid and the number of velocity bins.
+        grouping: Which programs count as one: `full` (none), `midi_class`, `slakh`, `flat` (all),
+            a table or its file.
+        segment_frames: The length of a segment, in frames of 8 ms.
+        token_format: `encoding`, `vocab_config` and `grouping` as one value, which may have learnt
+            merges too.
+
+    Returns:
+        The task's name, such as `mine_notes_ties_vb1_span_corruption`.
+
+    Raises:
+        InputError: The name or an option is not valid, a keyword contradicts `token_format`, or
+            the segments are longer than those that the merges were learnt for.
     """
     check_name(name)
-    options = task.TaskOptions(encoding, vocab_config, grouping, None, False)
-    splits = {"train": "train", "eval": "validation"}
-    steps = [
-        functools.partial(windows.silent_segments, length=segment_frames),
-        *chain.target_steps(options),
-        chain.state_step(options),
-        lambda examples: examples.map(lambda example: {"targets": example["targets"]}),
-        functools.partial(seqio.preprocessors.tokenize, copy_pretokenized=False),
-    ]
-    return _register(
-        task_name(name, encoding, vocab_config, "span_corruption"),
-        CorpusSource(name, data_dir, splits, whole_pieces=False, needs_audio=False),
-        steps,
-        vocabularies.vocabulary_from_codec(build_codec(vocab_config)),
-        task.CorpusTask,
+    token_format = settle_format(
+        token_format, encoding=encoding, vocab_config=vocab_config, grouping=grouping
     )
+    token_format.check_segment_frames(segment_frames)
+    splits = registry.SPLITS_BY_SUFFIX["train"]
+    source = CorpusSource(name, data_dir, splits, whole_pieces=False, needs_audio=False)
+    steps = chain.event_steps(token_format, segment_frames)
+    vocabulary = vocabulary_for(token_format.vocab_config, token_format.merges)
+    full_name = task_name(name, suffix="span_corruption", token_format=token_format)
+    _register_span_corruption(CorpusTask, full_name, source, steps, vocabulary)
+    return full_name
 
 
-def _register(
-    name: str, source: seqio.DataSource, steps: Sequence[Any], vocabulary: Any, kind: type
-) -> str:
-    from t5.data import preprocessors  # Takes seconds, and no other task needs it.
+def _text_as_targets_fn(text_key: str) -> graph.Preprocessor:
+    """Returns the step that picks out the text. A key such as `a/b` may name a nested feature."""
+
+    def text_as_targets(example: graph.Example) -> graph.Example:
+        if text_key in example:
+            return {"targets": example[text_key]}
+        feature = example
+        for key in text_key.split("/"):
+            feature = feature[key]
+        return {"targets": feature}
+
+    return graph.preprocessor(text_as_targets)
+
+
+def _drop_empty_texts(dataset: tf.data.Dataset) -> tf.data.Dataset:
+    """Drops the documents that have no text, such as those that deduplication emptied."""
+    return dataset.filter(lambda example: example["targets"] != "")
+
+
+def _register_span_corruption(
+    task_class: type[seqio.Task],
+    name: str,
+    source: seqio.DataSource,
+    token_steps: Sequence[graph.Preprocessor],
+    vocabulary: seqio.Vocabulary,
+) -> None:
+    """Registers a task that corrupts the `targets` that `token_steps` make."""
+    # Importing t5 takes seconds, and no other task needs it.
+    from t5.data.preprocessors import span_corruption
 
     features = {
         "inputs": seqio.Feature(vocabulary, required=False, dtype=tf.int32),
         "targets": seqio.Feature(vocabulary, dtype=tf.int32),
     }
-    ending = [preprocessors.span_corruption, seqio.preprocessors.append_eos_after_trim]
-    registry.put(kind(name, source, features, [*steps, *ending]))
-    return name
+    steps = [*token_steps, span_corruption, seqio.preprocessors.append_eos_after_trim]
+    registry.put(task_class(name, source, features, steps))

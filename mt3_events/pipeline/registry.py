@@ -1,32 +1,35 @@
 """Puts a dataset's tasks and mixtures into seqio's registries."""
 
-import itertools
+import dataclasses
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import seqio
+import tensorflow as tf
 
 from mt3_events.augmentation.changes import Augmentation
 from mt3_events.base.errors import InputError
 from mt3_events.notes import groupings
-from mt3_events.pipeline import mixtures
+from mt3_events.pipeline import mixtures, recipes
 from mt3_events.pipeline.chain import make_task
-from mt3_events.pipeline.corpus_source import CorpusSource
+from mt3_events.pipeline.corpus_source import CorpusSource, DataDir
+from mt3_events.pipeline.leak_filter import LeakFilter
 from mt3_events.pipeline.task import TaskOptions
-from mt3_events.sampling import Records, views
-from mt3_events.stored import built
+from mt3_events.preprocessors import graph
 from mt3_events.stored.dataset_names import check_name
 from mt3_events.tokens.encodings import ENCODINGS
 from mt3_events.tokens.merges import EventMerges, MergesLike
 from mt3_events.tokens.note_codec import ONE_BIN, VocabularyConfig
 from mt3_events.tokens.task_names import task_name
+from mt3_events.tokens.token_format import TokenFormat, settle_format
 
-VOCABULARIES = (VocabularyConfig(), ONE_BIN)
-_MEGA = ("maestrov3", "guitarset", "urmp", "musicnet_em", "cerberus4", "slakh")
-_Folder = str | os.PathLike[str] | None
+# Every dataset gets tasks with these: 127 velocity bins, and 1.
+_STANDARD_VOCABULARIES = (VocabularyConfig(), ONE_BIN)
+# The datasets of MT3's mixture `mega`.
+_MEGA_DATASETS = ("maestrov3", "guitarset", "urmp", "musicnet_em", "cerberus4", "slakh")
 # By the suffix of a task's name: the dataset's split for each of the task's.
-_SPLITS = {
+SPLITS_BY_SUFFIX = {
     "train": {"train": "train", "eval": "validation"},
     "validation": {"eval": "validation"},
     "test": {"eval": "test"},
@@ -37,7 +40,7 @@ def register(
     name: str,
     data_dir: str | os.PathLike[str] | None = None,
     *,
-    grouping: groupings.GroupingLike = "full",
+    grouping: groupings.GroupingLike = TokenFormat.grouping,
     max_examples_per_mix: int | None = None,
     skip_too_long: bool = False,
     vocab_config: VocabularyConfig | None = None,
@@ -45,116 +48,177 @@ def register(
     augmentation: Augmentation | None = None,
     datasets: Sequence[str] | None = None,
     recipe: Any = None,
-    merges: MergesLike | None = None,
+    merges: MergesLike | None = TokenFormat.merges,
+    token_format: TokenFormat | None = None,
 ) -> str:
     """Registers the tasks and mixtures of a dataset, replacing any of the same names.
 
-    Reads no data, so the dataset may be built later. Returns `name`, so that gin can pass it on.
+    The tasks are named `{name}_{onsets|notes|notes_ties}[_vb1]_{train|validation|test}`, and the
+    mixture that is scored during training ends in `_eval`. No data is read, so the dataset may be
+    built later.
 
     Args:
         name: The name that the dataset is built with.
         data_dir: TFDS's data directory; by default $TFDS_DATA_DIR or ~/tensorflow_datasets.
-        grouping: The programs: `full`, `midi_class`, `slakh`, `flat`, a table or its file.
+        grouping: Which programs count as one: `full` (none), `midi_class`, `slakh`, `flat` (all),
+            a table or its file.
         max_examples_per_mix: If set, a training example mixes 1 to this many windows.
         skip_too_long: Whether training skips and counts too long targets, instead of failing.
         vocab_config: A vocabulary to make tasks for, besides those with 127 and 1 velocity bins.
+            By default it is that of the merges.
         raw_frames: Leaves the log-mel to the model. A frame is then its 128 samples and a 1.
         augmentation: Random changes to the training windows.
         datasets: Makes `name` a mixture of these, with the suffixes `train` and `eval`. For `mega`
             they are MT3's six by default.
-        recipe: Makes `name` a mixture too, that trains on this view of `sampling.Records`.
+        recipe: Makes `name` a mixture that trains on this view of `sampling.Records`. The view
+            then decides `datasets` and `data_dir`.
         merges: Learnt merges or their file, for the tasks of the vocabulary that they are for.
+        token_format: `grouping`, `vocab_config` and `merges` as one value. Tasks are made for every
+            encoding, whatever the format's own is.
+
+    Returns:
+        `name`, so that gin can pass it on to `task_name`.
+
+    Raises:
+        InputError: A name or an option is not valid, the merges are for another vocabulary, or a
+            keyword contradicts `token_format`.
+
+    Example:
+        >>> import seqio
+        >>> from mt3_events import tasks
+        >>> tasks.register("mine")
+        'mine'
+        >>> task = seqio.get_mixture_or_task("mine_notes_ties_vb1_test")
+        >>> examples = task.get_dataset({"inputs": 256, "targets": 1024}, "eval", shuffle=False)
+        >>> next(examples.as_numpy_iterator())["inputs"].shape
+        (256, 512)
     """
     if recipe is not None:
-        datasets, data_dir = _ingredients(recipe)
-    members = _members(name, datasets)
-    changes = augmentation or Augmentation()
-    learnt = EventMerges.load(merges) if merges else None
-    if learnt:
-        learnt.check(vocab_config := vocab_config or learnt.vocab_config)
-    vocabularies = dict.fromkeys([*VOCABULARIES, vocab_config or VOCABULARIES[0]])
-    for encoding, vocabulary in itertools.product(ENCODINGS, vocabularies):
+        datasets, data_dir = recipes.datasets_and_folder(recipe)
+    members = _mixture_members(name, datasets)
+    token_format = _settle_format(token_format, grouping, vocab_config, merges)
+    for task_format in _task_formats(token_format):
         options = TaskOptions(
-            encoding,
-            vocabulary,
-            grouping,
-            max_examples_per_mix,
-            skip_too_long,
-            raw_frames,
-            changes,
-            learnt if vocabulary == vocab_config else None,
+            task_format,
+            max_examples_per_mix=max_examples_per_mix,
+            skip_too_long=skip_too_long,
+            raw_frames=raw_frames,
+            augmentation=augmentation or Augmentation(),
         )
-        for member in members or [name]:
-            _add_dataset(member, data_dir, options)
+        for dataset in members or [name]:
+            _add_dataset(dataset, data_dir, options)
         if members:
             _add_mixture(name, members, data_dir, options, recipe)
     return name
 
 
-def _ingredients(recipe: Any) -> tuple[list[str], _Folder]:
-    leaves = views.leaves(recipe)
-    if not len(recipe) or not all(isinstance(leaf, Records) for leaf in leaves):
-        raise InputError("A recipe is made of sampling.Records, and has at least one item")
-    if len({built.data_root(leaf.data_dir).resolve() for leaf in leaves}) > 1:
-        raise InputError("The datasets of a recipe must be in one data directory")
-    return [leaf.name for leaf in leaves], leaves[0].data_dir
+def put(provider: seqio.Task | seqio.Mixture) -> None:
+    """Registers a task or a mixture, in the place of whatever has its name."""
+    seqio.TaskRegistry.remove(provider.name)
+    seqio.MixtureRegistry.remove(provider.name)
+    registry = seqio.TaskRegistry if isinstance(provider, seqio.Task) else seqio.MixtureRegistry
+    registry.add_provider(provider.name, provider)
 
 
-def _members(name: str, datasets: Sequence[str] | None) -> list[str]:
-    given = [datasets] if isinstance(datasets, str) else datasets
-    members = list(dict.fromkeys(given or (_MEGA if name == "mega" else ())))
-    for each in (name, *members):
-        check_name(each)
+def _mixture_members(name: str, datasets: Sequence[str] | None) -> list[str]:
+    """Returns the datasets that `name` mixes, each once. A single dataset has none."""
+    if isinstance(datasets, str):
+        datasets = [datasets]
+    if not datasets and name == "mega":
+        datasets = _MEGA_DATASETS
+    members = list(dict.fromkeys(datasets or ()))
+    check_name(name)
+    for member in members:
+        check_name(member)
     if name in members:
         raise InputError(f"The mixture {name} needs another name than its datasets")
     return members
 
 
-def _add_dataset(name: str, data_dir: _Folder, options: TaskOptions) -> None:
-    for suffix, splits in _SPLITS.items():
+def _settle_format(
+    token_format: TokenFormat | None,
+    grouping: groupings.GroupingLike,
+    vocab_config: VocabularyConfig | None,
+    merges: MergesLike | None,
+) -> TokenFormat:
+    """Joins `register`'s keywords into a format. Merges bring their vocabulary if none is given."""
+    merges = EventMerges.load(merges) if merges else None
+    if token_format is None and vocab_config is None:
+        vocab_config = merges.vocab_config if merges else TokenFormat.vocab_config
+    return settle_format(token_format, grouping=grouping, vocab_config=vocab_config, merges=merges)
+
+
+def _task_formats(token_format: TokenFormat) -> Iterator[TokenFormat]:
+    """Yields the format in every encoding, with the standard vocabularies and its own."""
+    vocab_configs = dict.fromkeys([*_STANDARD_VOCABULARIES, token_format.vocab_config])
+    for encoding in ENCODINGS:
+        for vocab_config in vocab_configs:
+            merges = token_format.merges if vocab_config == token_format.vocab_config else None
+            yield dataclasses.replace(
+                token_format, encoding=encoding, vocab_config=vocab_config, merges=merges
+            )
+
+
+def _add_dataset(name: str, data_dir: DataDir, options: TaskOptions) -> None:
+    """Registers a dataset's three tasks and its `_eval` mixture, in one token format."""
+    for suffix, splits in SPLITS_BY_SUFFIX.items():
         training = suffix == "train"
         source = CorpusSource(name, data_dir, splits, whole_pieces=not training)
-        filters = [_stem_check([source])] if training and options.augmentation.uses_stems else []
-        put(make_task(_name(name, options, suffix), source, options, training, filters))
-    put(seqio.Mixture(_name(name, options, "eval"), [_name(name, options, "validation")], 1))
+        record_steps = []
+        if training and options.augmentation.uses_stems:
+            record_steps.append(_require_stems_fn([source]))
+        put(make_task(_name(name, options, suffix), source, options, training, record_steps))
+    _add_eval_mixture(name, [name], options)
 
 
 def _add_mixture(
-    name: str, members: list[str], data_dir: _Folder, options: TaskOptions, recipe: Any
+    name: str, members: list[str], data_dir: DataDir, options: TaskOptions, recipe: Any
 ) -> None:
-    """Its training tasks are its own, since what leaks depends on the other datasets."""
-    sources = [CorpusSource(m, data_dir, _SPLITS["train"], whole_pieces=False) for m in members]
-    checks = [_stem_check(sources)] if options.augmentation.uses_stems else []
-    checks.append(mixtures.LeakFilter(sources))
-    if options.augmentation.across_datasets or recipe is not None:
-        pooled = mixtures.PooledSource(sources, recipe)
-        put(make_task(_name(name, options, "train"), pooled, options, True, checks))
+    """Registers the `_train` and `_eval` of several datasets, in one token format.
+
+    It does not share its members' registered training tasks, since what leaks from a dataset
+    depends on the others in the mixture.
+    """
+    sources = [
+        CorpusSource(member, data_dir, SPLITS_BY_SUFFIX["train"], whole_pieces=False)
+        for member in members
+    ]
+    record_steps = []
+    if options.augmentation.uses_stems:
+        record_steps.append(_require_stems_fn(sources))
+    record_steps.append(LeakFilter(sources))
+
+    def training_task(dataset: str, source: seqio.DataSource) -> seqio.Task:
+        full_name = _name(dataset, options, "train")
+        return make_task(full_name, source, options, training=True, record_steps=record_steps)
+
+    if recipe is not None:
+        put(training_task(name, recipes.RecipeSource(sources, recipe)))
+    elif options.augmentation.across_datasets:
+        put(training_task(name, mixtures.PooledSource(sources)))
     else:
-        tasks = [
-            make_task(_name(member, options, "train"), source, options, True, checks)
-            for member, source in zip(members, sources, strict=True)
-        ]
-        put(seqio.Mixture(_name(name, options, "train"), tasks, mixtures.task_rate))
-    scored = [_name(member, options, "validation") for member in members]
-    put(seqio.Mixture(_name(name, options, "eval"), scored, 1))
+        tasks = [training_task(source.name, source) for source in sources]
+        put(seqio.Mixture(_name(name, options, "train"), tasks, default_rate=mixtures.task_rate))
+    _add_eval_mixture(name, members, options)
 
 
-def _stem_check(sources: Sequence[CorpusSource]) -> Callable[[Any], Any]:
-    def check(dataset: Any) -> Any:
+def _add_eval_mixture(name: str, datasets: list[str], options: TaskOptions) -> None:
+    """Registers the mixture that is scored during training. It holds no test pieces."""
+    validation_tasks = [_name(dataset, options, "validation") for dataset in datasets]
+    put(seqio.Mixture(_name(name, options, "eval"), validation_tasks, default_rate=1))
+
+
+def _require_stems_fn(sources: Sequence[CorpusSource]) -> graph.Preprocessor:
+    """Returns a step that raises InputError unless some dataset was built with stems."""
+
+    def require_stems(dataset: tf.data.Dataset) -> tf.data.Dataset:
         if not any(source.dataset.metadata["has_stems"] for source in sources):
             raise InputError(f"{sources[0].dataset.folder} holds no stems; build it with --stems")
         return dataset
 
-    return check
+    return require_stems
 
 
 def _name(dataset: str, options: TaskOptions, suffix: str) -> str:
-    return task_name(dataset, options.encoding, options.vocab_config, suffix)
-
-
-def put(provider: seqio.Task | seqio.Mixture) -> None:
-    """Replaces whatever has its name."""
-    seqio.TaskRegistry.remove(provider.name)
-    seqio.MixtureRegistry.remove(provider.name)
-    registry = seqio.TaskRegistry if isinstance(provider, seqio.Task) else seqio.MixtureRegistry
-    registry.add_provider(provider.name, provider)
+    """Returns the name of a dataset's task or mixture with these options."""
+    return task_name(dataset, suffix=suffix, token_format=options.token_format)

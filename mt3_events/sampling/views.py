@@ -27,7 +27,7 @@ class View(Sequence[Any]):
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return [self[at] for at in range(len(self))[index]]
-        at = position(index, len(self))
+        at = checked_index(index, len(self))
         at = at if self.indices is None else int(self.indices[at])
         source = bisect.bisect(self._edges, at) - 1
         return self.sources[source][at - self._edges[source]]
@@ -47,7 +47,7 @@ class View(Sequence[Any]):
         return joined if self.indices is None else joined[self.indices]
 
 
-def position(index: Any, size: int) -> int:
+def checked_index(index: Any, size: int) -> int:
     if not -size <= (index := operator.index(index)) < size:
         raise IndexError(f"There is no item {index} among {size}")
     return int(index % size)

@@ -23,7 +23,7 @@ def mixture(tmp_path_factory):
     return seqio.get_mixture_or_task("both_notes_ties_vb1_train")
 
 
-def test_no_dataset_trains_on_what_another_evaluates(mixture, capsys):
+def test_no_dataset_trains_on_what_another_evaluates(mixture, caplog):
     more = ["piece_id", "first_frame"]
     dataset = mixture.get_dataset(
         building.LENGTHS, seed=0, shuffle=False, passthrough_features=more
@@ -33,7 +33,7 @@ def test_no_dataset_trains_on_what_another_evaluates(mixture, capsys):
     assert (
         min(frame for piece, frame in found if piece == b"train/part") > tune(2, 40).duration * 125
     )
-    assert "all of one/train/leak, for two/validation/v" in capsys.readouterr().err
+    assert "all of one/train/leak, for two/validation/v" in caplog.text
 
 
 def test_rates_follow_the_seconds(mixture):
