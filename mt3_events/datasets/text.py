@@ -20,7 +20,7 @@ from mt3_events.datasets.builder import Info, Inputs, ReplacingBuilder
 from mt3_events.stored import built
 from mt3_events.stored.dataset_names import check_name
 from mt3_events.texts import cleaning, text_parts
-from mt3_events.texts.text_options import TextOptions
+from mt3_events.texts.text_options import TextOptions, option_files
 
 _Splits = list[tuple[tfds.core.SplitInfo, dict[str, Any]]]
 
@@ -91,7 +91,7 @@ class DedupText(ReplacingBuilder):
             parts = found = text_parts.find_parts([root], options.text_key, skipped)
             paths = text_parts.paths(found)
         settings = dataclasses.asdict(options)
-        inputs = Inputs([settings, [p.split for p in parts]], [*paths, *options.files()])
+        inputs = Inputs([settings, [p.split for p in parts]], [*paths, *option_files(options)])
         if not self._is_up_to_date(inputs, download_config):
             with self._drafting(inputs, download_config) as (draft, pool):
                 interleaved = source is not None and not source.disable_shuffling

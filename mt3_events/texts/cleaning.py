@@ -1,193 +1,160 @@
-"""Plans what each part of a collection loses, and cuts it.
+"""Plans which spans each part of a collection of documents loses.
 
-Evaluation splits are searched first, so that train loses what it shares with them.
+Each part is read once and saved as blocks for the search. The evaluation splits come first in the
+search, so a passage that train shares with them counts as a repeat in train. They themselves lose
+nothing. With a byterange file, its ranges take the place of the search.
 """
 
-import collections
 import dataclasses
 import functools
 import itertools
-import zlib
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from mt3_events.base import workers
-from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
 from mt3_events.base.splits import split_in
-from mt3_events.base.workers import Workers
-from mt3_events.dedup import documents
-from mt3_events.dedup.documents import Contents
+from mt3_events.base.workers import Saved, Workers
+from mt3_events.dedup import documents as packing
 from mt3_events.dedup.repeats import Repeats
 from mt3_events.dedup.search import Search
-from mt3_events.texts import byteranges, units
+from mt3_events.texts import byterange_plan, units
+from mt3_events.texts.byterange_plan import ReadingOrder
+from mt3_events.texts.text_counts import Counts as Counts
+from mt3_events.texts.text_counts import table as table
+from mt3_events.texts.text_counts import totals as totals
+from mt3_events.texts.text_jobs import Job, extend_checksum
 from mt3_events.texts.text_options import TextOptions
 from mt3_events.texts.text_parts import Part
 
-_PROBES, _PROBE_BYTES = 32, 40
-COUNTS = ("documents", "changed", "emptied", "bytes", "repeated", "removed")
-Counts = collections.Counter[str]
-# Takes the number of documents in each part. Returns the order in which another tool reads them.
-Order = Callable[[list[int]], np.ndarray]
+
+@dataclasses.dataclass(frozen=True)
+class _SavedBlock:
+    """A block in a scratch file, with what the search must know without loading it."""
+
+    saved: Saved
+    num_symbols: int
+    bytes_per_symbol: int
 
 
-@dataclasses.dataclass
-class Job:
-    """A part and the spans that it loses. `counts` is whole once `documents` has ended."""
+@dataclasses.dataclass(frozen=True)
+class _StagedPart:
+    """A part that has been read: its job, still without spans, and its blocks."""
 
-    part: Part
-    options: TextOptions
-    checksum: int
-    contents: list[Contents]
-    results: list[np.ndarray] = dataclasses.field(default_factory=list)
-    counts: Counts = dataclasses.field(default_factory=collections.Counter)
+    job: Job
+    blocks: list[_SavedBlock]
 
-    def documents(self) -> Iterator[tuple[bytes, Any]]:
-        """Yields each document's new text with its old record."""
-        found, checksum = documents.unpack(self.contents, self.results), 0
-        for text, record in self.part.documents():
-            checksum, spans = _checksum(text, checksum), next(found, [])
-            left = units.cut(text, spans, self.options.tokenizer)
-            emptied, repeated = bool(text and not left), sum(stop - first for first, stop in spans)
-            values = (1, left != text, emptied, len(text), repeated, len(text) - len(left))
-            self.counts.update(dict(zip(COUNTS, map(int, values), strict=True)))
-            if not (emptied and self.options.drop_empty):
-                yield left, record
-        if checksum != self.checksum:
-            raise InputError(f"{self.part.name} changed while it was read; run this again")
-
-
-def is_evaluation(split: str) -> bool:
-    return split_in(split) not in (None, "train")
+    @property
+    def split(self) -> str:
+        return self.job.part.split
 
 
 def plan(
-    parts: Sequence[Part], options: TextOptions, pool: Workers, order: Order | None = None
+    parts: Sequence[Part], options: TextOptions, pool: Workers, order: ReadingOrder | None = None
 ) -> tuple[list[Job], list[str]]:
-    """Returns a job for each part, and warnings."""
+    """Works out what each part loses.
+
+    Args:
+        parts: The documents, in order.
+        options: What counts as a repeat.
+        pool: The workers that read and search.
+        order: The order in which the maker of a byterange file read the training documents. By
+            default it is that of the parts.
+
+    Returns:
+        A job for each part, and a warning for each two evaluation splits that share text.
+
+    Raises:
+        InputError: A part cannot be read, or the byterange file belongs to other data.
+    """
     search = Search(options.min_length, pool, options.memory_budget)
     stage = functools.partial(_stage, options, search.block_size, pool.folder)
-    staged = list(bar("Reading", "part", pool.map(stage, parts), len(parts)))
-    jobs = [job for job, _ in staged]
-    training = [job for job in jobs if not is_evaluation(job.part.split)]
-    held_out = [row for row in staged if is_evaluation(row[0].part.split)]
-    warnings = []
+    staged_parts = list(bar("Reading", "part", pool.map(stage, parts), len(parts)))
+    jobs = [staged.job for staged in staged_parts]
+    training = [staged for staged in staged_parts if not _is_evaluation(staged.split)]
+    evaluation = [staged for staged in staged_parts if _is_evaluation(staged.split)]
+
     if options.size_file and options.byterange_file:
-        _apply_ranges(training, jobs, options.size_file, options.byterange_file, order)
+        training_jobs = [staged.job for staged in training]
+        byterange_plan.assign(training_jobs, options.size_file, options.byterange_file, order)
+        byterange_plan.check_repeated(training_jobs, jobs, options.byterange_file)
+        warnings = []
     else:
-        ordered = [*held_out, *(row for row in staged if not is_evaluation(row[0].part.split))]
-        _search(search, ordered, Repeats(options.keep))
-        splits = list(dict.fromkeys(job.part.split for job, _ in held_out))
-        for one, other in itertools.combinations(splits, 2):
-            warnings += _overlap(held_out, one, other, options, pool)
-    for job, _ in held_out:
-        job.contents, job.results = [], []
+        _assign_repeats(search, evaluation + training, Repeats(options.keep))
+        warnings = list(_overlap_warnings(evaluation, options, pool))
+
+    # Evaluation splits are left whole.
+    for staged in evaluation:
+        staged.job.contents = []
+        staged.job.results = []
     return jobs, warnings
 
 
-_Staged = tuple[Job, list[tuple[workers.Saved, int, int]]]
+def _is_evaluation(split: str) -> bool:
+    return split_in(split) not in (None, "train")
 
 
-def _stage(options: TextOptions, block_size: int, folder: str, part: Part) -> _Staged:
-    """Saves a part's blocks, each with its size and its symbols' size."""
-    job, blocks = Job(part, options, 0, []), []
+def _stage(options: TextOptions, block_size: int, folder: str, part: Part) -> _StagedPart:
+    """Reads a part, takes its checksum, and saves its blocks in the scratch folder."""
+    job = Job(part, options)
 
-    def symbols() -> Iterator[Any]:
+    def read_symbols() -> Iterator[bytes | np.ndarray]:
         for text, _ in part.documents():
-            job.checksum = _checksum(text, job.checksum)
+            job.checksum = extend_checksum(job.checksum, text)
             yield units.symbols(text, options.tokenizer)
 
     if options.size_file:
-        job.contents.append(Contents(0, np.cumsum([0, *map(len, symbols())])))
-        return job, []
-    for block, contents in documents.pack(symbols(), options.min_length, block_size):
+        # Nothing is searched, so the part counts as one block, of which only the edges are kept.
+        edges = np.cumsum([0, *map(len, read_symbols())])
+        job.contents.append(packing.Contents(skipped=0, edges=edges))
+        return _StagedPart(job, blocks=[])
+
+    blocks = []
+    for block, contents in packing.pack(read_symbols(), options.min_length, block_size):
         job.contents.append(contents)
-        blocks.append((*workers.save(folder, [block]), len(block.symbols), block.symbols.itemsize))
-    return job, blocks  # type: ignore[return-value]
+        (saved,) = workers.save(folder, [block])
+        blocks.append(_SavedBlock(saved, len(block.symbols), block.symbols.itemsize))
+    return _StagedPart(job, blocks)
 
 
-def _checksum(text: bytes, before: int) -> int:
-    return zlib.crc32(b"\xff", zlib.crc32(text, before))
-
-
-def _search(search: Search, staged: Sequence[_Staged], rule: Repeats) -> None:
-    for _, blocks in staged:
-        for block in blocks:
-            search.add_saved(*block)
+def _assign_repeats(search: Search, staged_parts: Sequence[_StagedPart], rule: Repeats) -> None:
+    """Searches the parts in this order, and gives each job the spans in its blocks."""
+    for staged in staged_parts:
+        for block in staged.blocks:
+            search.add_saved(block.saved, block.num_symbols, block.bytes_per_symbol)
     results = iter(search.run(rule))
-    for job, blocks in staged:
-        job.results = [next(results) for _ in blocks]
+    for staged in staged_parts:
+        staged.job.results = [next(results) for _ in staged.blocks]
 
 
-def _overlap(
-    staged: Sequence[_Staged], one: str, other: str, options: TextOptions, pool: Workers
-) -> list[str]:
-    first, second = ([row for row in staged if row[0].part.split == s] for s in (one, other))
-    rule = Repeats(within=sum(len(blocks) for _, blocks in first))
-    _search(Search(options.min_length, pool, options.memory_budget), first + second, rule)
-    found = [s for job, _ in second for s in documents.unpack(job.contents, job.results) if s]
-    size = sum(stop - start for spans in found for start, stop in spans)
-    text = (
-        f"{size:,} {'tokens' if options.tokenizer else 'bytes'} in {len(found):,} documents of "
-        f"{other} are also in {one}. Both are left as they are."
-    )
-    return [text] if found else []
+def _overlap_warnings(
+    evaluation: Sequence[_StagedPart], options: TextOptions, pool: Workers
+) -> Iterator[str]:
+    """Yields a warning for each two evaluation splits that share text."""
+    unit = "tokens" if options.tokenizer else "bytes"
+    splits = dict.fromkeys(staged.split for staged in evaluation)
+    for earlier_split, later_split in itertools.combinations(splits, 2):
+        earlier = [staged for staged in evaluation if staged.split == earlier_split]
+        later = [staged for staged in evaluation if staged.split == later_split]
+        shared_lengths = _shared_lengths(earlier, later, options, pool)
+        if shared_lengths:
+            yield (
+                f"{sum(shared_lengths):,} {unit} in {len(shared_lengths):,} documents of "
+                f"{later_split} are also in {earlier_split}. Both are left as they are."
+            )
 
 
-def _apply_ranges(
-    training: list[Job], jobs: list[Job], size_file: str, byterange_file: str, order: Order | None
-) -> None:
-    lengths = [np.diff(job.contents[0].edges) for job in training]
-    sizes = [len(some) for some in lengths]
-    every = np.concatenate([np.zeros(0, np.int64), *lengths])
-    read = order(sizes) if order else np.arange(len(every))
-    document, spans = byteranges.read(size_file, byterange_file, every[read])
-    document, first = read[document], 0
-    for job, size in zip(training, sizes, strict=True):
-        own = (document >= first) & (document < first + size)
-        found = spans[own] + job.contents[0].edges[document[own] - first, None]
-        job.results, first = [found[np.argsort(found[:, 0])]], first + size
-    _check_repeated(training, jobs, byterange_file, max(len(spans) // _PROBES, 1))
-
-
-def _check_repeated(training: list[Job], jobs: list[Job], path: str, every: int) -> None:
-    """Offsets alone cannot tell whose ranges they are, but the right ones hold repeated text."""
-    size = min(_PROBE_BYTES, jobs[0].options.min_length)
-    marked = (
-        (text, span)
-        for job in training
-        for (text, _), spans in zip(
-            job.part.documents(), documents.unpack(job.contents, job.results), strict=False
-        )
-        for span in spans
-    )
-    sample = itertools.islice(marked, 0, None, every)
-    ends = ((text[a : a + size], text[b - size : b]) for text, (a, b) in sample if b - a >= size)
-    probes = dict.fromkeys(itertools.chain.from_iterable(ends), 0)
-    for text, _ in itertools.chain.from_iterable(job.part.documents() for job in jobs):
-        for probe in list(probes):
-            if (at := text.find(probe)) >= 0:
-                probes[probe] += 1 + (text.find(probe, at + 1) >= 0)
-                if probes[probe] > 1:
-                    del probes[probe]
-    if probes:
-        raise InputError(
-            f"{path} belongs to other data: it marks text that occurs only once, such as "
-            f"{next(iter(probes)).decode(errors='replace')!r}"
-        )
-
-
-def totals(counts: Sequence[tuple[str, Counts]]) -> dict[str, dict[str, int]]:
-    """Adds up the counts of parts by split."""
-    summed = collections.defaultdict[str, Counts](collections.Counter)
-    for split, some in counts:
-        summed[split].update(some)
-    return {split: {name: some[name] for name in COUNTS} for split, some in summed.items()}
-
-
-def table(splits: dict[str, dict[str, int]]) -> str:
-    rows = [f"{'split':<12}" + "".join(f"{name:>14}" for name in COUNTS)]
-    rows += [f"{s:<12}" + "".join(f"{c[name]:>14,}" for name in COUNTS) for s, c in splits.items()]
-    return "\n".join(rows)
+def _shared_lengths(
+    earlier: list[_StagedPart], later: list[_StagedPart], options: TextOptions, pool: Workers
+) -> list[int]:
+    """Returns how much is shared, for each document of `later` that has text of `earlier`."""
+    search = Search(options.min_length, pool, options.memory_budget)
+    rule = Repeats(within=sum(len(staged.blocks) for staged in earlier))
+    _assign_repeats(search, earlier + later, rule)
+    return [
+        sum(stop - start for start, stop in spans)
+        for staged in later
+        for spans in staged.job.spans()
+        if spans
+    ]

@@ -1,8 +1,9 @@
-"""The units that lengths are counted in, and cutting in those units."""
+"""Turns text into the units that are searched, bytes or tokens, and cuts spans of those units."""
 
 import functools
 import os
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,68 +11,105 @@ from mt3_events.base import text_files
 from mt3_events.base.errors import InputError
 from mt3_events.dedup.documents import Spans
 
-# Takes text. Returns its ids, and the span of characters of each.
-_Tokenizer = Callable[[str], tuple[Sequence[int], Sequence[tuple[int, int]]]]
+# Takes text. Returns its token ids, and each token's span of characters.
+_Tokenize = Callable[[str], tuple[Sequence[int], Sequence[tuple[int, int]]]]
+
+# In UTF-8, every byte of a character but the first has the bits 10xxxxxx.
+_TOP_TWO_BITS = 0b1100_0000
+_CONTINUATION = 0b1000_0000
 
 
 def symbols(text: bytes, tokenizer: str | None) -> bytes | np.ndarray:
-    return np.array(_load(tokenizer)(text.decode())[0], np.int64) if tokenizer else text
+    """Returns the text's token ids if a tokenizer's file is named, and otherwise its bytes."""
+    if not tokenizer:
+        return text
+    ids, _ = _load(tokenizer)(text.decode())
+    return np.array(ids, np.int64)
 
 
 def cut(text: bytes, spans: Spans, tokenizer: str | None) -> bytes:
-    """Removes the spans. A character that lies only partly in one stays."""
+    """Removes sorted spans of `symbols` from a text. A character that is partly in one stays."""
     if not spans:
         return text
     if tokenizer:
-        characters = text.decode()
-        offsets = [(0, 0), *_load(tokenizer)(characters)[1], (len(characters),) * 2]
-        inside = [
-            (max(offsets[a][1], offsets[a + 1][0]), min(offsets[b][1], offsets[b + 1][0]))
-            for a, b in spans
-        ]
-        return "".join(characters[a:b] for a, b in _rest(inside, len(characters))).encode()
-
-    def boundary(at: int, step: int) -> int:
-        while 0 < at < len(text) and text[at] & 0xC0 == 0x80:
-            at += step
-        return at
-
-    inside = [(boundary(first, 1), boundary(stop, -1)) for first, stop in spans]
-    return b"".join(text[first:stop] for first, stop in _rest(inside, len(text)))
+        return _cut_tokens(text.decode(), spans, _load(tokenizer)).encode()
+    return _cut_bytes(text, spans)
 
 
-def _rest(spans: Spans, size: int) -> Spans:
-    edges = [0, *(edge for span in spans if span[0] < span[1] for edge in span), size]
-    return list(zip(edges[::2], edges[1::2], strict=True))
+def _cut_bytes(text: bytes, spans: Spans) -> bytes:
+    def is_inside_character(position: int) -> bool:
+        return 0 < position < len(text) and text[position] & _TOP_TWO_BITS == _CONTINUATION
+
+    removed = []
+    for start, stop in spans:
+        while is_inside_character(start):
+            start += 1
+        while is_inside_character(stop):
+            stop -= 1
+        removed.append((start, stop))
+    return b"".join(text[start:stop] for start, stop in _kept_spans(removed, len(text)))
 
 
-def _load(path: str) -> _Tokenizer:
-    return _tokenizer(path, os.stat(path).st_ctime_ns)
+def _cut_tokens(text: str, spans: Spans, tokenize: _Tokenize) -> str:
+    # With an empty token at each end, every real one has two neighbours. Token i is at i + 1.
+    characters_of = [(0, 0), *tokenize(text)[1], (len(text), len(text))]
+    removed = []
+    for first_token, stop_token in spans:
+        _, previous_end = characters_of[first_token]
+        start, _ = characters_of[first_token + 1]
+        _, end = characters_of[stop_token]
+        next_start, _ = characters_of[stop_token + 1]
+        # Several tokens can share a character, which stays if one of them does.
+        removed.append((max(start, previous_end), min(end, next_start)))
+    return "".join(text[start:stop] for start, stop in _kept_spans(removed, len(text)))
+
+
+def _kept_spans(removed: Spans, length: int) -> Spans:
+    """Returns the spans from 0 to `length` that lie between the removed ones."""
+    kept = []
+    kept_start = 0
+    for start, stop in removed:
+        if start < stop:
+            kept.append((kept_start, start))
+            kept_start = stop
+    kept.append((kept_start, length))
+    return kept
+
+
+def _load(path: str) -> _Tokenize:
+    """Returns the tokenizer in a file, which is read again only if it has changed."""
+    return _load_cached(path, os.stat(path).st_ctime_ns)
 
 
 @functools.lru_cache(1)
-def _tokenizer(path: str, changed: int) -> _Tokenizer:
+def _load_cached(path: str, change_time: int) -> _Tokenize:
+    """Reads a tokenizer. `change_time` serves only as a key of the cache."""
     import sentencepiece
     import tokenizers
 
     try:
-        if not path.lower().endswith(".json"):
-            model = sentencepiece.SentencePieceProcessor(model_file=path)
-
-            def by_pieces(text: str) -> tuple[list[int], list[tuple[int, int]]]:
-                found = model.encode(text, return_type="offset_mapping")
-                return found["ids"], found["offsets"]
-
-            return by_pieces
-        tokenizer = tokenizers.Tokenizer.from_str(text_files.read(path))
+        if path.lower().endswith(".json"):
+            return _from_tokenizers(tokenizers.Tokenizer.from_str(text_files.read(path)))
+        return _from_sentencepiece(sentencepiece.SentencePieceProcessor(model_file=path))
     except Exception as error:  # tokenizers raises nothing narrower.
         raise InputError(f"{path} is no tokenizer.json or SentencePiece model: {error}") from None
+
+
+def _from_tokenizers(tokenizer: Any) -> _Tokenize:
     tokenizer.no_truncation()
     tokenizer.no_padding()
     tokenizer.post_processor = None  # It can trim the spaces from a token's span.
 
-    def by_tokens(text: str) -> tuple[list[int], list[tuple[int, int]]]:
-        found = tokenizer.encode(text, add_special_tokens=False)
-        return found.ids, found.offsets
+    def tokenize(text: str) -> tuple[list[int], list[tuple[int, int]]]:
+        encoding = tokenizer.encode(text, add_special_tokens=False)
+        return encoding.ids, encoding.offsets
 
-    return by_tokens
+    return tokenize
+
+
+def _from_sentencepiece(model: Any) -> _Tokenize:
+    def tokenize(text: str) -> tuple[list[int], list[tuple[int, int]]]:
+        encoding = model.encode(text, return_type="offset_mapping")
+        return encoding["ids"], encoding["offsets"]
+
+    return tokenize
