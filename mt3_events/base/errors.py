@@ -13,15 +13,17 @@ class InputError(ValueError):
 
 
 def check_count(name: str, value: object) -> None:
+    """Raises InputError unless the option `name` is a whole number from 1."""
     if not isinstance(value, numbers.Integral) or int(value) < 1:
         raise InputError(f"{name} must be a positive integer, not {value!r}")
 
 
-def check_version(found: object, known: int, subject: object = "it") -> None:
-    if found != known:
-        raise InputError(f"{subject} has format version {found}; upgrade mt3_events to read it")
+def check_version(stored: object, known: int, subject: object = "it") -> None:
+    """Raises InputError unless stored data has the format version that this release reads."""
+    if stored != known:
+        raise InputError(f"{subject} has format version {stored}; upgrade mt3_events to read it")
 
 
 def printable(text: object) -> str:
     """Escapes line breaks, terminal codes and undecodable bytes, which file names may hold."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(text))

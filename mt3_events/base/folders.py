@@ -9,6 +9,10 @@ from mt3_events.base.skipped import SkippedFiles
 
 
 def list_files(root: pathlib.Path, skipped: SkippedFiles) -> list[pathlib.PurePath]:
+    """Returns the sorted paths of the files below `root`, relative to it, without hidden ones.
+
+    A folder that cannot be listed is added to `skipped`.
+    """
     if not root.is_dir():
         state = "is a file" if root.exists() else "does not exist"
         raise InputError(f"{root} {state}; expected a folder")
@@ -16,17 +20,22 @@ def list_files(root: pathlib.Path, skipped: SkippedFiles) -> list[pathlib.PurePa
 
 
 def _walk(root: pathlib.Path, skipped: SkippedFiles) -> Iterator[pathlib.PurePath]:
-    """Yields relative paths. Follows links, except into a folder that they are in."""
+    """Yields relative paths. Links are followed, except into a folder that they are in."""
 
-    def unreadable(error: OSError) -> None:
+    def skip_folder(error: OSError) -> None:
         skipped.add(os.path.relpath(error.filename, root), f"cannot be listed: {error.strerror}")
 
-    for folder, folders, names in os.walk(root, onerror=unreadable, followlinks=True):
-        here = pathlib.Path(folder)
-        above = {path.resolve() for path in (here, *here.parents)}
-        folders[:] = [f for f in folders if _visible(f) and (here / f).resolve() not in above]
-        yield from (here.relative_to(root) / name for name in names if _visible(name))
+    for name, subfolders, files in os.walk(root, onerror=skip_folder, followlinks=True):
+        folder = pathlib.Path(name)
+        enclosing = {path.resolve() for path in (folder, *folder.parents)}
+        subfolders[:] = [
+            subfolder
+            for subfolder in filter(_is_visible, subfolders)
+            if (folder / subfolder).resolve() not in enclosing
+        ]
+        for file in filter(_is_visible, files):
+            yield folder.relative_to(root) / file
 
 
-def _visible(name: str) -> bool:
+def _is_visible(name: str) -> bool:
     return not name.startswith(".") and name != "__MACOSX"
