@@ -15,7 +15,7 @@ NOTES, CROWD = 1000, 1000
 
 
 def pairs(root):
-    return {frozenset((pair["a"], pair["b"])) for pair in audit(root).to_dict()["pairs"]}
+    return {frozenset((pair["a"], pair["b"])) for pair in audit(root).to_json()["pairs"]}
 
 
 def disguised(folder):

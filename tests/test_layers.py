@@ -1,27 +1,43 @@
-"""Imports point down the table in docs/architecture.md."""
+"""The layout that docs/architecture.md describes."""
 
 import ast
-import pathlib
+import collections
+import re
 
-import mt3_events
 from tests.support.building import python
+from tests.support.manual import ROOT
 
-PACKAGE = pathlib.Path(mt3_events.__file__).parent
-LAYERS = [
-    ["errors", "event_codec", "note_codec", "progress", "tables", "text_files", "workers"],
-    ["notes"],
-    ["corpora", "dedup", "texts", "bpe", "metrics", "sampling", "stored", "reports", "__init__"],
-    ["preprocessors", "run_length_encoding", "spectrograms", "vocabularies"],
-    ["datasets"],
-    ["transcription", "tasks", "feature_converters", "gin"],
-    ["training"],
-    ["cli", "__main__"],
-]
-LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
-HEAVY = {"tensorflow": 3, "seqio": 3, "tensorflow_datasets": 4, "jax": 6, "flax": 6, "t5x": 6}
+PACKAGE = ROOT / "mt3_events"
+FILES = [*PACKAGE.rglob("*.py"), *(PACKAGE / "tasks").glob("*.py")]
+MT3_NAMES = {"event_codec", "run_length_encoding", "spectrograms", "vocabularies"}
+# Each has a level of its own, and imports only from those before it.
+ORDER = """
+    base event_codec notes audio tokens __init__ dedup augmentation bpe metrics texts corpora
+    curation stored sampling datasets spectrograms preprocessors vocabularies run_length_encoding
+    feature_converters pipeline tasks gin training cli __main__
+"""
+LEVEL = {name: level for level, name in enumerate(ORDER.split())}
+# These also do not import each other.
+APART = [{"audio", "tokens"}, {"dedup", "augmentation"}, {"bpe", "metrics", "texts", "corpora"}]
+LOWEST_USER = {
+    "tensorflow": "datasets",
+    "tensorflow_datasets": "datasets",
+    "seqio": "preprocessors",
+    "t5": "pipeline",
+    "jax": "training",
+    "flax": "training",
+    "t5x": "training",
+}
+# Its records are TensorFlow's messages. It imports it only when it reads one.
+EXCEPTIONS = {("magenta.py", "tensorflow")}
 
 
-def imported(path):
+def subject_of(path):
+    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+
+
+def imports(path):
+    """Yields the parts of each dotted name that a file imports, wherever in the file."""
     for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
@@ -29,14 +45,51 @@ def imported(path):
             yield from ([*node.module.split("."), alias.name] for alias in node.names)
 
 
+def may_import(subject, other):
+    are_apart = any({subject, other} <= group for group in APART)
+    return subject == other or (LEVEL[other] < LEVEL[subject] and not are_apart)
+
+
+def test_every_folder_has_a_level():
+    assert set(map(subject_of, FILES)) == set(LEVEL)
+
+
 def test_imports_point_down():
-    upward = []
-    for path in [*PACKAGE.rglob("*.py"), *(PACKAGE / "tasks").glob("*.py")]:
-        level = LEVEL[path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
-        for top, *rest in imported(path):
-            if (LEVEL[rest[0]] if top == "mt3_events" else HEAVY.get(top, 0)) > level:
-                upward.append((path.name, top, *rest))
-    assert upward == []
+    upward = {
+        (path.name, name[1])
+        for path in FILES
+        for name in imports(path)
+        if name[0] == "mt3_events" and not may_import(subject_of(path), name[1])
+    }
+    assert upward == set()
+
+
+def test_heavy_libraries_stay_in_the_upper_folders():
+    too_low = {
+        (path.name, library)
+        for path in FILES
+        for library, *_ in imports(path)
+        if LEVEL[subject_of(path)] < LEVEL[LOWEST_USER.get(library, "base")]
+    }
+    assert too_low == EXCEPTIONS
+
+
+def test_only_released_import_paths_lie_loose():
+    loose = {path.stem for path in PACKAGE.glob("*.py")} - {"__init__", "__main__"}
+    assert loose == MT3_NAMES | {"feature_converters"}
+
+
+def test_file_names_are_unique():
+    counts = collections.Counter(path.name for path in set(FILES))
+    assert [name for name, count in counts.items() if count > 1] == ["__init__.py"]
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`([\w/]+\.(?:py|jinja))`", (ROOT / "docs/architecture.md").read_text())
+    assert len(named) > 20
+    assert [
+        name for name in named if not ((PACKAGE / name).exists() or (ROOT / name).exists())
+    ] == []
 
 
 def test_the_package_and_the_command_start_without_tensorflow():

@@ -1,8 +1,6 @@
 """Runs what the manual shows, and holds its list of public names to the code."""
 
-import contextlib
 import glob
-import importlib
 import re
 import shlex
 import shutil
@@ -10,23 +8,10 @@ import shutil
 import pytest
 
 from mt3_events.cli.main import main
-from mt3_events.corpora import layouts
-from tests.support import building, texts, tokenizing
+from tests.support import building, interface
 from tests.support.manual import ROOT, blocks
 
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))]
-
-
-@pytest.fixture(scope="module")
-def home(demo_corpus, tmp_path_factory):
-    """The files and the dataset that the pages speak of."""
-    folder = tmp_path_factory.mktemp("manual")
-    shutil.copytree(demo_corpus, folder / "music")
-    texts.write(folder / "texts/a.jsonl", [texts.words(0, 300)] * 2)
-    tokenizing.train(folder / "tokenizer.json", "pairs")
-    (folder / "words.txt").write_text("中文\n", "utf-8")
-    building.build(folder / "music", folder / "data")
-    return folder
 
 
 def run(command):
@@ -43,10 +28,7 @@ def run(command):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)])
-def test_commands_and_snippets(page, home, monkeypatch):
-    monkeypatch.chdir(home)
-    monkeypatch.setenv("TFDS_DATA_DIR", str(home / "data"))
-    monkeypatch.setattr(layouts, "_LAYOUTS", dict(layouts._LAYOUTS))
+def test_commands_and_snippets(page, at_home):
     shutil.rmtree("model", ignore_errors=True)
     for language, text in blocks(page):
         if language == "python":
@@ -73,12 +55,6 @@ def test_links():
 
 def test_every_public_name_is_listed():
     rows = re.findall(r"^\| `(\S+)` \| (.*) \|", (ROOT / "docs/api.md").read_text(), re.M)
-    files = [*ROOT.glob("mt3_events/**/*.py"), *ROOT.glob("tasks/*.py")]
-    assert len(rows) == len({path.resolve() for path in files if "\n__all__" in path.read_text()})
-    for module, names in rows:
-        with (
-            contextlib.suppress(ModuleNotFoundError)
-            if ".training." in module
-            else contextlib.nullcontext()
-        ):
-            assert re.findall(r"`(\w+)`", names) == importlib.import_module(module).__all__
+    listed = {module: re.findall(r"`(\w+)`", names) for module, names in rows}
+    modules = interface.public_modules()
+    assert listed == {module: interface.listed_names(file) for module, file in modules.items()}

@@ -2,9 +2,12 @@
 
 import argparse
 import dataclasses
+import importlib
+import sys
 from collections.abc import Callable
 from typing import Any
 
+from mt3_events.base.errors import InputError
 from mt3_events.notes.groupings import GROUPINGS
 from mt3_events.tokens.token_format import TokenFormat
 
@@ -48,6 +51,27 @@ def add_sustain(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--no-sustain", dest="sustain", action="store_false", help="ignore the sustain pedal"
     )
+
+
+def add_imports(parser: argparse.ArgumentParser) -> None:
+    """Adds `--imports`, whose value is for `import_modules`."""
+    parser.add_argument(
+        "--imports",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="a module that registers a layout",
+    )
+
+
+def import_modules(names: list[str]) -> None:
+    """Imports the user's modules, which may lie in the working directory."""
+    sys.path.append("")
+    for name in names:
+        try:
+            importlib.import_module(name)
+        except ImportError as error:
+            raise InputError(f"--imports {name}: {error}") from None
 
 
 def add_beam(parser: argparse.ArgumentParser) -> None:

@@ -1,19 +1,23 @@
-"""Find the copies and leaks in a folder of MIDI files, with no build and no audio."""
+"""Find the copies and leaks in a corpus, with no build."""
 
 import argparse
 import json
 import pathlib
 import sys
 
+from mt3_events.base import atomic, terminal
 from mt3_events.base.errors import InputError, printable
-from mt3_events.base.terminal import listing, reasons
 from mt3_events.cli import arguments
-from mt3_events.curation import report_page
-from mt3_events.curation.auditing import audit
+from mt3_events.curation.auditing import Audit, audit
+from mt3_events.curation.report_page import render_page
+from mt3_events.curation.shared_music import HEADINGS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", type=pathlib.Path, help="the folder to search")
+    """Declares the command's arguments."""
+    parser.add_argument(
+        "folder", metavar="DIR", type=pathlib.Path, help="the folder to search, or a manifest"
+    )
     parser.add_argument("--json", action="store_true", help="print every pair as JSON")
     parser.add_argument(
         "--html",
@@ -22,28 +26,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="where to write the report (default: %(default)s)",
     )
-    parser.add_argument(
-        "--layout", help="compare the pieces of this layout, or of auto, as a build does"
-    )
+    parser.add_argument("--layout", help="as for build; by default it is recognised")
     arguments.add_beam(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    """Prints the pairs, and writes the page."""
     if args.html.suffix.lower() not in (".html", ".htm") or not args.html.parent.is_dir():
         raise InputError(f"--html {args.html}: expected a .html file in an existing folder")
     result = audit(args.folder.expanduser(), args.beam, args.layout)
-    size, skipped = f"{result.pieces:,} pieces", reasons(result.skipped)
+    terminal.warn({"Warnings": result.report.warnings}, in_report=False)
+    size = f"{result.num_pieces:,} pieces"
     if args.json:
-        print(json.dumps(result.to_dict(), indent=1))
+        print(json.dumps(result.to_json(), indent=1))
     else:
         print(size)
-        for kind, heading in report_page.KINDS.items():
-            pairs = [overlap.facts for overlap in result.found if overlap.facts["kind"] == kind]
-            lines = [f"{pair['a']} and {pair['b']}: {report_page.likeness(pair)}" for pair in pairs]
-            print(listing(heading, lines))
-        print(listing("Skipped", skipped))
+        _print_pairs(result)
+
     title = f"Audit of {printable(args.folder.resolve().name)}"
-    args.html.write_text(
-        report_page.page(title, [size], result.found, {"Skipped": skipped}), "utf-8"
-    )
+    lists = {"Skipped": result.report.skipped.lines()}
+    atomic.write_text(args.html, render_page(title, [size], result.shared, lists))
     print(f"Report: {args.html}", file=sys.stderr if args.json else sys.stdout)
+
+
+def _print_pairs(result: Audit) -> None:
+    for kind, heading in HEADINGS.items():
+        pairs = [pair for pair in result.shared if pair.kind == kind]
+        lines = [f"{pair.a.id} and {pair.b.id}: {pair.likeness}" for pair in pairs]
+        print(terminal.listing(heading, lines))
+    print(terminal.listing("Skipped", result.report.skipped.lines()))

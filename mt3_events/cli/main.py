@@ -24,9 +24,14 @@ _COMMANDS = {
     "transcribe": transcribe,
     "score": score,
 }
+# The exit statuses that a shell gives for these signals.
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
 
 
 class _Parser(argparse.ArgumentParser):
+    """Answers a mistake with one line, instead of the whole usage."""
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {printable(message)} (see {self.prog} --help)\n")
 
@@ -57,6 +62,7 @@ def _printing_logs() -> Iterator[None]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command, and returns the exit status."""
     parser = _Parser(prog="mt3-events", description="Data for MT3-style music transcription.")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, module in _COMMANDS.items():
@@ -70,12 +76,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             _COMMANDS[args.command].run(args)
         sys.stdout.flush()
     except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return _BROKEN_PIPE
     except (InputError, OSError) as error:
         message = error.message if isinstance(error, InputError) else error
         print(f"mt3-events {args.command}: {printable(message)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED
     return 0

@@ -1,44 +1,59 @@
-"""The options of a build, and the rule for datasets' names."""
+"""The options of a build. Each field is a key of `CorpusConfig` and a flag of `build`."""
 
 import dataclasses
 import os
+import pathlib
 import unicodedata
 from collections.abc import Sequence
 
 from mt3_events.base.errors import InputError
+from mt3_events.base.option_fields import option
 
 DEDUP_MODES = ("leaks", "pieces", "passages", "off")
+_SHARE_HELP = "the share for {} where DIR has no splits (default: %(default)s)"
 
 
-@dataclasses.dataclass(frozen=True)
+# Not frozen, since `CorpusConfig` also inherits from TFDS's config, which is not.
+@dataclasses.dataclass(eq=False, kw_only=True)
 class BuildOptions:
-    """See `CorpusConfig`, which has these fields."""
+    """How a corpus is read, split and cleaned. `CorpusConfig` describes the fields."""
 
-    layout: str = "auto"
-    dedup: str = "leaks"
-    sustain: bool = True
-    strict: bool = False
-    validation_share: float = 0.1
-    test_share: float = 0.1
-    as_published: bool = False
-    exclude: Sequence[str] = ()
-    soundfont: str | None = None
-    stems: bool = False
+    layout: str = option("auto", "such as folder, manifest or cerberus4 (default: %(default)s)")
+    dedup: str = option("leaks", "what train loses (default: %(default)s)", choices=DEDUP_MODES)
+    sustain: bool = option(True, "ignore the sustain pedal", flag="--no-sustain")
+    strict: bool = option(False, "fail instead of skipping a file")
+    validation_share: float = option(0.1, _SHARE_HELP.format("validation"), metavar="P")
+    test_share: float = option(0.1, _SHARE_HELP.format("test"), metavar="P")
+    as_published: bool = option(False, "correct and map no labels")
+    exclude: Sequence[str] = option((), "pieces or stems to leave out", metavar="ID")
+    soundfont: str | None = option(None, "render MIDI that has no audio", metavar="F")
+    stems: bool = option(False, "store stems too, for augmentation")
 
     def __post_init__(self) -> None:
         if self.dedup not in DEDUP_MODES:
             raise InputError(f"dedup is {self.dedup!r}; choose from {', '.join(DEDUP_MODES)}")
+        for field in dataclasses.fields(BuildOptions):
+            value = getattr(self, field.name)
+            if isinstance(field.default, bool) and not isinstance(value, bool):
+                raise InputError(f"{field.name} is {value!r}; it must be true or false")
+        self._check_shares()
+
+        # One spelling for equal options, so that a dataset is not built again for another.
         ids = [self.exclude] if isinstance(self.exclude, str) else self.exclude
-        object.__setattr__(
-            self, "exclude", tuple(sorted({unicodedata.normalize("NFC", str(i)) for i in ids}))
-        )
-        object.__setattr__(self, "soundfont", self.soundfont and os.fspath(self.soundfont))
-        for name in ("sustain", "strict", "as_published", "stems"):
-            if not isinstance(value := getattr(self, name), bool):
-                raise InputError(f"{name} is {value!r}; it must be true or false")
+        self.exclude = tuple(sorted({unicodedata.normalize("NFC", str(name)) for name in ids}))
+        if self.soundfont:
+            self.soundfont = os.fspath(self.soundfont)
+
+    def _check_shares(self) -> None:
         shares = (self.validation_share, self.test_share)
-        if not all(isinstance(s, int | float) and s >= 0 for s in shares) or sum(shares) >= 1:
+        are_shares = all(isinstance(share, int | float) and share >= 0 for share in shares)
+        if not are_shares or sum(shares) >= 1:
             raise InputError(
-                f"The validation and test shares are {shares[0]!r} and {shares[1]!r}; "
-                "they must be at least 0 and add up to less than 1"
+                f"The validation and test shares are {self.validation_share!r} and "
+                f"{self.test_share!r}; they must be at least 0 and add up to less than 1"
             )
+
+
+def soundfont_path(options: BuildOptions) -> pathlib.Path | None:
+    """Returns the soundfont's file, if the build renders."""
+    return pathlib.Path(options.soundfont).expanduser() if options.soundfont else None

@@ -1,4 +1,4 @@
-"""A piece, before and after its files are read."""
+"""`Source`: the files of one piece, and how they are read."""
 
 import dataclasses
 import pathlib
@@ -18,10 +18,10 @@ class Source:
 
     Attributes:
         id: The piece's name, unique in its corpus.
-        audio: None for a piece that has only notes.
+        audio: Its audio file, or None for a piece that has only notes.
         labels: A MIDI file, or a table of notes.
         split: `train`, `validation`, `test`, or None where the corpus does not say.
-        family: Shared by the declared variants of one piece, such as two microphones.
+        family: A name that the declared variants of one piece share, such as two microphones.
         program: Replaces that of every note. 128 is drums.
         semitones: Added to every pitch.
         corrections: What the report says was changed in the labels.
@@ -39,33 +39,68 @@ class Source:
 
     @property
     def has_audio(self) -> bool:
+        """Whether `read_audio` gives samples."""
         return self.audio is not None
 
     def files(self) -> list[pathlib.Path]:
-        """Every file that is read, so that a change to one is noticed."""
+        """Lists every file that is read, so that a change to one is noticed.
+
+        Returns:
+            The whole paths.
+        """
         return [file for file in (self.labels, self.audio) if file]
 
     def read_labels(self, sustain: bool) -> Notes:
-        """Returns the notes as the file has them. Raises `InputError` to skip the piece."""
+        """Reads the notes as the file has them.
+
+        Args:
+            sustain: Whether the sustain pedal lengthens notes.
+
+        Returns:
+            The notes, in seconds from the start of the audio.
+
+        Raises:
+            InputError: The file cannot be read. A build then skips the piece.
+        """
         if self.labels.suffix.lower() in MIDI_SUFFIXES:
             return read_midi(self.labels, sustain)
         return read_note_table(self.labels)
 
     def read_notes(self, sustain: bool) -> Notes:
-        """Returns the labels, with `program` and `semitones` applied."""
+        """Reads the labels, and applies `program` and `semitones`.
+
+        Args:
+            sustain: Whether the sustain pedal lengthens notes.
+
+        Returns:
+            The notes that a build stores.
+        """
         notes = self.read_labels(sustain)
-        if self.program is not None:
-            notes = notes.replace(program=self.program % DRUMS, is_drum=self.program == DRUMS)
+        if self.program == DRUMS:
+            notes = notes.replace(program=0, is_drum=True)
+        elif self.program is not None:
+            notes = notes.replace(program=self.program, is_drum=False)
         if self.semitones:
             notes = notes.replace(pitch=np.clip(notes.pitch + self.semitones, 0, 127))
         return notes
 
     def read_audio(self) -> np.ndarray | None:
-        """Returns float32 samples at 16 kHz."""
+        """Reads the piece's sound.
+
+        Returns:
+            float32 [samples] at 16 kHz, or None if it has no audio.
+
+        Raises:
+            InputError: The file cannot be read. A build then skips the piece.
+        """
         return read_audio(self.audio) if self.audio else None
 
     def read_stems(self) -> list[np.ndarray]:
-        """Returns the samples of the notes' track 0, 1 and so on, where a corpus has them."""
+        """Reads the sound of each track alone, where a corpus has that.
+
+        Returns:
+            float32 [samples] at 16 kHz for the notes' track 0, 1 and so on, or an empty list.
+        """
         return []
 
 
@@ -81,20 +116,30 @@ class Ensemble(Source):
 
     @property
     def has_audio(self) -> bool:
+        """Whether there is a mix, or audio for every part."""
         return self.audio is not None or all(part.has_audio for part in self.parts)
 
     def files(self) -> list[pathlib.Path]:
+        """Lists the files of the parts too."""
         return [*super().files(), *(file for part in self.parts for file in part.files())]
 
     def read_labels(self, sustain: bool) -> Notes:
-        parts = (part.read_notes(sustain).replace(track=n) for n, part in enumerate(self.parts))
-        return Notes.from_array(np.concatenate([notes.to_array() for notes in parts])).sorted()
+        """Reads each part's notes as a track."""
+        tracks = [
+            part.read_notes(sustain).replace(track=track).to_array()
+            for track, part in enumerate(self.parts)
+        ]
+        return Notes.from_array(np.concatenate(tracks)).sorted()
 
     def read_audio(self) -> np.ndarray | None:
-        return (
-            summed(self.read_stems()) if self.has_audio and not self.audio else super().read_audio()
-        )
+        """Reads the mix, or else sums the parts."""
+        if self.has_audio and not self.audio:
+            return summed(self.read_stems())
+        return super().read_audio()
 
     def read_stems(self) -> list[np.ndarray]:
+        """Reads the audio of the parts, if all have some."""
         files = [part.audio for part in self.parts if part.audio]
-        return list(map(read_audio, files)) if len(files) == len(self.parts) else []
+        if len(files) < len(self.parts):
+            return []
+        return [read_audio(file) for file in files]

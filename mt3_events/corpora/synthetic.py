@@ -9,36 +9,42 @@ import soundfile
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi.writer import write_midi
 
-_SCALE = np.array([0, 2, 4, 5, 7, 9, 11])
-_PIANO, _BASS, _STRINGS = 0, 33, 48
-_KICK, _SNARE = 36, 38
+_MAJOR_SCALE = np.array([0, 2, 4, 5, 7, 9, 11])
+_PIANO = 0
+_BASS = 33
+_STRINGS = 48
+_KICK = 36
+_SNARE = 38
+_LEAD_IN_SECONDS = 0.25
+_FADE_SECONDS = 0.005
 
 
 def compose(seed: int, bars: int = 8) -> Notes:
     """Returns a melody, bass, held chords and drums in a random key and tempo."""
     rng = np.random.default_rng(seed)
-    beat, tonic = 60 / rng.uniform(90, 140), rng.integers(55, 65)
+    beat_seconds = 60 / rng.uniform(90, 140)
+    tonic = rng.integers(55, 65)
     roots = rng.choice([0, 3, 4, 5], bars)
 
-    def part(beats: np.ndarray, length: float, degrees: np.ndarray, program: int) -> np.ndarray:
-        pitch = tonic + degrees // 7 * 12 + _SCALE[degrees % 7]
+    def part(beats: np.ndarray, length: float, degrees: np.ndarray, program: int) -> Notes:
+        """Returns notes at these beats and degrees of the scale, each `length` beats long."""
+        octave, degree = np.divmod(degrees, 7)
+        pitch = tonic + 12 * octave + _MAJOR_SCALE[degree]
         velocity = rng.integers(70, 120, len(beats))
-        start = 0.25 + beats * beat
-        return Notes(
-            start, start + length * beat, pitch, velocity, program, track=program
-        ).to_array()
+        start = _LEAD_IN_SECONDS + beats * beat_seconds
+        return Notes(start, start + length * beat_seconds, pitch, velocity, program, track=program)
 
     eighths = np.flatnonzero(rng.random(bars * 8) < 0.75) / 2
-    tune = 7 + np.abs(np.cumsum(rng.integers(-2, 3, len(eighths)))) % 10
+    melody = 7 + np.abs(np.cumsum(rng.integers(-2, 3, len(eighths)))) % 10
     quarters = np.arange(bars * 4)
-    hits = 0.25 + quarters * beat
+    hits = _LEAD_IN_SECONDS + quarters * beat_seconds
     parts = [
-        part(eighths, 0.45, tune, _PIANO),
+        part(eighths, 0.45, melody, _PIANO),
         part(quarters[::2], 1.5, np.repeat(roots, 2) - 7, _BASS),
-        *(part(quarters[::4], 3.9, roots + third, _STRINGS) for third in (0, 2, 4)),
-        Notes(hits, hits + 0.1, np.resize([_KICK, _SNARE], len(hits)), is_drum=True).to_array(),
+        *(part(quarters[::4], 3.9, roots + above_root, _STRINGS) for above_root in (0, 2, 4)),
+        Notes(hits, hits + 0.1, np.resize([_KICK, _SNARE], len(hits)), is_drum=True),
     ]
-    return Notes.from_array(np.concatenate(parts)).sorted()
+    return Notes.from_array(np.concatenate([notes.to_array() for notes in parts])).sorted()
 
 
 def synthesise(notes: Notes, sample_rate: int, brightness: float = 0.4) -> np.ndarray:
@@ -52,9 +58,9 @@ def synthesise(notes: Notes, sample_rate: int, brightness: float = 0.4) -> np.nd
             wave = noise.normal(0, 0.5, len(time)) * np.exp(-60 * time)
         else:
             hertz = 440 * 2 ** ((pitch - 69) / 12) * harmonics
-            weights = brightness ** (harmonics - 1) * (hertz < sample_rate / 2)
+            weights = np.where(hertz < sample_rate / 2, brightness ** (harmonics - 1), 0)
             wave = weights @ np.sin(2 * np.pi * hertz[:, None] * time) * np.exp(-time)
-        fade = np.minimum(1, np.minimum(time, time[::-1]) / 0.005)
+        fade = np.minimum(1, np.minimum(time, time[::-1]) / _FADE_SECONDS)
         first = round(start * sample_rate)
         samples[first : first + len(time)] += wave * fade * velocity / 127 * 0.1
     return samples

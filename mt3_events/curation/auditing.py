@@ -1,43 +1,53 @@
-"""Searches a corpus for copies and leaks, without its audio."""
+"""Searches a corpus for copies and leaks, without building it."""
 
 import dataclasses
 import pathlib
 from typing import Any
 
-from mt3_events.base.folders import list_files
 from mt3_events.base.workers import Workers
-from mt3_events.corpora import layouts
 from mt3_events.corpora.build_options import BuildOptions
-from mt3_events.corpora.layouts import plain_folder
-from mt3_events.curation import comparison, report_page, splitting
-from mt3_events.curation.copies import Matches
-from mt3_events.curation.report import Report
-from mt3_events.notes.midi.reader import MIDI_SUFFIXES
+from mt3_events.corpora.listing_report import ListingReport
+from mt3_events.curation import shared_music, splitting
+from mt3_events.curation.shared_music import SharedMusic
+from mt3_events.curation.survey import survey_folder
 
 
 @dataclasses.dataclass(frozen=True)
 class Audit:
-    pieces: int
-    found: list[report_page.Overlap]
-    skipped: list[dict[str, Any]]
+    """How many pieces were compared, the pairs among them, and what was left out."""
 
-    def to_dict(self) -> dict[str, Any]:
-        return {"pieces": self.pieces, **report_page.to_lists(self.found), "skipped": self.skipped}
+    num_pieces: int
+    shared: list[SharedMusic]
+    report: ListingReport
+
+    def to_json(self) -> dict[str, Any]:
+        """Returns what `audit --json` prints."""
+        return {
+            "pieces": self.num_pieces,
+            **shared_music.json_lists(self.shared),
+            "skipped": self.report.skipped.to_json(),
+        }
 
 
 def audit(root: pathlib.Path, pipeline_options: Any = None, layout: str | None = None) -> Audit:
-    report = Report()
-    if not layout and not any(
-        f.suffix.lower() in MIDI_SUFFIXES for f in list_files(root, Report().skipped)
-    ):
-        layout = "auto"
-    if layout:
-        sources = layouts.list_pieces(root, BuildOptions(layout), report)[0]
-    else:
-        sources = plain_folder.find_labels(root, report)
+    """Compares the pieces that a build would find, and any labels that have no audio.
+
+    Args:
+        root: The corpus's folder, or a manifest's file.
+        pipeline_options: Runs the search on Apache Beam, with these options.
+        layout: As for a build. Without it, a plain folder's pieces are named by their paths.
+
+    Returns:
+        The audit. Where a corpus gives no splits, none are drawn, and every pair is a `copy`.
+    """
+    options = BuildOptions(layout=layout or "auto", sustain=False)
     with Workers(pipeline_options) as pool:
-        read = comparison.read_sketches(sources, pool, lambda s, e: report.skip_piece(root, s, e))
-        matches = Matches([sketch for _, sketch in read], pool)
-    sources = [source for source, _ in read]
-    pairs = matches.pairs(splitting.numbers(sources))
-    return Audit(len(sources), comparison.describe(pairs, sources), report.skipped.to_json())
+        survey = survey_folder(
+            root, options, pool, labels_only=True, by_path=layout is None, save_notes=False
+        )
+        pieces = survey.labelled
+        pairs = survey.matches.pairs(splitting.split_numbers(pieces))
+    shared = shared_music.describe(pairs, pieces)
+    shared = [item if item.a.id < item.b.id else item.swapped() for item in shared]
+    shared.sort(key=lambda item: item.b.id)
+    return Audit(len(pieces), shared_music.worst_first(shared), survey.report)

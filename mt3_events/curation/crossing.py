@@ -7,32 +7,39 @@ from mt3_events.base.errors import InputError
 from mt3_events.base.splits import SPLITS
 from mt3_events.base.workers import Workers
 from mt3_events.corpora.sources import Source
-from mt3_events.curation import comparison, splitting
+from mt3_events.curation import splitting
 from mt3_events.curation.copies import Matches
+from mt3_events.curation.label_reading import read_labels
 from mt3_events.curation.removal import Removal, Verdict
 
 
 def leaks(corpora: Mapping[str, Sequence[Source]]) -> dict[tuple[str, str], Verdict]:
     """Returns the verdict on each training piece that loses something, by corpus and id."""
-    keys = [(name, source.id) for name, sources in corpora.items() for source in sources]
-    every = (source for sources in corpora.values() for source in sources)
-    sources = [dataclasses.replace(s, id="/".join(key)) for s, key in zip(every, keys, strict=True)]
+    keys = []
+    sources = []
+    corpus_of = []
+    for corpus_number, (name, corpus) in enumerate(corpora.items()):
+        for source in corpus:
+            keys.append((name, source.id))
+            sources.append(dataclasses.replace(source, id=f"{name}/{source.id}"))
+            corpus_of.append(corpus_number)
+
+    pieces = []
     with Workers() as pool:
-        read = comparison.read_sketches(sources, pool, _fail)
-        matches = Matches([sketch for _, sketch in read], pool)
-    corpus = [list(corpora).index(name) for name, _ in keys]
-    numbers = zip(corpus, splitting.numbers(sources), strict=True)
-    pairs = matches.pairs([number * len(SPLITS) + split for number, split in numbers])
-    removal = Removal(
-        sources, [p for p in pairs if corpus[p.a.piece] != corpus[p.b.piece]], "leaks"
-    )
-    for piece, source in enumerate(sources):
-        if source.split != "train":
-            removal.keep(piece, "")
-    training = (piece for piece, source in enumerate(sources) if source.split == "train")
-    verdicts = {keys[piece]: removal.leak(piece) for piece in training}
+        for result in read_labels(sources, pool, sustain=False, save_notes=False):
+            if isinstance(result, InputError):
+                raise result
+            pieces.append(result)
+        matches = Matches([piece.sketch for piece in pieces], pool)
+
+    # Each corpus's splits count apart, so that a crowd of copies hides no leak across corpora.
+    splits = zip(corpus_of, splitting.split_numbers(pieces), strict=True)
+    pairs = matches.pairs([corpus * len(SPLITS) + split for corpus, split in splits])
+    across = [pair for pair in pairs if corpus_of[pair.a.piece] != corpus_of[pair.b.piece]]
+    removal = Removal(pieces, across, "leaks")
+    verdicts = {
+        keys[number]: removal.judge_labels(number)
+        for number, piece in enumerate(pieces)
+        if piece.split == "train"
+    }
     return {key: verdict for key, verdict in verdicts.items() if verdict.others}
-
-
-def _fail(_: Source, error: InputError) -> None:
-    raise error

@@ -1,45 +1,65 @@
-"""Reads one piece into the form in which it is stored."""
-
-import dataclasses
+"""Reads or renders one piece's audio, and fits its notes to it."""
 
 import numpy as np
 
+from mt3_events.audio import rendering
 from mt3_events.audio.samples import quantise
 from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
-from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora.build_options import BuildOptions, soundfont_path
 from mt3_events.corpora.sources import Source
 from mt3_events.curation import identity
+from mt3_events.curation.label_reading import Labelled
 from mt3_events.curation.pieces import Piece
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import SAMPLE_RATE
 
 
-@dataclasses.dataclass(frozen=True)
-class Loaded:
-    """A piece, its notes before they were cut to the audio, and a digest of what is stored."""
-
-    piece: Piece
-    labels: Notes
-    content: str
-
-
-def load(options: BuildOptions, source: Source) -> Loaded | InputError:
-    """Returns the error, so that one bad file does not stop the workers."""
+def load(options: BuildOptions, labelled: Labelled) -> Piece | InputError:
+    """Returns the piece, or else the error, so that one bad file does not stop the workers."""
+    labels = labelled.read_notes()
     try:
-        labels = source.read_notes(options.sustain)
-        samples = source.read_audio()
-        stems = source.read_stems() if options.stems and source.split == "train" else []
+        samples, stems = _sound(options, labelled.source, labels)
     except InputError as error:
         return error
+
     if samples is None:
-        audio, scale, size = np.zeros(0, np.int16), 1.0, int(labels.duration * SAMPLE_RATE) + 1
+        num_samples = int(labels.duration * SAMPLE_RATE) + 1
+        audio = np.zeros(0, np.int16)
+        scale = 1.0
     else:
-        size = len(samples)
-        fitted = (np.pad(stem[:size], (0, max(size - len(stem), 0))) for stem in stems)
-        (audio, *stems), scale = quantise(samples, *fitted)
-    heard = labels[labels.start < size / SAMPLE_RATE]
-    heard = heard.replace(end=np.minimum(heard.end, size / SAMPLE_RATE))
-    content = digest(identity.label_digest(heard).encode(), audio, np.array([scale]))
-    piece = Piece(source.id, source.split or "train", heard, size, audio, scale, stems)
-    return Loaded(piece, labels, content)
+        num_samples = len(samples)
+        (audio, *stems), scale = quantise(samples, *(_fitted(stem, num_samples) for stem in stems))
+
+    seconds = num_samples / SAMPLE_RATE
+    notes = labels[labels.start < seconds]
+    notes = notes.replace(end=np.minimum(notes.end, seconds))
+    return Piece(
+        id=labelled.id,
+        split=labelled.split or "train",
+        notes=notes,
+        num_samples=num_samples,
+        audio=audio,
+        audio_scale=scale,
+        stems=stems,
+        digest=digest(identity.label_digest(notes).encode(), audio, np.array([scale])),
+        num_notes_cut=len(labels) - len(notes),
+        label_seconds=labels.duration,
+    )
+
+
+def _sound(
+    options: BuildOptions, source: Source, labels: Notes
+) -> tuple[np.ndarray | None, list[np.ndarray]]:
+    """Returns the piece's samples, if it has any, and those of the stems that are stored."""
+    with_stems = options.stems and source.split == "train"
+    soundfont = soundfont_path(options)
+    if soundfont and not source.has_audio:
+        mix = rendering.render(labels, soundfont)
+        return mix, rendering.render_tracks(labels, soundfont) if with_stems else []
+    return source.read_audio(), source.read_stems() if with_stems else []
+
+
+def _fitted(stem: np.ndarray, num_samples: int) -> np.ndarray:
+    """Cuts a stem to the mix's length, or fills it up with silence."""
+    return np.pad(stem[:num_samples], (0, max(num_samples - len(stem), 0)))

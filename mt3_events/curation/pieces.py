@@ -1,6 +1,7 @@
-"""A piece whose files have been read."""
+"""`Piece`: a piece whose files have been read, in the form in which it is stored."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,9 +10,28 @@ from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
 
 
-@dataclasses.dataclass(frozen=True)
+def no_spans() -> np.ndarray:
+    """Returns an empty array of spans."""
+    return np.empty((0, 2), np.int64)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Piece:
-    """A piece as it is stored: int16 samples at 16 kHz, if any, that `audio_scale` multiplies."""
+    """A piece's notes and samples.
+
+    Attributes:
+        id: Its name.
+        split: `train`, `validation` or `test`.
+        notes: Cut to the audio.
+        num_samples: Its length at 16 kHz, also where it has no audio.
+        audio: int16 [num_samples], or empty.
+        audio_scale: Multiplies the samples of the audio and of the stems.
+        stems: int16 [num_samples] for each track, or none.
+        digest: Equal for pieces with equal notes and equal audio.
+        num_notes_cut: How many notes of the labels start after the audio's end.
+        label_seconds: The length of the labels before they were cut.
+        masked: The [spans, 2] frames that are left out.
+    """
 
     id: str
     split: str
@@ -19,13 +39,18 @@ class Piece:
     num_samples: int
     audio: np.ndarray
     audio_scale: float
-    stems: Sequence[np.ndarray] = ()
-    masked: np.ndarray = dataclasses.field(default_factory=lambda: np.empty((0, 2), np.int64))
+    stems: Sequence[np.ndarray]
+    digest: str
+    num_notes_cut: int
+    label_seconds: float
+    masked: np.ndarray = dataclasses.field(default_factory=no_spans)
 
     @property
     def seconds(self) -> float:
+        """The piece's length."""
         return self.num_samples / SAMPLE_RATE
 
     @property
     def num_frames(self) -> int:
-        return -(-self.num_samples // FRAME_SAMPLES)
+        """The piece's length in frames, of which the last may be partly filled."""
+        return math.ceil(self.num_samples / FRAME_SAMPLES)

@@ -3,102 +3,145 @@
 import collections
 import dataclasses
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from mt3_events.base import spans
-from mt3_events.corpora.sources import Source
 from mt3_events.curation import splitting
 from mt3_events.curation.copies import Pair, Side
+from mt3_events.curation.label_reading import Labelled
+from mt3_events.curation.pieces import Piece, no_spans
 from mt3_events.curation.sketches import Chords
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import FRAMES_PER_SECOND
 
-NEAR_IDENTICAL = 0.8
-MOSTLY = 0.5
+NEAR_IDENTICAL = 0.8  # The share of both pieces from which only one of them is kept.
+MOST_NOTES_MASKED = 0.5  # A piece that would lose a larger share of its notes is dropped.
 _RING_SECONDS = 0.5  # A passage's last chord is heard for a while.
 _LEAST_FRAMES = 512  # Less than this is not kept beside a mask.
 
 
 @dataclasses.dataclass(frozen=True)
 class Verdict:
-    """A piece is dropped if `kind` is set. Otherwise it loses the spans of frames in `masked`."""
+    """What becomes of a training piece.
+
+    Attributes:
+        kind: If it is dropped, why: `leak`, `duplicate`, `near_duplicate` or `passages`.
+        others: The ids of the pieces that it gives way to.
+        masked: If it stays, the [spans, 2] frames that it loses.
+    """
 
     kind: str | None = None
     others: tuple[str, ...] = ()
-    masked: np.ndarray = dataclasses.field(default_factory=lambda: np.empty((0, 2), np.int64))
+    masked: np.ndarray = dataclasses.field(default_factory=no_spans)
+
+
+class _Partner(NamedTuple):
+    """A piece that shares music with the one that is judged, whose side of the pair is `own`."""
+
+    number: int
+    own: Side
+    pair: Pair
 
 
 class Removal:
-    """Judges each training piece against the pieces that have been kept so far.
+    """Judges each training piece against evaluation, and against the training pieces kept so far.
 
     So a piece is never given up for one that then turns out to be unreadable.
+
+    Args:
+        pieces: All pieces. One that could not be read has no split.
+        pairs: The music that they share.
+        mode: The build's `dedup` option, other than `off`.
     """
 
-    def __init__(self, sources: Sequence[Source], pairs: Sequence[Pair], mode: str) -> None:
-        self._sources, self._mode = sources, mode
-        self._kept: set[int] = set()
-        self._pairs = collections.defaultdict[int, list[tuple[Side, int, Pair]]](list)
+    def __init__(self, pieces: Sequence[Labelled], pairs: Sequence[Pair], mode: str) -> None:
+        self._pieces = pieces
+        self._mode = mode
+        self._partners: dict[int, list[_Partner]] = collections.defaultdict(list)
         for pair in pairs:
-            self._pairs[pair.a.piece].append((pair.a, pair.b.piece, pair))
-            self._pairs[pair.b.piece].append((pair.b, pair.a.piece, pair))
-        alike = (p for p in pairs if p.same_timing and min(p.a.share, p.b.share) >= NEAR_IDENTICAL)
-        self._group = splitting.groups(len(sources), ((p.a.piece, p.b.piece) for p in alike))
-        self._first_of_group: dict[int, int] = {}
-        self._contents: dict[str, str] = {}
+            self._partners[pair.a.piece].append(_Partner(pair.b.piece, pair.a, pair))
+            self._partners[pair.b.piece].append(_Partner(pair.a.piece, pair.b, pair))
+        links = [(pair.a.piece, pair.b.piece) for pair in pairs if _is_near_identical(pair)]
+        self._group_of = splitting.group_leaders(len(pieces), links)
 
-    def keep(self, piece: int, content: str) -> None:
-        self._kept.add(piece)
-        if self._sources[piece].split == "train":
-            self._first_of_group.setdefault(self._group[piece], piece)
-            self._contents.setdefault(content, self._sources[piece].id)
+        self._kept: set[int] = set()
+        self._first_kept_of_group: dict[int, int] = {}
+        self._id_by_content: dict[str, str] = {}
 
-    def leak(self, piece: int) -> Verdict:
-        """Returns what a piece loses to evaluation pieces, without reading its audio."""
-        if not (shared := self._shared(piece, with_train=False)):
-            return Verdict()
-        return self._mask(self._sources[piece].read_notes(sustain=False), shared, None, "leak")
+    def judge_labels(self, number: int) -> Verdict:
+        """Returns what a piece loses to evaluation pieces, which needs none of its audio."""
+        partners = self._giving_way_to(number, also_train=False)
+        return self._cut(number, partners, None, "leak")
 
-    def judge(self, piece: int, notes: Notes, frames: int, content: str) -> Verdict:
-        if content in self._contents:
-            return Verdict("duplicate", (self._contents[content],))
-        first = self._first_of_group.get(self._group[piece])
-        if self._mode != "leaks" and first is not None and not self._are_variants(piece, first):
-            return Verdict("near_duplicate", (self._sources[first].id,))
-        shared = self._shared(piece, with_train=self._mode == "passages")
-        only_leaks = all(self._sources[other].split != "train" for _, other, _ in shared)
-        return self._mask(notes, shared, frames, "leak" if only_leaks else "passages")
+    def judge(self, number: int, piece: Piece) -> Verdict:
+        """Returns all that a piece loses, and remembers it if it stays."""
+        verdict = self._verdict(number, piece)
+        if not verdict.kind:
+            self._kept.add(number)
+            self._first_kept_of_group.setdefault(self._group_of[number], number)
+            self._id_by_content[piece.digest] = piece.id
+        return verdict
 
-    def _shared(self, piece: int, with_train: bool) -> list[tuple[Side, int, Pair]]:
-        def counts(other: int, pair: Pair) -> bool:
-            if self._sources[other].split != "train":
+    def _verdict(self, number: int, piece: Piece) -> Verdict:
+        if piece.digest in self._id_by_content:
+            return Verdict("duplicate", (self._id_by_content[piece.digest],))
+        first = self._first_kept_of_group.get(self._group_of[number])
+        if self._mode != "leaks" and first is not None and not self._are_variants(number, first):
+            return Verdict("near_duplicate", (self._pieces[first].id,))
+        partners = self._giving_way_to(number, also_train=self._mode == "passages")
+        only_leaks = all(self._is_held_out(partner.number) for partner in partners)
+        return self._cut(number, partners, piece.num_frames, "leak" if only_leaks else "passages")
+
+    def _giving_way_to(self, number: int, also_train: bool) -> list[_Partner]:
+        """Returns the partners to which a piece loses what they share, the most alike first."""
+
+        def takes_precedence(partner: _Partner) -> bool:
+            if self._is_held_out(partner.number):
                 return True
-            # Another performance is new data within train.
-            return with_train and pair.same_timing and not self._are_variants(piece, other)
+            # Within train, another performance or another microphone is new data.
+            is_new = not partner.pair.same_timing or self._are_variants(number, partner.number)
+            return also_train and partner.number in self._kept and not is_new
 
-        found = self._pairs.get(piece, [])
-        found = [row for row in found if row[1] in self._kept and counts(*row[1:])]
-        return sorted(found, key=lambda row: (not row[2].equal, -row[0].share))
+        partners = filter(takes_precedence, self._partners[number])
+        return sorted(partners, key=lambda partner: (not partner.pair.equal, -partner.own.share))
+
+    def _is_held_out(self, number: int) -> bool:
+        return self._pieces[number].split in ("validation", "test")
 
     def _are_variants(self, one: int, other: int) -> bool:
-        family = self._sources[one].family
-        return family is not None and family == self._sources[other].family
+        family = self._pieces[one].source.family
+        return family is not None and family == self._pieces[other].source.family
 
-    def _mask(
-        self, notes: Notes, shared: list[tuple[Side, int, Pair]], frames: int | None, kind: str
+    def _cut(
+        self, number: int, partners: list[_Partner], num_frames: int | None, kind: str
     ) -> Verdict:
-        if not shared:
+        """Masks what a piece shares with its partners, or drops it as `kind` if that is most."""
+        if not partners:
             return Verdict()
-        others = tuple(self._sources[other].id for _, other, _ in shared)
-        if shared[0][2].equal:
+        others = tuple(self._pieces[partner.number].id for partner in partners)
+        if partners[0].pair.equal:
             return Verdict(kind, others)
-        seconds = Chords.of(notes).times(np.concatenate([side.covered for side, _, _ in shared]))
-        first = np.floor(seconds[:, 0] * FRAMES_PER_SECOND).astype(np.int64)
-        stop = np.ceil((seconds[:, 1] + _RING_SECONDS) * FRAMES_PER_SECOND).astype(np.int64)
-        end = frames or int(notes.duration * FRAMES_PER_SECOND) + _LEAST_FRAMES
-        left = spans.complement(spans.union(first, stop), end)
+
+        notes = self._pieces[number].read_notes()
+        end = num_frames or int(notes.duration * FRAMES_PER_SECOND) + _LEAST_FRAMES
+        left = spans.complement(_shared_frames(notes, partners), end)
         left = left[left[:, 1] - left[:, 0] >= _LEAST_FRAMES]
         masked = spans.complement(left, end)
-        if not len(left) or spans.contain(masked, notes.start * FRAMES_PER_SECOND).mean() > MOSTLY:
+        share_masked = spans.contain(masked, notes.start * FRAMES_PER_SECOND).mean()
+        if not len(left) or share_masked > MOST_NOTES_MASKED:
             return Verdict(kind, others)
         return Verdict(None, others, masked)
+
+
+def _is_near_identical(pair: Pair) -> bool:
+    return pair.same_timing and min(pair.a.share, pair.b.share) >= NEAR_IDENTICAL
+
+
+def _shared_frames(notes: Notes, partners: list[_Partner]) -> np.ndarray:
+    """Returns the spans of frames in which the shared chords are heard."""
+    seconds = Chords.of(notes).times(np.concatenate([partner.own.covered for partner in partners]))
+    first = np.floor(seconds[:, 0] * FRAMES_PER_SECOND).astype(np.int64)
+    stop = np.ceil((seconds[:, 1] + _RING_SECONDS) * FRAMES_PER_SECOND).astype(np.int64)
+    return spans.union(first, stop)

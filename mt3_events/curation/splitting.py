@@ -1,75 +1,85 @@
-"""Assigns splits where a corpus has none."""
+"""Draws splits where a corpus has none, keeping copies together."""
 
 import collections
-import dataclasses
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
-from mt3_events.base import digests
 from mt3_events.base.splits import SPLITS
 from mt3_events.corpora.build_options import BuildOptions
-from mt3_events.corpora.sources import Source
 from mt3_events.curation.copies import Matches
-from mt3_events.curation.sketches import Sketch
+from mt3_events.curation.label_reading import Labelled
 
-# Medleys can chain many pieces together. So large a group would swamp an evaluation split.
-_LARGE_GROUP, _LARGE_SHARE = 20, 0.1
-
-
-def digest(source: Source, sketch: Sketch) -> str:
-    """Returns what a piece's place and split are drawn from: its music, or else its name."""
-    return sketch.digest or digests.digest(source.id.encode())
+# Medleys can chain many pieces together. A group of more pieces than this, that is also more than
+# this share of the corpus, would swamp an evaluation split.
+_LARGE_GROUP = 20
+_LARGE_SHARE = 0.1
+_ALWAYS_TRAIN = 1.0  # A draw that is above every share.
 
 
-def settled(
-    read: Sequence[tuple[Source, Sketch]], matches: Callable[[], Matches], options: BuildOptions
-) -> list[Source]:
-    """Returns the pieces, each with a split. `read` is in the order of `digest`.
+def draw_splits(
+    pieces: Sequence[Labelled], matches: Matches, options: BuildOptions
+) -> list[Labelled]:
+    """Gives each group of copies and variants one split.
 
-    Where any piece has a split, the rest go to train. Otherwise copies and variants draw together.
+    A group's draw is a hash of its first piece, so that other files have no say in it.
+
+    Args:
+        pieces: In the order of their digests.
+        matches: The music that they share.
+        options: Gives the shares of validation and test.
+
+    Returns:
+        The pieces, each with a split.
     """
-    sources = [source for source, _ in read]
-    splits = [source.split or "train" for source in sources]
-    if not any(source.split for source in sources):
-        links = [(p.a.piece, p.b.piece) for p in matches().pairs(numbers(sources)) if p.linked]
-        first: dict[str, int] = {}
-        links += [(first.setdefault(s.family, n), n) for n, s in enumerate(sources) if s.family]
-        splits = assign([digest(*row) for row in read], links, options)
-    return [dataclasses.replace(s, split=split) for s, split in zip(sources, splits, strict=True)]
+    pairs = matches.pairs(split_numbers(pieces))
+    links = [(pair.a.piece, pair.b.piece) for pair in pairs if pair.linked]
+    leaders = group_leaders(len(pieces), [*links, *_family_links(pieces)])
 
-
-def numbers(sources: Iterable[Source]) -> list[int]:
-    """Numbers each piece's split, and gives pieces without one a number of their own."""
-    return [(*SPLITS, None).index(source.split) for source in sources]
-
-
-def groups(count: int, links: Iterable[tuple[int, int]]) -> list[int]:
-    """Returns, for each of `count` pieces, the first that a chain of links joins it to."""
-    first = list(range(count))
-
-    def find(piece: int) -> int:
-        while first[piece] != piece:
-            first[piece] = first[first[piece]]
-            piece = first[piece]
-        return piece
-
-    for link in links:
-        low, high = sorted(map(find, link))
-        first[high] = low
-    return [find(piece) for piece in range(count)]
-
-
-def assign(
-    digests: Sequence[str], links: Iterable[tuple[int, int]], options: BuildOptions
-) -> list[str]:
-    """Draws a split for each group of copies from its first digest, so other files have no say."""
-    group = groups(len(digests), links)
-    # Not from the leading digits, which are low for being the first in order.
-    draws = {first: int(digests[first][-8:], 16) / 16**8 for first in group}
-    for first, size in collections.Counter(group).items():
-        if size > max(_LARGE_GROUP, _LARGE_SHARE * len(group)):
-            draws[first] = 1
+    draws = {}
+    for leader, size in collections.Counter(leaders).items():
+        is_large = size > max(_LARGE_GROUP, _LARGE_SHARE * len(pieces))
+        draws[leader] = _ALWAYS_TRAIN if is_large else _draw(pieces[leader])
     # If even the highest draw were held out, nothing would be left to train on.
-    if draws:
-        draws[max(draws, key=draws.__getitem__)] = 1
-    edges = (options.test_share, options.test_share + options.validation_share)
-    return [SPLITS[sum(draws[first] < edge for edge in edges)] for first in group]
+    draws[max(draws, key=draws.__getitem__)] = _ALWAYS_TRAIN
+    return [
+        piece.in_split(_split_for(draws[leader], options))
+        for piece, leader in zip(pieces, leaders, strict=True)
+    ]
+
+
+def split_numbers(pieces: Iterable[Labelled]) -> list[int]:
+    """Numbers each piece's split, and gives pieces without one a number of their own."""
+    return [(*SPLITS, None).index(piece.split) for piece in pieces]
+
+
+def group_leaders(count: int, links: Iterable[tuple[int, int]]) -> list[int]:
+    """Returns, for each of `count` pieces, the first that a chain of links joins it to."""
+    from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and few commands need it.
+
+    groups = DisjointSet(range(count))
+    for one, other in links:
+        groups.merge(one, other)
+    first_by_root: dict[int, int] = {}
+    return [first_by_root.setdefault(groups[piece], piece) for piece in range(count)]
+
+
+def _family_links(pieces: Sequence[Labelled]) -> list[tuple[int, int]]:
+    """Links each declared variant to the first of its family."""
+    first_of_family: dict[str, int] = {}
+    return [
+        (first_of_family.setdefault(piece.source.family, number), number)
+        for number, piece in enumerate(pieces)
+        if piece.source.family
+    ]
+
+
+def _draw(piece: Labelled) -> float:
+    """Returns a number from 0 to 1. The leading digits of a group's first digest run low."""
+    return int(piece.digest[-8:], 16) / 16**8
+
+
+def _split_for(draw: float, options: BuildOptions) -> str:
+    if draw < options.test_share:
+        return "test"
+    if draw < options.test_share + options.validation_share:
+        return "validation"
+    return "train"

@@ -5,145 +5,201 @@ import dataclasses
 import itertools
 import json
 import pathlib
-import sys
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable
+from typing import ClassVar
 
+import tensorflow as tf
 import tensorflow_datasets as tfds
 from etils import epath
 
+from mt3_events.base import option_fields, terminal
 from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
-from mt3_events.base.terminal import listing
-from mt3_events.corpora import layouts
-from mt3_events.corpora.build_options import BuildOptions
-from mt3_events.curation import report_page
+from mt3_events.base.workers import Workers
+from mt3_events.corpora.build_options import BuildOptions, soundfont_path
+from mt3_events.curation.pieces import Piece
 from mt3_events.curation.report import Report
+from mt3_events.curation.report_page import render_page
 from mt3_events.curation.selection import Selection
-from mt3_events.datasets import magenta, record_features, shards
-from mt3_events.datasets.builder import Info, Inputs, ReplacingBuilder
-from mt3_events.stored import built, piece_index
+from mt3_events.curation.survey import Survey, survey_folder
+from mt3_events.datasets.build_inputs import BuildInputs
+from mt3_events.datasets.replacing_builder import ReplacingBuilder, WrittenSplit
+from mt3_events.datasets.tfds_overrides import Info
+from mt3_events.stored import built, piece_index, records, shards
 from mt3_events.stored.dataset_names import check_name
 
 # Raise this when the same files and options give other data, so that they are built again.
 _RECIPE = 2
 
-layouts.register_layout("magenta", magenta.read, magenta.FILES)
 
-
-@dataclasses.dataclass(eq=False, kw_only=True)
-class CorpusConfig(tfds.core.BuilderConfig):
-    """The name and the options of a dataset.
+@dataclasses.dataclass(eq=False)
+class CorpusConfig(BuildOptions, tfds.core.BuilderConfig):
+    """The name and the options of a dataset of music.
 
     Attributes:
         name: Letters, digits and underscores.
+        version: TFDS's own. Leave it unset, since the stored format gives the version.
+        release_notes: TFDS's own.
+        supported_versions: TFDS's own.
+        description: Text for TFDS's description of the dataset.
+        tags: TFDS's own.
         layout: `auto`, or one of those in docs/corpora.md.
         dedup: What train loses: `leaks`, `pieces`, `passages` or `off`. See docs/dedup.md.
         sustain: Whether the sustain pedal lengthens notes.
         strict: Whether a file that cannot be used fails the build, instead of being skipped.
-        validation_share: The chance that a piece goes to validation, without split folders.
+        validation_share: The chance that a piece goes to validation, where there are no splits.
         test_share: The same for test.
         as_published: Leaves a corpus's label faults and programs as they are.
         exclude: The ids of pieces or stems to leave out, or of their folders.
-        soundfont: Renders the pieces that have no audio, with FluidSynth.
+        soundfont: An SF2 or SF3 file, with which FluidSynth renders the pieces that have no audio.
         stems: Also stores the stems of training pieces, for augmentation.
-    """
 
-    layout: str = BuildOptions.layout
-    dedup: str = BuildOptions.dedup
-    sustain: bool = BuildOptions.sustain
-    strict: bool = BuildOptions.strict
-    validation_share: float = BuildOptions.validation_share
-    test_share: float = BuildOptions.test_share
-    as_published: bool = BuildOptions.as_published
-    exclude: Sequence[str] = ()
-    soundfont: str | None = None
-    stems: bool = BuildOptions.stems
+    Raises:
+        InputError: The name or an option cannot be used.
+    """
 
     def __post_init__(self) -> None:
         check_name(self.name)
         if self.name == "mega":
             raise InputError("The name mega is that of MT3's mixture; choose another")
-        self._options()
-
-    def _options(self) -> BuildOptions:
-        names = (field.name for field in dataclasses.fields(BuildOptions))
-        return BuildOptions(**{name: getattr(self, name) for name in names})
+        option_fields.collect(BuildOptions, self)  # Checks them.
 
 
 class Mt3Corpus(ReplacingBuilder):
-    """Audio with its notes, from the folder that is given as `manual_dir`."""
+    """Audio with its notes, from the folder that is given as `manual_dir`.
+
+    Args:
+        data_dir: TFDS's data directory; by default $TFDS_DATA_DIR or ~/tensorflow_datasets.
+        **kwargs: Those of TFDS's builders. `config` is a `CorpusConfig`, or only a name.
+
+    Example:
+        >>> import tensorflow_datasets as tfds
+        >>> from mt3_events.datasets import CorpusConfig, Mt3Corpus
+        >>> builder = Mt3Corpus(config=CorpusConfig(name="mine", dedup="leaks"))
+        >>> from_folder = tfds.download.DownloadConfig(manual_dir="music")
+        >>> builder.download_and_prepare(download_config=from_folder)
+        >>> sorted(builder.info.splits)
+        ['test', 'train', 'validation']
+    """
 
     BUILDER_CONFIGS: ClassVar = [CorpusConfig(name="default")]
     MANUAL_DOWNLOAD_INSTRUCTIONS = "Pass a folder of audio and MIDI files as --manual_dir."
 
     def _info(self) -> Info:
-        return Info(
-            builder=self,
-            description="Audio with its notes, for music transcription. Built by mt3_events.",
-            features=record_features.features(),
-        )
+        description = "Audio with its notes, for music transcription. Built by mt3_events."
+        return Info(builder=self, description=description, features=_features())
 
-    def _download_and_prepare(self, dl_manager: Any, download_config: Any = None) -> None:
-        root, report = pathlib.Path(download_config.manual_dir).expanduser(), Report()
-        options = self.builder_config._options()
-        sources = layouts.find_pieces(root, options, report)
-        settings = [
-            _RECIPE,
-            repr(options),
-            [(s.id, s.split, s.family, s.program, s.semitones, str(s.labels)) for s in sources],
-            report.skipped.to_json(),
-        ]
-        inputs = Inputs(settings, [file for source in sources for file in source.files()])
-        if not self._is_up_to_date(inputs, download_config):
-            with self._drafting(inputs, download_config) as (draft, pool):
-                selection = Selection(
-                    root.parent if root.is_file() else root, sources, options, report, pool
-                )
-                splits = self._write_splits(selection, draft, download_config.num_shards)
-                self._write_reports(draft, report, selection)
-                metadata = {
-                    "options": dataclasses.asdict(options),
-                    "inputs": inputs.digest(),
-                    "fingerprint": _fingerprint(report),
-                    "has_audio": all(source.has_audio for source in sources),
-                    "has_stems": any(piece["stems"] for piece in report.kept),
-                }
-                sizes = [(split, _size(report, split.name)) for split in splits]
-                self._describe(draft, self._info(), sizes, metadata)
+    def _build(self, config: tfds.download.DownloadConfig, pool: Workers) -> None:
+        options = option_fields.collect(BuildOptions, self.builder_config)
+        survey = survey_folder(pathlib.Path(config.manual_dir).expanduser(), options, pool)
+        inputs = _inputs(survey)
+        if self._needs_building(inputs, config):
+            with self._drafting(inputs) as draft:
+                self._write(survey, inputs, draft, config.num_shards)
+
         report = built.BuiltDataset.at(self.data_path).report()
-        if report.warnings:
-            print(listing("Warnings", report.warnings), file=sys.stderr)
-        print(report.summary())
-        print(f"Report: {self.data_path / built.PAGE_FILE}, and {built.REPORT_FILE} beside it")
+        terminal.warn({"Warnings": report.warnings})
+        terminal.results.info(report.summary())
+        page = self.data_path / built.PAGE_FILE
+        terminal.results.info("Report: %s, and %s beside it", page, built.REPORT_FILE)
 
-    def _write_splits(
-        self, selection: Selection, draft: epath.Path, num_shards: int | None
-    ) -> list[tfds.core.SplitInfo]:
+    def _write(
+        self, survey: Survey, inputs: BuildInputs, draft: epath.Path, num_shards: int | None
+    ) -> None:
+        selection = Selection(survey)
         splits = []
         with contextlib.closing(selection.pieces()) as pieces, piece_index.indexing(draft) as add:
-            for split, group in itertools.groupby(pieces, lambda piece: piece.split):
-                template = self._template(split, draft)
-                most = num_shards or shards.num_shards(selection.estimated_seconds(split))
-                splits.append(shards.write_split(group, template, most, add))
-        return splits[::-1]
+            for split, its_pieces in itertools.groupby(pieces, lambda piece: piece.split):
+                most_shards = num_shards or shards.num_shards(selection.estimated_seconds(split))
+                names = self._shard_names(split, draft)
+                splits.append(_write_split(its_pieces, names, most_shards, add))
+        splits.reverse()  # Train is written last, and listed first.
+
+        report = survey.report
+        self._write_reports(draft, report, selection)
+        metadata = {
+            "options": dataclasses.asdict(survey.options),
+            "inputs": inputs.digest,
+            "fingerprint": _fingerprint(report),
+            "has_audio": bool(survey.options.soundfont) or survey.sources[0].has_audio,
+            "has_stems": any(piece["stems"] for piece in report.kept),
+        }
+        written = [WrittenSplit(split, _counts(report, split.name)) for split in splits]
+        self._describe(draft, self._info(), written, metadata)
 
     def _write_reports(self, draft: epath.Path, report: Report, selection: Selection) -> None:
-        (draft / built.REPORT_FILE).write_text(report.to_json())
-        title, summary = f"The dataset {self.builder_config.name}", report.sizes()
+        summary = [f"{split}: {', '.join(sizes)}" for split, *sizes in report.sizes()]
         if self.builder_config.dedup == "off":
             summary.append("De-duplication was off, so leaks were not looked for.")
+        title = f"The dataset {self.builder_config.name}"
         lists = report.left_out() | {"Warnings": report.warnings}
-        page = report_page.page(title, summary, selection.overlaps, lists)
-        (draft / built.PAGE_FILE).write_text(page)
+        (draft / built.REPORT_FILE).write_text(report.to_json())
+        (draft / built.PAGE_FILE).write_text(render_page(title, summary, selection.shared, lists))
 
 
-def _size(report: Report, split: str) -> dict[str, Any]:
-    seconds = [piece["seconds"] for piece in report.kept if piece["split"] == split]
+def _features() -> tfds.features.FeaturesDict:
+    """Returns the fields of a record as TFDS's features."""
+    features = {}
+    for name, (dtype, doc, row_size) in records.FIELDS.items():
+        if dtype is str:
+            features[name] = tfds.features.Text(doc=doc)
+        elif row_size is None:
+            features[name] = tfds.features.Scalar(dtype, doc=doc)
+        else:
+            features[name] = tfds.features.Tensor(
+                shape=(None, row_size), dtype=dtype, encoding="bytes", doc=doc
+            )
+    return tfds.features.FeaturesDict(features)
+
+
+def _inputs(survey: Survey) -> BuildInputs:
+    """Returns all that the data depends on."""
+    pieces = [
+        (piece.id, piece.split, piece.family, piece.program, piece.semitones, str(piece.labels))
+        for piece in survey.sources
+    ]
+    settings = [_RECIPE, repr(survey.options), pieces, survey.report.skipped.to_json()]
+    files = [file for source in survey.sources for file in source.files()]
+    if soundfont := soundfont_path(survey.options):
+        files.append(soundfont)
+    return BuildInputs(settings, files)
+
+
+def _write_split(
+    pieces: Iterable[Piece],
+    names: tfds.core.ShardedFileTemplate,
+    most_shards: int,
+    add_to_index: Callable[[Piece, list[piece_index.Record]], None],
+) -> tfds.core.SplitInfo:
+    def unnamed(shard: int) -> str:
+        return str(names.data_dir / f"{names.split}-{shard}")
+
+    with contextlib.ExitStack() as writers:
+        written = shards.write_split(
+            pieces,
+            most_shards,
+            open_writer=lambda shard: writers.enter_context(tf.io.TFRecordWriter(unnamed(shard))),
+            serialize=_features().serialize_example,
+            add_to_index=add_to_index,
+        )
+    # A shard's name holds the number of shards, which is known only now.
+    for shard, path in enumerate(names.sharded_filepaths(len(written))):
+        tf.io.gfile.rename(unnamed(shard), str(path))
+    return tfds.core.SplitInfo(
+        name=names.split,
+        shard_lengths=[shard.num_records for shard in written],
+        num_bytes=sum(shard.data_bytes for shard in written),
+        filename_template=names,
+    )
+
+
+def _counts(report: Report, split: str) -> dict[str, float]:
+    seconds = [piece["seconds"] for piece in report.kept_in(split)]
     return {"pieces": len(seconds), "seconds": sum(seconds)}
 
 
 def _fingerprint(report: Report) -> str:
+    """Returns a digest of the content, by which a stale seqio cache is told."""
     content = [
         (piece["piece"], piece["split"], piece["digest"], piece["stems"]) for piece in report.kept
     ]

@@ -11,26 +11,32 @@ from typing import Any, ClassVar
 import tensorflow_datasets as tfds
 from etils import epath
 
+from mt3_events.base import option_fields, terminal
 from mt3_events.base.errors import InputError
 from mt3_events.base.skipped import SkippedFiles
-from mt3_events.base.terminal import reasons, warn
 from mt3_events.base.workers import Workers
-from mt3_events.datasets import text_sources
-from mt3_events.datasets.builder import Info, Inputs, ReplacingBuilder
+from mt3_events.datasets import text_examples, text_sources
+from mt3_events.datasets.build_inputs import BuildInputs
+from mt3_events.datasets.replacing_builder import ReplacingBuilder, WrittenSplit
+from mt3_events.datasets.tfds_overrides import Info
 from mt3_events.stored import built
 from mt3_events.stored.dataset_names import check_name
-from mt3_events.texts import cleaning, text_parts
+from mt3_events.texts import cleaning, text_counts, text_parts
+from mt3_events.texts.text_jobs import Job
 from mt3_events.texts.text_options import TextOptions, option_files
-
-_Splits = list[tuple[tfds.core.SplitInfo, dict[str, Any]]]
 
 
 @dataclasses.dataclass(eq=False, kw_only=True)
-class DedupTextConfig(tfds.core.BuilderConfig):
+class DedupTextConfig(TextOptions, tfds.core.BuilderConfig):
     """The name and the options of a de-duplicated text dataset.
 
     Attributes:
         name: Letters, digits and underscores.
+        version: TFDS's own. Leave it unset, since the stored format gives the version.
+        release_notes: TFDS's own.
+        supported_versions: TFDS's own.
+        description: Text for TFDS's description of the dataset.
+        tags: TFDS's own.
         source: A prepared TFDS dataset, by its name or its folder. Otherwise `manual_dir` is read.
         text_key: The feature or JSON field that holds the text.
         min_length: The shortest repeat that is removed, in bytes or tokens.
@@ -40,30 +46,35 @@ class DedupTextConfig(tfds.core.BuilderConfig):
         byterange_file: The `.byterange` file that goes with it.
         drop_empty: Whether emptied documents are left out.
         memory_budget: The bytes that the search may use.
+
+    Raises:
+        InputError: The name or an option cannot be used.
     """
 
     source: str | None = None
-    text_key: str = TextOptions.text_key
-    min_length: int = TextOptions.min_length
-    keep: str = TextOptions.keep
-    tokenizer: str | None = None
-    size_file: str | None = None
-    byterange_file: str | None = None
-    drop_empty: bool = TextOptions.drop_empty
-    memory_budget: int = TextOptions.memory_budget
 
     def __post_init__(self) -> None:
         check_name(self.name)
-        self._options()
+        option_fields.collect(TextOptions, self)  # Checks them.
 
-    def _options(self) -> TextOptions:
-        return TextOptions(
-            **{f.name: getattr(self, f.name) for f in dataclasses.fields(TextOptions)}
-        )
+
+@dataclasses.dataclass(frozen=True)
+class _Input:
+    """The documents, their files and, if they are a prepared dataset, its description."""
+
+    parts: Sequence[text_parts.Part]
+    files: list[pathlib.Path]
+    skipped: SkippedFiles
+    dataset: tfds.core.DatasetInfo | None = None
 
 
 class DedupText(ReplacingBuilder):
-    """A text dataset without its repeated passages. It has the features of its input."""
+    """A text dataset without its repeated passages. It has the features of its input.
+
+    Args:
+        data_dir: TFDS's data directory; by default $TFDS_DATA_DIR or ~/tensorflow_datasets.
+        **kwargs: Those of TFDS's builders. `config` is a `DedupTextConfig`, or only a name.
+    """
 
     BUILDER_CONFIGS: ClassVar = [DedupTextConfig(name="default")]
     MANUAL_DOWNLOAD_INSTRUCTIONS = "Pass files as --manual_dir, or give the config a source."
@@ -77,60 +88,80 @@ class DedupText(ReplacingBuilder):
     def _has_input(self, config: tfds.download.DownloadConfig) -> bool:
         return bool(self.builder_config.source) or super()._has_input(config)
 
-    def _download_and_prepare(self, dl_manager: Any, download_config: Any = None) -> None:
-        options, skipped, source = self.builder_config._options(), SkippedFiles(), None
-        parts: Sequence[text_parts.Part]
-        if self.builder_config.source:
-            source = text_sources.open_dataset(self.builder_config.source, self.data_dir_root)
-            if epath.Path(source.data_dir).resolve() == self.data_path.resolve():
-                raise InputError(f"{source.full_name} would replace its source; use another name")
-            parts = text_sources.shards(source, options.text_key)
-            paths = [pathlib.Path(part.name) for part in parts]
+    def _build(self, config: tfds.download.DownloadConfig, pool: Workers) -> None:
+        options = option_fields.collect(TextOptions, self.builder_config)
+        documents = self._find_input(config, options.text_key)
+        settings = [dataclasses.asdict(options), [part.split for part in documents.parts]]
+        inputs = BuildInputs(settings, [*documents.files, *option_files(options)])
+        if self._needs_building(inputs, config):
+            with self._drafting(inputs) as draft:
+                self._write(documents, options, inputs, draft, pool)
+
+        report = json.loads((self.data_path / built.REPORT_FILE).read_text())
+        terminal.results.info(text_counts.table(built.BuiltDataset.at(self.data_path).splits))
+        skipped = terminal.reasons(report["skipped"])
+        terminal.warn({"Skipped": skipped, "Warnings": report["warnings"]})
+
+    def _find_input(self, config: tfds.download.DownloadConfig, text_key: str) -> _Input:
+        skipped = SkippedFiles()
+        if not self.builder_config.source:
+            root = pathlib.Path(config.manual_dir).expanduser()
+            parts = text_parts.find_parts([root], text_key, skipped)
+            return _Input(parts, text_parts.paths(parts), skipped)
+        dataset = text_sources.open_dataset(self.builder_config.source, self.data_dir_root)
+        if epath.Path(dataset.data_dir).resolve() == self.data_path.resolve():
+            raise InputError(f"{dataset.full_name} would replace its source; use another name")
+        shards = text_sources.shards(dataset, text_key)
+        return _Input(shards, [pathlib.Path(shard.name) for shard in shards], skipped, dataset)
+
+    def _write(
+        self,
+        documents: _Input,
+        options: TextOptions,
+        inputs: BuildInputs,
+        draft: epath.Path,
+        pool: Workers,
+    ) -> None:
+        is_interleaved = documents.dataset is not None and not documents.dataset.disable_shuffling
+        order = text_sources.reading_order if is_interleaved else None
+        jobs, warnings = cleaning.plan(documents.parts, options, pool, order)
+        if documents.dataset is None:
+            types = list(pool.map(text_examples.field_types, documents.parts))
+            fields = text_examples.Fields.of(types, options.text_key)
+            features = fields.features()
         else:
-            root = pathlib.Path(download_config.manual_dir).expanduser()
-            parts = found = text_parts.find_parts([root], options.text_key, skipped)
-            paths = text_parts.paths(found)
-        settings = dataclasses.asdict(options)
-        inputs = Inputs([settings, [p.split for p in parts]], [*paths, *option_files(options)])
-        if not self._is_up_to_date(inputs, download_config):
-            with self._drafting(inputs, download_config) as (draft, pool):
-                interleaved = source is not None and not source.disable_shuffling
-                order = text_sources.reading_order if interleaved else None
-                jobs, warnings = cleaning.plan(parts, options, pool, order)
-                fields = None
-                if source is None:
-                    counts = list(pool.map(text_sources.field_types, parts))
-                    fields = text_sources.Fields.of(counts, options.text_key)
-                splits = self._write_splits(jobs, fields, draft, pool)
-                features = fields.features() if fields else source and source.features
-                lists = {"skipped": skipped.to_json(), "warnings": warnings}
-                (draft / built.REPORT_FILE).write_text(json.dumps(lists, indent=1))
-                metadata = {"options": settings, "inputs": inputs.digest()}
-                self._describe(draft, self._info(features, not interleaved), splits, metadata)
-        lists = json.loads((self.data_path / built.REPORT_FILE).read_text())
-        print(cleaning.table(built.BuiltDataset.at(self.data_path).splits))
-        warn({"Skipped": reasons(lists["skipped"]), "Warnings": lists["warnings"]})
+            fields = None
+            features = documents.dataset.features
+        splits = self._write_splits(jobs, fields, draft, pool)
+
+        report = {"skipped": documents.skipped.to_json(), "warnings": warnings}
+        (draft / built.REPORT_FILE).write_text(json.dumps(report, indent=1))
+        metadata = {"options": dataclasses.asdict(options), "inputs": inputs.digest}
+        self._describe(draft, self._info(features, not is_interleaved), splits, metadata)
 
     def _write_splits(
         self,
-        jobs: list[cleaning.Job],
-        fields: text_sources.Fields | None,
+        jobs: list[Job],
+        fields: text_examples.Fields | None,
         draft: epath.Path,
         pool: Workers,
-    ) -> _Splits:
-        """Each part becomes one shard, so that the order is kept."""
-        names = dict.fromkeys(job.part.split for job in jobs)
-        templates = {n: self._template(n, draft) for n in names}
-        placed: list[tuple[cleaning.Job, str]] = []
-        for name, template in templates.items():
-            own = [job for job in jobs if job.part.split == name]
-            placed += zip(own, map(os.fspath, template.sharded_filepaths(len(own))), strict=True)
-        written = pool.map(functools.partial(text_sources.write_shard, fields), placed)
-        rows = [(job.part.split, *row) for (job, _), row in zip(placed, written, strict=True)]
-        totals = cleaning.totals([(split, counts) for split, _, _, counts in rows])
+    ) -> list[WrittenSplit]:
+        """Writes each part as one shard, so that the order is kept."""
+        jobs_by_split: dict[str, list[Job]] = {}
+        for job in jobs:
+            jobs_by_split.setdefault(job.part.split, []).append(job)
+        jobs_with_paths: list[tuple[Job, str]] = []
+        for split, its_jobs in jobs_by_split.items():
+            paths = self._shard_names(split, draft).sharded_filepaths(len(its_jobs))
+            jobs_with_paths += zip(its_jobs, map(os.fspath, paths), strict=True)
+
+        write_shard = functools.partial(text_examples.write_shard, fields)
+        results = iter(list(pool.map(write_shard, jobs_with_paths)))
         splits = []
-        for name, template in templates.items():
-            lengths, sizes = zip(*(row[1:3] for row in rows if row[0] == name), strict=True)
-            info = tfds.core.SplitInfo(name, list(lengths), sum(sizes), template)
-            splits.append((info, totals[name]))
+        for split, its_jobs in jobs_by_split.items():
+            lengths, sizes, counts = zip(*(next(results) for _ in its_jobs), strict=True)
+            names = self._shard_names(split, draft)
+            info = tfds.core.SplitInfo(split, list(lengths), sum(sizes), names)
+            totals = text_counts.totals([(split, part_counts) for part_counts in counts])
+            splits.append(WrittenSplit(info, totals[split]))
         return splits

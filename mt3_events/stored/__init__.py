@@ -1,1 +1,1 @@
-"""A built dataset's folder: finding, replacing and reading it without TensorFlow."""
+"""The stored format, written and read: records, shards, the index and replacement."""

@@ -29,6 +29,7 @@ class BuiltDataset:
 
     @classmethod
     def at(cls, folder: epath.Path) -> "BuiltDataset":
+        """Opens the dataset in a folder."""
         file = folder / METADATA_FILE
         try:
             metadata = json.loads(file.read_text())
@@ -42,24 +43,21 @@ class BuiltDataset:
     def find(
         cls, name: str, data_dir: str | os.PathLike[str] | None, builder: str = BUILDER_NAME
     ) -> "BuiltDataset":
+        """Opens a dataset by its name. If it is not built, the error gives the command."""
         root = data_root(data_dir)
         folder = replacement.current(root / builder / name / VERSION)
         if not folder.exists():
-            names, where = ", ".join(built_names(root, builder)), shlex.quote(os.fspath(root))
-            command = f"mt3-events build DIR --name {name} --data-dir {where}"
-            if builder != BUILDER_NAME:
-                command = (
-                    f"tfds build {builder} --imports mt3_events.datasets --manual_dir DIR "
-                    f"--data_dir {where} --config '{json.dumps({'name': name})}'"
-                )
+            others = built_names(root, builder)
+            listed = f" (built: {', '.join(others)})" if others else ""
             raise InputError(
-                f"The dataset {name!r} is not built in {root}{names and f' (built: {names})'}. "
-                f"Build it with: {command}"
+                f"The dataset {name!r} is not built in {root}{listed}. "
+                f"Build it with: {_build_command(name, root, builder)}"
             )
         return cls.at(folder)
 
     @property
     def splits(self) -> dict[str, dict[str, Any]]:
+        """The sizes and the shards of each split that it has."""
         return self.metadata["splits"]
 
     def shards(self, split: str) -> list[str]:
@@ -73,6 +71,7 @@ class BuiltDataset:
         return [os.fspath(path) for path in paths]
 
     def require_audio(self) -> None:
+        """Raises InputError if the dataset has only notes."""
         if not self.metadata["has_audio"]:
             raise InputError(
                 f"The dataset {self.folder.parent.name!r} has notes but no audio. "
@@ -80,14 +79,27 @@ class BuiltDataset:
             )
 
     def report(self) -> Report:
+        """Reads the report of its build."""
         return Report.from_json((self.folder / REPORT_FILE).read_text())
 
 
 def data_root(data_dir: str | os.PathLike[str] | None) -> epath.Path:
+    """Returns the data directory, by default TFDS's own."""
     default = os.environ.get("TFDS_DATA_DIR", "~/tensorflow_datasets")
     return epath.Path(os.path.expanduser(data_dir or default))
 
 
 def built_names(data_dir: str | os.PathLike[str] | None, builder: str = BUILDER_NAME) -> list[str]:
+    """Returns the names of the datasets that are built in a data directory."""
     folders = data_root(data_dir).glob(f"{builder}/*/{VERSION}")
     return sorted(folder.parent.name for folder in folders)
+
+
+def _build_command(name: str, root: epath.Path, builder: str) -> str:
+    data_dir = shlex.quote(os.fspath(root))
+    if builder == BUILDER_NAME:
+        return f"mt3-events build DIR --name {name} --data-dir {data_dir}"
+    return (
+        f"tfds build {builder} --imports mt3_events.datasets --manual_dir DIR "
+        f"--data_dir {data_dir} --config '{json.dumps({'name': name})}'"
+    )

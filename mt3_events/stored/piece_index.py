@@ -17,11 +17,12 @@ from mt3_events.curation.pieces import Piece
 from mt3_events.notes.columns import COLUMNS, Notes
 from mt3_events.stored.built import BuiltDataset
 
-_NOTES_FILE, _INDEX_FILE = "notes.bin", "pieces.json"
+_NOTES_FILE = "notes.bin"
+_INDEX_FILE = "pieces.json"
 
 
 class Record(NamedTuple):
-    """Where a record's bytes and its samples lie."""
+    """Where a record lies in its piece and in its shard. Offsets and sizes are in bytes."""
 
     first_frame: int
     num_frames: int
@@ -33,7 +34,16 @@ class Record(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class StoredPiece(Source):
-    """`masked` holds spans of frames, and `place` the first byte and the size of the notes."""
+    """A piece of a built dataset.
+
+    Attributes:
+        frames: Its length.
+        scale: Multiplies its samples.
+        masked: The spans of frames that are not stored.
+        records: Where the rest lies.
+        place: The first byte and the size of its notes in `file`.
+        file: The file of notes, which may be on a bucket.
+    """
 
     frames: int
     scale: float
@@ -44,17 +54,20 @@ class StoredPiece(Source):
 
     def unmasked(self, count: int, length: int) -> np.ndarray:
         """Returns the numbers of those of `count` consecutive segments that touch no mask."""
-        firsts, masks = np.arange(count) * length, np.reshape(self.masked, (-1, 2, 1))
-        return np.flatnonzero(
-            ~((firsts < masks[:, 1]) & (firsts + length > masks[:, 0])).any(axis=0)
-        )
+        first_frames = np.arange(count) * length
+        touches_mask = np.zeros(count, bool)
+        for first, stop in self.masked:
+            touches_mask |= (first_frames < stop) & (first_frames + length > first)
+        return np.flatnonzero(~touches_mask)
 
     def read_labels(self, sustain: bool) -> Notes:
+        """Reads the stored notes, to which the build has applied any pedal."""
         data = read_bytes(self.file, *self.place)
         return Notes.from_array(np.frombuffer(data, "<f8").reshape(-1, len(COLUMNS)))
 
 
 def read_bytes(path: str, offset: int, size: int) -> bytes:
+    """Reads a part of a stored file. Raises InputError if the file ends before it."""
     with epath.Path(path).open("rb") as file:
         file.seek(offset)
         data: bytes = file.read(size)
@@ -64,33 +77,45 @@ def read_bytes(path: str, offset: int, size: int) -> bytes:
 
 
 def stamp(path: str) -> object:
+    """Returns a value that changes when the file is written again."""
     return epath.Path(path).stat().mtime if "://" in path else os.stat(path).st_mtime_ns
 
 
 @contextlib.contextmanager
 def indexing(folder: epath.Path) -> Iterator[Callable[[Piece, list[Record]], None]]:
-    """Yields a function that adds a piece."""
-    index = []
+    """Yields a function that adds a piece with its records. The index is written at the end."""
+    entries = []
 
     def add(piece: Piece, records: list[Record]) -> None:
         data = piece.notes.to_array().astype("<f8").tobytes()
-        entry = {"id": piece.id, "split": piece.split, "frames": piece.num_frames}
-        entry |= {"scale": piece.audio_scale, "masked": piece.masked.tolist(), "records": records}
-        index.append(entry | {"place": [file.tell(), len(data)]})
-        file.write(data)
+        entries.append(
+            {
+                "id": piece.id,
+                "split": piece.split,
+                "frames": piece.num_frames,
+                "scale": piece.audio_scale,
+                "masked": piece.masked.tolist(),
+                "records": records,
+                "place": [notes_file.tell(), len(data)],
+            }
+        )
+        notes_file.write(data)
 
-    with (folder / _NOTES_FILE).open("wb") as file:
+    with (folder / _NOTES_FILE).open("wb") as notes_file:
         yield add
-    (folder / _INDEX_FILE).write_text(json.dumps(index))
+    (folder / _INDEX_FILE).write_text(json.dumps(entries))
 
 
 def stored_pieces(dataset: BuiltDataset) -> list[StoredPiece]:
     """Returns the pieces, those of each split in the order of their `piece_index`."""
-    index, file = dataset.folder / _INDEX_FILE, str(dataset.folder / _NOTES_FILE)
+    index = dataset.folder / _INDEX_FILE
     try:
         entries = json.loads(index.read_text())
     except (OSError, ValueError) as error:
         raise InputError(f"{index} cannot be read ({error}); build the dataset again") from None
+    file = str(dataset.folder / _NOTES_FILE)
+    pieces = []
     for entry in entries:
         entry["records"] = [Record(*record) for record in entry["records"]]
-    return [StoredPiece(audio=None, labels=pathlib.Path(file), file=file, **e) for e in entries]
+        pieces.append(StoredPiece(audio=None, labels=pathlib.Path(file), file=file, **entry))
+    return pieces

@@ -1,12 +1,16 @@
 """Replaces a dataset's folder so that a killed build harms nothing."""
 
 import contextlib
+import logging
 import os
-import sys
 from collections.abc import Iterator
 
 import filelock
 from etils import epath
+
+from mt3_events.base import atomic
+
+_logger = logging.getLogger(__name__)
 
 
 def _beside(folder: epath.Path, prefix: str) -> epath.Path:
@@ -30,10 +34,10 @@ def exclusive(folder: epath.Path) -> Iterator[None]:
             try:
                 stack.enter_context(lock.acquire(blocking=False))
             except filelock.Timeout:
-                print(f"Waiting for another build of {folder.parent}", file=sys.stderr)
+                _logger.warning("Waiting for another build of %s", folder.parent)
                 stack.enter_context(lock.acquire())
-        if (found := current(folder)) != folder:
-            found.rename(folder)
+        if current(folder) != folder:
+            current(folder).rename(folder)
         for prefix in ("previous", "incomplete"):
             _beside(folder, prefix).rmtree(missing_ok=True)
         yield
@@ -42,13 +46,12 @@ def exclusive(folder: epath.Path) -> Iterator[None]:
 @contextlib.contextmanager
 def replacing(folder: epath.Path) -> Iterator[epath.Path]:
     """Yields an empty folder, which takes the place of `folder` if the block succeeds."""
-    draft, previous = _beside(folder, "incomplete"), _beside(folder, "previous")
-    draft.mkdir()
-    try:
+    previous = _beside(folder, "previous")
+    with atomic.drafting(folder, _beside(folder, "incomplete").name) as draft:
+        draft.mkdir()
         yield draft
+        # Unlike a file, a folder cannot be renamed onto another.
         if folder.exists():
             folder.rename(previous)
-        draft.rename(folder)
+        atomic.put_in_place(draft, folder)
         previous.rmtree(missing_ok=True)
-    finally:
-        draft.rmtree(missing_ok=True)

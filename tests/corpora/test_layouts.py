@@ -1,4 +1,3 @@
-import contextlib
 import json
 
 import numpy as np
@@ -11,7 +10,8 @@ from hypothesis import strategies as st
 import mt3_events as me
 from mt3_events.corpora import Source, layouts, register_layout
 from mt3_events.corpora.build_options import BuildOptions
-from mt3_events.curation.report import Report
+from mt3_events.corpora.finding import find_sources
+from mt3_events.corpora.listing_report import ListingReport
 from tests.support.tokens import notes, spans
 
 NOTE = notes((0.5, 1, 60))
@@ -30,8 +30,8 @@ def write(root, *names, **texts):
 
 
 def find(root, **options):
-    report = Report()
-    return {s.id: s for s in layouts.find_pieces(root, BuildOptions(**options), report)}, report
+    report = ListingReport()
+    return {s.id: s for s in find_sources(root, BuildOptions(**options), report)}, report
 
 
 def splits(found):
@@ -68,7 +68,7 @@ def test_maestro_one_level_too_high(tmp_path):
     write(tmp_path, "m/2004/a.midi", "m/2004/a.wav", "m/2004/b.midi", **table)
     found, report = find(tmp_path)
     assert (report.layout, splits(found)) == ("maestro", {"2004/a": "test"})
-    assert sorted(entry["file"] for entry in report.skipped) == ["m/2004/b.midi", "m/2004/c.midi"]
+    assert sorted(entry.file for entry in report.skipped) == ["m/2004/b.midi", "m/2004/c.midi"]
 
 
 def slakh(root, track="Track01501"):
@@ -86,7 +86,7 @@ def test_slakh(tmp_path):
     slakh(tmp_path)
     slakh(tmp_path, "omitted/Track00002")
     found, report = find(tmp_path)
-    assert (splits(found), report.skipped) == ({"Track01501": "validation"}, [])
+    assert (splits(found), list(report.skipped)) == ({"Track01501": "validation"}, [])
     assert report.excluded[0]["piece"] == "Track00002"
     piece = found["Track01501"]
     labels = piece.read_notes(True)
@@ -208,21 +208,54 @@ VALUES = st.recursive(
 )
 
 
-@given(VALUES)
-def test_any_metadata_is_read_or_refused(tmp_path_factory, value):
+def notes_or_refusal(root, layout):
+    """Returns the notes of the corpus's one piece, or None if an error names its file."""
+    try:
+        (source,) = find(root, layout=layout)[0].values()
+        return source.read_notes(True)
+    except me.InputError as error:
+        assert str(root) in str(error)  # noqa: PT017
+        return None
+
+
+def is_number(value, low, high):
+    return isinstance(value, int | float) and low <= value <= high
+
+
+@given(VALUES | st.integers(0, 127))
+def test_a_jams_note_is_read_if_it_is_one_and_else_refused(tmp_path_factory, value):
     note = {"namespace": "note_midi", "data": [{"time": value, "duration": 1, "value": value}]}
+    root = tmp_path_factory.mktemp("jams")
+    write(root, **{"00_BN1-1-C_solo.jams": json.dumps({"annotations": [note]})})
+    read = notes_or_refusal(root, "guitarset")
+    if is_number(value, 0, 127.49):
+        assert (read.start.tolist(), read.pitch.tolist()) == ([value], [round(value)])
+    elif not is_number(value, 127.49, 127.5):
+        assert read is None
+
+
+@given(VALUES | st.integers(0, 128))
+def test_a_slakh_stem_is_read_if_it_has_a_program_and_else_refused(tmp_path_factory, value):
+    metadata = yaml.dump({"stems": {"S00": {"program_num": value}}})
+    root = tmp_path_factory.mktemp("slakh")
+    write(root, "Track00002/MIDI/S00.mid", **{"Track00002/metadata.yaml": metadata})
+    read = notes_or_refusal(root, "slakh")
+    if value in range(129):
+        assert read.is_drum.tolist() == [value == 128]
+    else:
+        assert read is None
+
+
+@given(VALUES)
+def test_metadata_of_any_other_shape_is_refused(tmp_path_factory, value):
+    root = tmp_path_factory.mktemp("shapes")
     texts = {
-        "00_BN1-1-C_solo.jams": json.dumps(value),
-        "00_BN2-1-C_solo.jams": json.dumps({"annotations": [note]}),
+        "00_BN1-1-C_solo.jams": json.dumps({"annotations": value}),
         "Track00001/metadata.yaml": yaml.dump({"stems": value}),
-        "Track00002/metadata.yaml": yaml.dump({"stems": {"S00": {"program_num": value}}}),
     }
-    write(root := tmp_path_factory.mktemp("fuzz"), "Track00002/MIDI/S00.mid", **texts)
-    for layout in "guitarset", "slakh":
-        with contextlib.suppress(me.InputError):
-            *_, last = found = find(root, layout=layout)[0].values()
-            assert len(last.read_notes(True)) == 1
-            assert all(isinstance(source.read_notes(True), me.Notes) for source in found)
+    write(root, **texts)
+    assert not notes_or_refusal(root, "guitarset")
+    assert not notes_or_refusal(root, "slakh")
 
 
 @pytest.mark.parametrize(

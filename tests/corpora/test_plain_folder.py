@@ -4,16 +4,16 @@ import pytest
 
 from mt3_events import InputError
 from mt3_events.corpora.build_options import BuildOptions
-from mt3_events.corpora.layouts import find_pieces
-from mt3_events.curation.report import Report
+from mt3_events.corpora.finding import find_sources
+from mt3_events.corpora.listing_report import ListingReport
 
 
 def find(root, *files):
     for name in files:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).touch()
-    report = Report()
-    return find_pieces(root, BuildOptions(), report), report
+    report = ListingReport()
+    return find_sources(root, BuildOptions(), report), report
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def find(root, *files):
 )
 def test_layouts(tmp_path, audio, labels, piece, split):
     (found,), report = find(tmp_path, audio, labels, "._a.wav", "__MACOSX/a.mid", "notes.txt")
-    assert (found.id, found.split, report.skipped) == (piece, split, [])
+    assert (found.id, found.split, list(report.skipped)) == (piece, split, [])
     assert (found.audio, found.labels) == (tmp_path / audio, tmp_path / labels)
 
 
@@ -39,16 +39,14 @@ def test_files_without_a_partner_are_listed(tmp_path):
     files = ["a.wav", "a.mp3", "a.mid", "b.wav", "c.mid", "c.m4a", "train/d.wav", "test/d.mid"]
     pieces, report = find(tmp_path, *files)
     assert [piece.audio.name for piece in pieces] == ["a.wav"]
-    assert sorted(entry["file"] for entry in report.skipped) == sorted(
-        {*files} - {"a.wav", "a.mid"}
-    )
+    assert sorted(entry.file for entry in report.skipped) == sorted({*files} - {"a.wav", "a.mid"})
 
 
 def test_labels_in_tables_lead_to_the_manifest(tmp_path):
     with pytest.raises(InputError, match="manifest"):
         find(tmp_path, "a.wav", "a.csv")
     (skipped,) = find(tmp_path, "b.wav", "b.mid")[1].skipped
-    assert "manifest" in skipped["reason"]
+    assert "manifest" in skipped.reason
 
 
 def test_an_ambiguous_name_is_not_guessed(tmp_path):

@@ -15,7 +15,7 @@ def pairs(root, pieces=None):
     for name, notes in (pieces or {}).items():
         (root / name).parent.mkdir(exist_ok=True)
         me.write_midi(notes, root / f"{name}.mid")
-    found = [tuple(sorted((pair["a"], pair["b"]))) for pair in audit(root).to_dict()["pairs"]]
+    found = [tuple(sorted((pair["a"], pair["b"]))) for pair in audit(root).to_json()["pairs"]]
     assert len(set(found)) == len(found)
     return set(found)
 

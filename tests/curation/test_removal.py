@@ -6,11 +6,9 @@ import seqio
 
 from mt3_events import tasks
 from mt3_events.base.workers import Workers
-from mt3_events.corpora import layouts
 from mt3_events.corpora.build_options import BuildOptions
-from mt3_events.curation.report import Report
 from mt3_events.curation.selection import Selection
-from mt3_events.preprocessors import windows
+from mt3_events.curation.survey import survey_folder
 from tests.support import building
 from tests.support.disguises import joined, tune
 
@@ -25,12 +23,11 @@ def write(root, pieces):
 
 
 def losses(root, dedup, family=None):
-    report = Report()
-    sources = [
-        dataclasses.replace(s, family=family)
-        for s in layouts.find_pieces(root, BuildOptions(), report)
-    ]
-    list(Selection(root, sources, BuildOptions(dedup=dedup), report, Workers()).pieces())
+    with Workers() as pool:
+        survey = survey_folder(root, BuildOptions(dedup=dedup), pool)
+        sources = [dataclasses.replace(source, family=family) for source in survey.sources]
+        list(Selection(dataclasses.replace(survey, sources=sources)).pieces())
+    report = survey.report
     return sorted(entry["kind"] for entry in report.dropped), len(report.masked)
 
 
@@ -82,13 +79,15 @@ def test_no_window_touches_a_mask(tmp_path):
     assert dataset.report().kept[0]["notes"] == 60
     assert "train/a" in (dataset.folder / "report.html").read_text()
 
-    tasks.register("masked", tmp_path)
+    tasks.register("masked", tmp_path, raw_frames=True)
     task = seqio.get_mixture_or_task("masked_notes_ties_vb1_train")
     starts = []
-    records = task.source.get_dataset("train", shuffle=False).repeat(100)
-    for window in windows.random_windows(records, building.LENGTHS).as_numpy_iterator():
-        start, heard = window["first_frame"], window["inputs"].ravel()[:100]
+    samples = np.pad(samples, (0, 128))  # The last frame is filled up.
+    lengths = {"inputs": 256}
+    examples = task.get_dataset(lengths, shuffle=False, seed=0, num_epochs=100)
+    for window in examples.as_numpy_iterator():
+        start, heard = window["first_frame"], window["inputs"][0, :128]
         assert (start + len(window["inputs"])) / 125 <= first or start / 125 >= stop
-        np.testing.assert_array_equal(heard, samples[start * 128 :][:100])
+        np.testing.assert_array_equal(heard, samples[start * 128 :][:128])
         starts.append(start / 125)
     assert min(starts) < first < max(starts)

@@ -2,19 +2,18 @@ import pytest
 
 import mt3_events as me
 from mt3_events.base.workers import Workers
-from mt3_events.corpora import layouts, synthetic
+from mt3_events.corpora import synthetic
 from mt3_events.corpora.build_options import BuildOptions
-from mt3_events.curation.report import Report
 from mt3_events.curation.selection import Selection
+from mt3_events.curation.survey import survey_folder
 from tests.support.building import piece, with_noise
 from tests.support.tokens import notes, spans
 
 
 def select(root, **options):
-    report = Report()
-    sources = layouts.find_pieces(root, BuildOptions(), report)
-    selection = Selection(root, sources, BuildOptions(**options), report, Workers())
-    return {piece.id: piece for piece in selection.pieces()}, report
+    with Workers() as pool:
+        survey = survey_folder(root, BuildOptions(**options), pool)
+        return {piece.id: piece for piece in Selection(survey).pieces()}, survey.report
 
 
 def splits(root, **options):
@@ -85,6 +84,6 @@ def test_unreadable_files_are_skipped_unless_strict(tmp_path, file):
     piece(tmp_path, "b", 1)
     (tmp_path / file).write_text("text")
     pieces, report = select(tmp_path)
-    assert (list(pieces), [entry["file"] for entry in report.skipped]) == (["a"], [file])
+    assert (list(pieces), [entry.file for entry in report.skipped]) == (["a"], [file])
     with pytest.raises(me.InputError, match=f"{file}: cannot be read.*strict"):
         select(tmp_path, strict=True)

@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import shutil
 
@@ -41,11 +42,12 @@ def test_the_tfds_command_gives_the_same_dataset(demo_corpus, demo_data, tmp_pat
     assert ours.metadata | {"files": None} == theirs.metadata | {"files": None}
 
 
-def test_unchanged_files_are_not_built_again(root, tmp_path, capsys):
+def test_unchanged_files_are_not_built_again(root, tmp_path, caplog):
+    caplog.set_level(logging.INFO)
     shard = build(root, tmp_path).shards("train")[0]
     written = os.stat(shard).st_ctime_ns
     build(root, tmp_path)
-    assert "up to date" in capsys.readouterr().err
+    assert "up to date" in caplog.text
     assert os.stat(shard).st_ctime_ns == written
 
 

@@ -83,12 +83,12 @@ def test_two_builds_at_once(root):
 
 
 def test_a_file_that_changes_during_a_build(root, monkeypatch):
-    def read_and_rewrite(path):
-        (root / "train/b.mid").write_bytes((root / "train/b.mid").read_bytes())
+    def read_and_touch(path):
+        (root / "train/b.mid").touch()
         return me.read_audio(path)
 
     with monkeypatch.context() as patch:
-        patch.setattr("mt3_events.corpora.sources.read_audio", read_and_rewrite)
+        patch.setattr("mt3_events.corpora.sources.read_audio", read_and_touch)
         with pytest.raises(me.InputError, match=r"b\.mid changed during the build"):
             building.build(root, root.parent)
     assert training_pieces(root) == {"train/b"}

@@ -7,7 +7,7 @@ import tensorflow_datasets as tfds
 import mt3_events as me
 from mt3_events.cli.main import main
 from mt3_events.datasets import DedupText, DedupTextConfig
-from mt3_events.datasets.builder import Info
+from mt3_events.datasets.tfds_overrides import Info
 from tests.support import building
 from tests.support.texts import byterange_options, words, write
 

@@ -134,7 +134,12 @@ def current():
     tasks.register("recorded")
     names = sorted([*seqio.TaskRegistry.names(), *seqio.MixtureRegistry.names()])
     entries["task names"] = [f".{name}=" for name in names if name.startswith("recorded_")]
-    return entries
+    # The order of what must be named does not matter.
+    return {name: sorted(items, key=_named_last) for name, items in entries.items()}
+
+
+def _named_last(item):
+    return item if item.startswith(".") else "~" * item.startswith("**")
 
 
 def breaks(recorded, present):

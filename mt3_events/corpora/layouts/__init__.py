@@ -1,110 +1,95 @@
-"""The table of layouts, and what all of them have in common."""
+"""The table of layouts. Each has a file in this folder, and a row here."""
 
-import collections
-import dataclasses
-import difflib
-import pathlib
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from mt3_events.base.errors import InputError, printable
-from mt3_events.base.splits import SPLITS
-from mt3_events.corpora import rendering
-from mt3_events.corpora.build_options import BuildOptions
-from mt3_events.corpora.layouts import guitarset, manifests, musicnet, plain_folder, slakh, urmp
+from mt3_events.base.errors import InputError
+from mt3_events.corpora.layouts import (
+    cerberus4,
+    groove,
+    guitarset,
+    maestro,
+    magenta,
+    manifest,
+    musicnet,
+    plain_folder,
+    slakh,
+    urmp,
+)
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
-from mt3_events.curation.report import Report
 
 Reader = Callable[[Listing], Iterable[Source]]
-_LAYOUTS: dict[str, tuple[Reader, str | None]] = {
-    "folder": (plain_folder.read, None),
-    "manifest": (manifests.read, manifests.MANIFEST),
-    "maestro": (manifests.read_maestro, manifests.MAESTRO),
-    "groove": (manifests.read_groove, manifests.GROOVE),
-    "slakh": (slakh.read, slakh.METADATA),
-    "cerberus4": (slakh.read_cerberus4, None),
-    "guitarset": (guitarset.read, guitarset.LABELS),
-    "musicnet": (musicnet.read, musicnet.LABELS),
-    "musicnet_em": (musicnet.read_em, musicnet.EM_LABELS),
-    "urmp": (urmp.read, urmp.LABELS),
+
+
+class _Layout(NamedTuple):
+    read: Reader
+    marker: str | None = None
+
+
+_LAYOUTS = {
+    "folder": _Layout(plain_folder.read),
+    "label_files": _Layout(plain_folder.read_by_path),
+    "manifest": _Layout(manifest.read, manifest.TABLE),
+    "maestro": _Layout(maestro.read, maestro.TABLE),
+    "groove": _Layout(groove.read, groove.LABELS),
+    "slakh": _Layout(slakh.read, slakh.METADATA),
+    "cerberus4": _Layout(cerberus4.read),
+    "guitarset": _Layout(guitarset.read, guitarset.LABELS),
+    "musicnet": _Layout(musicnet.read, musicnet.LABELS),
+    "musicnet_em": _Layout(musicnet.read_em, musicnet.EM_LABELS),
+    "urmp": _Layout(urmp.read, urmp.LABELS),
+    "magenta": _Layout(magenta.read, magenta.FILES),
 }
 
 
 def register_layout(name: str, read: Reader, marker: str | None = None) -> None:
-    """Adds a layout, or replaces one.
+    r"""Adds a layout, or replaces one.
 
     Args:
         name: Its value of the `layout` option.
         read: Takes a `Listing`, and yields a `Source` for each piece.
-        marker: A pattern as for `Listing.matching`. If a file matches, `auto` picks this layout.
+        marker: A regular expression for the end of a file's path, from the start of a name. If
+            any file matches it, the layout `auto` picks this one.
+
+    Example:
+        >>> from mt3_events.corpora import Source, register_layout
+        >>> def read(listing):
+        ...     for path, match in listing.matching(r"(\w+)\.notes"):
+        ...         yield Source(match[1], listing.audio(match[1]), path)
+        >>> register_layout("takes", read, marker=r"\w+\.notes")
     """
-    _LAYOUTS[name] = (read, marker)
+    _LAYOUTS[name] = _Layout(read, marker)
 
 
-def list_pieces(
-    root: pathlib.Path, options: BuildOptions, report: Report
-) -> tuple[list[Source], Listing]:
-    """Returns the pieces by name, whether or not they have audio."""
-    listing = Listing(root, options, report)
-    name = report.layout = _choose(listing, "manifest" if root.is_file() else options.layout)
-    found = [source for source in _LAYOUTS[name][0](listing) if not listing.excludes(source.id)]
-    _check(found, listing, name)
-    found = [dataclasses.replace(s, id=printable(s.id)) for s in sorted(found, key=lambda s: s.id)]
-    return found, listing
+def reader(name: str) -> Reader:
+    """Returns the function that lists the pieces of a layout."""
+    return _LAYOUTS[name].read
 
 
-def find_pieces(root: pathlib.Path, options: BuildOptions, report: Report) -> list[Source]:
-    """Returns the pieces by name. Either all have audio, or none has."""
-    soundfont = pathlib.Path(options.soundfont).expanduser() if options.soundfont else None
-    if soundfont:
-        rendering.check(soundfont)
-    found, listing = list_pieces(root, options, report)
-    if soundfont:
-        return [
-            s if s.has_audio else rendering.Rendered.of(s, soundfont, options.sustain)
-            for s in found
-        ]
-    if not any(source.has_audio for source in found):
-        report.warn(
-            f"{root} holds no audio, so the dataset serves pre-training on notes only. If the "
-            "audio lies beside this folder, build its parent; or render it with a soundfont."
-        )
-        return found
-    for source in found:
-        if not source.has_audio:
-            listing.skip(source.labels, "no audio file has this name")
-    return [source for source in found if source.has_audio]
+def choose(listing: Listing, wanted: str, several_are_plain: bool = False) -> str:
+    """Returns the name of the layout to read: `wanted`, or for `auto` the one that files mark.
 
-
-def _choose(listing: Listing, name: str) -> str:
-    if name in _LAYOUTS:
-        return name
-    if name != "auto":
-        raise InputError(f"layout is {name!r}; choose from auto, {', '.join(_LAYOUTS)}")
-    seen = [n for n, (_, marker) in _LAYOUTS.items() if marker and any(listing.matching(marker))]
-    if len(seen) > 1:
-        raise InputError(
-            f"{listing.root} holds several layouts: {', '.join(seen)}. Build the folder of one, "
-            "or set the layout"
-        )
-    return seen[0] if seen else "folder"
-
-
-def _check(found: list[Source], listing: Listing, layout: str) -> None:
-    if listing.unused_exclusions:
-        unknown = min(listing.unused_exclusions)
-        nearest = ", ".join(difflib.get_close_matches(unknown, listing.ids, cutoff=0))
-        raise InputError(f"Nothing is named {unknown!r} to exclude; the nearest ids are {nearest}")
-    if not found:
-        seen = listing.report.skipped.lines()
-        seen += [f"its first file is {file}" for file in listing.files[:1]]
-        raise InputError(
-            f"{listing.root} holds no piece in the layout {layout}; {(seen or ['it is empty'])[0]}"
-        )
-    (name, count), *_ = collections.Counter(source.id for source in found).most_common(1)
-    if count > 1:
-        remedy = "give each an id" if layout == "manifest" else "build one of their folders"
-        one, other, *_ = (source.labels for source in found if source.id == name)
-        raise InputError(f"{one} and {other} are both the piece {name}; {remedy}")
-    if odd := [source for source in found if source.split not in (*SPLITS, None)]:
-        raise InputError(f"{odd[0].id} has the split {odd[0].split!r}; use {', '.join(SPLITS)}")
+    Args:
+        listing: The corpus.
+        wanted: The `layout` option.
+        several_are_plain: Whether a folder of several corpora is read as a plain one, with a
+            warning, instead of being refused.
+    """
+    if wanted in _LAYOUTS:
+        return wanted
+    if wanted != "auto":
+        raise InputError(f"layout is {wanted!r}; choose from auto, {', '.join(_LAYOUTS)}")
+    marked = [
+        name
+        for name, layout in _LAYOUTS.items()
+        if layout.marker and any(listing.matching(layout.marker))
+    ]
+    if len(marked) == 1:
+        return marked[0]
+    if marked:
+        problem = f"{listing.root} holds several layouts: {', '.join(marked)}"
+        if not several_are_plain:
+            raise InputError(f"{problem}. Build the folder of one, or set the layout")
+        listing.report.warn(f"{problem}. It is read as a plain folder, without their splits.")
+    return "folder"

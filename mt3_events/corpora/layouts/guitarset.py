@@ -1,7 +1,8 @@
-"""GuitarSet. Its third progression is for validation, as in MT3."""
+"""The layout `guitarset`. Its third chord progression is for validation, as in MT3."""
 
 import dataclasses
 import json
+import pathlib
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,57 +16,89 @@ from mt3_events.notes.note_tables import from_rows
 
 LABELS = r"(?P<take>\d\d_[a-z]+(?P<progression>[123])-\d+-[^_/]+_(?:comp|solo))\.jams"
 _PROGRAM = 24
-_LATE = {"04_BN3-154-E_comp": 0.409, "04_Jazz1-200-B_comp": 0.309}
-_DOUBLED = {"02_Funk2-119-G_comp": 10.86}
+# Known faults: the seconds by which a take's labels are late, and when a note is written twice.
+_SECONDS_LATE = {"04_BN3-154-E_comp": 0.409, "04_Jazz1-200-B_comp": 0.309}
+_DOUBLED_AT = {"02_Funk2-119-G_comp": 10.86}
+_NEAR_SECONDS = 0.03
 
 
 @dataclasses.dataclass(frozen=True)
 class _Take(Source):
-    late: float = 0
+    seconds_late: float = 0
     doubled_at: float | None = None
 
     def read_labels(self, sustain: bool) -> Notes:
-        text_files.check_size(self.labels)
-        text = text_files.read(self.labels)
-        try:
-            strings = [
-                a["data"] for a in json.loads(text)["annotations"] if a["namespace"] == "note_midi"
-            ]
-            rows = [
-                [float(n[key]) for key in ("time", "duration", "value")] for s in strings for n in s
-            ]
-        except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
-            raise InputError(f"{self.labels}: cannot be read as JAMS: {error!r}") from None
-        if not strings:
-            raise InputError(f"{self.labels}: it has no note_midi annotation")
-        notes = from_rows(
-            self.labels, ((t, t + d, p, DEFAULT_VELOCITY, _PROGRAM) for t, d, p in rows)
-        )
+        notes = _read_jams(self.labels)
         if self.doubled_at is not None:
-            near = np.flatnonzero(np.abs(notes.start - self.doubled_at) < 0.03)
-            again = np.delete(near, np.unique(notes.pitch[near], return_index=True)[1])
-            notes = notes[np.delete(np.arange(len(notes)), again)]
-        start, end = (np.maximum(times - self.late, 0) for times in (notes.start, notes.end))
-        return notes.replace(start=start, end=end)
+            notes = _without_double(notes, self.doubled_at)
+        return notes.replace(
+            start=np.maximum(notes.start - self.seconds_late, 0),
+            end=np.maximum(notes.end - self.seconds_late, 0),
+        )
 
 
 def read(listing: Listing) -> Iterator[Source]:
+    """Yields a piece for each recording of each take."""
     for path, match in listing.matching(LABELS):
         name = match["take"]
         if listing.excludes(name):
             continue
         split = "validation" if match["progression"] == "3" else "train"
-        take = _Take(name, None, path, split, name)
-        if name in _LATE and not listing.as_published:
-            why = f"its notes are moved {_LATE[name]} s earlier, to meet the audio"
-            take = dataclasses.replace(take, late=_LATE[name], corrections=(why,))
-        if name in _DOUBLED and not listing.as_published:
-            why = f"the doubled note at {_DOUBLED[name]} s is read once"
-            take = dataclasses.replace(take, doubled_at=_DOUBLED[name], corrections=(why,))
-        # The two mono versions are variants. The six-channel ones only stand in for them.
-        mono, wide = (
-            [audio for kind in kinds if (audio := listing.audio(f"{name}_{kind}"))]
-            for kinds in (("mic", "mix"), ("hex_cln", "hex"))
-        )
-        versions = [dataclasses.replace(take, id=a.stem, audio=a) for a in mono or wide[:1]]
-        yield from versions or [take]
+        take = _Take(name, None, path, split, family=name)
+        if not listing.as_published:
+            take = _corrected(take)
+        recordings = _recordings(listing, name)
+        if not recordings:
+            yield take
+        for audio in recordings:
+            yield dataclasses.replace(take, id=audio.stem, audio=audio)
+
+
+def _corrected(take: _Take) -> _Take:
+    if take.id in _SECONDS_LATE:
+        seconds = _SECONDS_LATE[take.id]
+        why = f"its notes are moved {seconds} s earlier, to meet the audio"
+        return dataclasses.replace(take, seconds_late=seconds, corrections=(why,))
+    if take.id in _DOUBLED_AT:
+        seconds = _DOUBLED_AT[take.id]
+        why = f"the doubled note at {seconds} s is read once"
+        return dataclasses.replace(take, doubled_at=seconds, corrections=(why,))
+    return take
+
+
+def _recordings(listing: Listing, take: str) -> list[pathlib.Path]:
+    """Returns the two mono recordings. A six-channel one only stands in for them."""
+
+    def existing(*kinds: str) -> list[pathlib.Path]:
+        files = (listing.audio(f"{take}_{kind}") for kind in kinds)
+        return [file for file in files if file]
+
+    return existing("mic", "mix") or existing("hex_cln", "hex")[:1]
+
+
+def _read_jams(path: pathlib.Path) -> Notes:
+    """Reads the notes of all six strings."""
+    text_files.check_size(path)
+    text = text_files.read(path)
+    rows = []
+    try:
+        annotations = json.loads(text)["annotations"]
+        strings = [entry["data"] for entry in annotations if entry["namespace"] == "note_midi"]
+        for string in strings:
+            for note in string:
+                start = float(note["time"])
+                end = start + float(note["duration"])
+                rows.append((start, end, float(note["value"]), DEFAULT_VELOCITY, _PROGRAM))
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+        raise InputError(f"{path}: cannot be read as JAMS: {error!r}") from None
+    if not strings:
+        raise InputError(f"{path}: it has no note_midi annotation")
+    return from_rows(path, rows)
+
+
+def _without_double(notes: Notes, seconds: float) -> Notes:
+    """Keeps only the first note of each pitch that starts near a time."""
+    near = np.flatnonzero(np.abs(notes.start - seconds) < _NEAR_SECONDS)
+    _, first_of_pitch = np.unique(notes.pitch[near], return_index=True)
+    doubles = np.delete(near, first_of_pitch)
+    return notes[np.delete(np.arange(len(notes)), doubles)]

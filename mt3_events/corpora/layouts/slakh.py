@@ -1,10 +1,9 @@
-"""Slakh2100 in its three releases, and Cerberus4's quartets of its stems."""
+"""The layout `slakh`: Slakh2100 in its three releases."""
 
 import dataclasses
-import itertools
 import pathlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -17,115 +16,117 @@ from mt3_events.notes.groupings import program_map
 from mt3_events.notes.note_tables import DRUMS
 
 METADATA = r"(?:(?P<folder>[^/]+)/)?(?P<track>Track(?P<number>\d{5}))/metadata\.yaml"
-_LAST_OF_SPLIT = {"train": 1500, "validation": 1875, "test": 99999}
-_QUARTET = {"Piano": 0, "Guitar": 24, "Bass": 32, "Drums": DRUMS}
-_BASSES, _BASS_AT_PITCH = range(32, 40), "scarbee_jay_bass_slap_both.nkm"
-_TONES = ("Track01500/S12", "Track01500/S13")
-_MAX_METADATA = 1 << 16
+_MAX_METADATA_BYTES = 2**16
+_LAST_TRACK_OF_SPLIT = {"train": 1500, "validation": 1875, "test": 99999}
+# Known faults: basses sound an octave below their notes, and two stems are one endless tone.
+_BASS_PROGRAMS = range(32, 40)
+_BASS_PATCH_AT_PITCH = "scarbee_jay_bass_slap_both.nkm"
+_CONSTANT_TONES = ("Track01500/S12", "Track01500/S13")
+_BAD_METADATA = (yaml.YAMLError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
+
+
+class Stem(NamedTuple):
+    """One instrument of a track, with Slakh's name for its class, such as `Piano`."""
+
+    source: Source
+    instrument_class: str
 
 
 @dataclasses.dataclass(frozen=True)
-class _Track:
-    """`mix` is None where it holds other stems than these."""
+class Track:
+    """One of Slakh's songs. `mix` is None where the mix holds other stems than these."""
 
     name: str
     split: str
     metadata: pathlib.Path
     mix: pathlib.Path | None
-    stems: list[tuple[Source, str]]
+    stems: list[Stem]
 
 
 def read(listing: Listing) -> Iterator[Source]:
-    for track in _tracks(listing):
-        stems = [stem for stem, _ in track.stems]
+    """Yields each track, with MT3's program for each class of instrument."""
+    class_programs = [*program_map("slakh").tolist(), DRUMS]
+    for track in read_tracks(listing):
+        parts = [stem.source for stem in track.stems]
         if not listing.as_published:
-            programs = [*program_map("slakh").tolist(), DRUMS]
-            stems = [dataclasses.replace(s, program=programs[s.program or 0]) for s in stems]
-        yield Ensemble(track.name, track.mix, track.metadata, track.split, parts=tuple(stems))
+            parts = [
+                dataclasses.replace(part, program=class_programs[part.program or 0])
+                for part in parts
+            ]
+        yield Ensemble(track.name, track.mix, track.metadata, track.split, parts=tuple(parts))
 
 
-def read_cerberus4(listing: Listing) -> Iterator[Source]:
-    for track in _tracks(listing):
-        choices = {name: [s for s, kind in track.stems if kind == name] for name in _QUARTET}
-        if missing := [name.lower() for name, stems in choices.items() if not stems]:
-            listing.report.exclude(track.name, f"it has no {' or '.join(missing)} stem")
-        for stems in itertools.product(*choices.values()):
-            name = f"{track.name}/{'-'.join(stem.labels.stem for stem in stems)}"
-            if not listing.as_published:
-                pairs = zip(stems, _QUARTET.values(), strict=True)
-                stems = tuple(dataclasses.replace(stem, program=p) for stem, p in pairs)
-            yield Ensemble(name, None, track.metadata, track.split, track.name, parts=stems)
-
-
-def _tracks(listing: Listing) -> Iterator[_Track]:
-    for path, match in listing.matching(METADATA):
-        name, above = match["track"], (match["folder"] or "").casefold()
-        if above == "omitted" and not listing.root.resolve().match("omitted"):
+def read_tracks(listing: Listing) -> Iterator[Track]:
+    """Yields the tracks that have a stem that can be used."""
+    for metadata, match in listing.matching(METADATA):
+        name = match["track"]
+        folder = (match["folder"] or "").casefold()
+        if folder == "omitted" and not listing.root.resolve().match("omitted"):
             if not listing.excludes(name):
                 listing.report.exclude(name, "the redux release omits it as a duplicate")
             continue
-        by_number = next(s for s, last in _LAST_OF_SPLIT.items() if int(match["number"]) <= last)
         try:
-            stems = [_stem(listing, name, path, *entry) for entry in _described(path).items()]
+            stems = _read_stems(listing, name, metadata)
         except InputError as error:
-            listing.skip(path, error)
+            listing.skip(metadata, error)
             continue
-        # The metadata's flags and folders are unreliable, so the files decide.
-        stems = [row for row in stems if row[0].audio or row[0].labels.is_file()]
-        heard = any(stem.audio for stem, _ in stems)
-        used = [row for row in stems if _is_usable(listing, row[0], heard)]
-        mix = listing.audio("mix", path.parent) if len(used) == len(stems) else None
-        if used:
-            yield _Track(name, SPLIT_NAMES.get(above, by_number), path, mix, used)
-        elif not stems:
-            listing.skip(path, "none of its stems has a file")
+
+        has_audio = any(stem.source.audio for stem in stems)
+        usable = [stem for stem in stems if _is_usable(listing, stem.source, has_audio)]
+        if usable:
+            split = SPLIT_NAMES.get(folder) or _split_by_number(int(match["number"]))
+            mix = listing.audio("mix", metadata.parent) if usable == stems else None
+            yield Track(name, split, metadata, mix, usable)
 
 
-def _described(path: pathlib.Path) -> dict[Any, Any]:
-    text_files.check_size(path, _MAX_METADATA)
-    text = text_files.read(path, legacy=True)
+def _split_by_number(number: int) -> str:
+    return next(split for split, last in _LAST_TRACK_OF_SPLIT.items() if number <= last)
+
+
+def _read_stems(listing: Listing, track: str, metadata: pathlib.Path) -> list[Stem]:
+    """Returns the stems that have a file. The metadata's own flags and folders are unreliable."""
+    text_files.check_size(metadata, _MAX_METADATA_BYTES)
+    text = text_files.read(metadata, legacy=True)
     try:
-        stems = yaml.safe_load(text)["stems"]
-        return dict(stems.items())
-    except (
-        yaml.YAMLError,
-        ValueError,
-        KeyError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-    ) as error:
-        raise InputError(f"{path}: it lists no stems: {' '.join(str(error).split())}") from None
+        described = dict(yaml.safe_load(text)["stems"].items())
+    except _BAD_METADATA as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"{metadata}: it lists no stems: {cause}") from None
+    stems = [_stem(listing, track, metadata, key, fields) for key, fields in described.items()]
+    stems = [stem for stem in stems if stem.source.audio or stem.source.labels.is_file()]
+    if not stems:
+        raise InputError(f"{metadata}: none of its stems has a file")
+    return stems
 
 
-def _stem(
-    listing: Listing, track: str, path: pathlib.Path, key: Any, fields: Any
-) -> tuple[Source, str]:
+def _stem(listing: Listing, track: str, metadata: pathlib.Path, key: Any, fields: Any) -> Stem:
     if not isinstance(fields, dict) or fields.get("program_num") not in range(DRUMS + 1):
-        raise InputError(f"{path}: stem {key} has no program_num from 0 to 128")
-    name = f"{track}/{key}"
+        raise InputError(f"{metadata}: stem {key} has no program_num from 0 to 128")
     program = DRUMS if fields.get("is_drum") is True else int(fields["program_num"])
-    audio, labels = listing.audio(str(key), path.parent), path.parent / "MIDI" / f"{key}.mid"
-    stem = Source(name, audio, labels, program=program)
-    if (
-        program in _BASSES
-        and fields.get("plugin_name") != _BASS_AT_PITCH
-        and not listing.as_published
-    ):
+    source = Source(
+        f"{track}/{key}",
+        listing.audio(str(key), metadata.parent),
+        metadata.parent / "MIDI" / f"{key}.mid",
+        program=program,
+    )
+    sounds_lower = program in _BASS_PROGRAMS and fields.get("plugin_name") != _BASS_PATCH_AT_PITCH
+    if sounds_lower and not listing.as_published:
         why = f"the bass of {key} is lowered by an octave, to the pitch that it sounds at"
-        stem = dataclasses.replace(stem, semitones=-12, corrections=(why,))
-    return stem, str(fields.get("inst_class"))
+        source = dataclasses.replace(source, semitones=-12, corrections=(why,))
+    return Stem(source, str(fields.get("inst_class")))
 
 
-def _is_usable(listing: Listing, stem: Source, heard: bool) -> bool:
+def _is_usable(listing: Listing, stem: Source, track_has_audio: bool) -> bool:
+    """Returns whether to keep a stem, and lists it if not."""
     if listing.excludes(stem.id):
         return False
-    if stem.id in _TONES and not listing.as_published:
+    if stem.id in _CONSTANT_TONES and not listing.as_published:
         listing.report.exclude(stem.id, "its audio is a constant tone")
-    elif not stem.labels.is_file():
+        return False
+    if not stem.labels.is_file():
         listing.skip(stem.audio or stem.labels, "this stem has no MIDI file")
-    elif heard and not stem.audio:
+        return False
+    if track_has_audio and not stem.audio:
         listing.skip(stem.labels, "this stem has no audio file")
-    else:
-        return True
-    return False
+        return False
+    return True

@@ -41,7 +41,7 @@ def test_examples_with_audio_and_a_cut_file(tmp_path):
     for name, piece in found.items():
         assert piece.read_notes(True) == pieces[name]
         assert abs(piece.frames / 125 - pieces[name].duration - 0.5) < 0.01
-    assert "cut short" in dataset.report().skipped[0]["reason"]
+    assert "cut short" in dataset.report().skipped[0].reason
 
 
 def test_a_sequence_round_trips_and_has_its_pedal():

@@ -1,0 +1,68 @@
+"""Make each word one token of a BPE tokenizer."""
+
+import argparse
+import pathlib
+from collections.abc import Iterator
+
+from mt3_events.base import terminal, text_files
+from mt3_events.base.errors import InputError, printable
+from mt3_events.base.skipped import SkippedFiles
+from mt3_events.bpe.words import add_words, report_path
+from mt3_events.texts import text_parts
+
+_SHOWN_LETTERS = 50
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
+    add = parser.add_argument
+    add("tokenizer", metavar="TOKENIZER_JSON", type=pathlib.Path)
+    add("--words", required=True, metavar="FILE", help="one word on each line")
+    add("--out", required=True, type=pathlib.Path, help="the new tokenizer's file")
+    add("--with-space", action="store_true", help="also add each word behind a space")
+    add("--strict", action="store_true", help="fail if a word cannot be one token")
+    reuse = parser.add_mutually_exclusive_group()
+    reuse.add_argument(
+        "--spare", metavar="FILE", help="reuse the ids of these tokens, one on each line"
+    )
+    reuse.add_argument(
+        "--corpus", nargs="+", type=pathlib.Path, metavar="PATH", help="reuse its rarest ids"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    """Writes the new tokenizer, and lists what could not be done."""
+    words = [line.strip() for line in _lines(args.words)]
+    if not words:
+        raise InputError(f"{args.words} holds no words")
+    if args.with_space:
+        words += [f" {word}" for word in words]
+    skipped = SkippedFiles()
+    spare = _lines(args.spare) if args.spare else None
+    corpus = _documents(args.corpus, skipped) if args.corpus else None
+    report = add_words(
+        args.tokenizer, words, args.out, spare=spare, corpus=corpus, strict=args.strict
+    )
+
+    how = "reused" if args.spare or args.corpus else "appended"
+    print(f"{len(report['words'])} words are one token each; {len(report['ids'])} ids {how}")
+    print(f"Report: {printable(report_path(args.out))}")
+    refused = [
+        f"{entry['word'][:_SHOWN_LETTERS]!r}: {entry['reason']}" for entry in report["refused"]
+    ]
+    kept = [repr(token) for token in report["kept_spares"]]
+    terminal.warn({"Cannot be one token": refused, "Spare tokens that are needed or unknown": kept})
+    terminal.warn({"Skipped": skipped.lines()}, in_report=False)
+
+
+def _lines(path: str) -> list[str]:
+    """Returns the lines that are not empty. A leading space can be part of a token."""
+    text_files.check_size(path)
+    lines = (line.lstrip("\ufeff").rstrip() for line in text_files.lines(path))
+    return [line for line in lines if line]
+
+
+def _documents(paths: list[pathlib.Path], skipped: SkippedFiles) -> Iterator[str]:
+    for part in text_parts.find_parts(paths, "text", skipped):
+        for text, _ in part.documents():
+            yield text.decode()

@@ -1,0 +1,95 @@
+"""Finds the pieces of a corpus with its layout's reader, and checks what the reader gives."""
+
+import collections
+import dataclasses
+import difflib
+import pathlib
+
+from mt3_events.audio import rendering
+from mt3_events.base.errors import InputError, printable
+from mt3_events.base.splits import SPLITS
+from mt3_events.corpora import layouts
+from mt3_events.corpora.build_options import BuildOptions, soundfont_path
+from mt3_events.corpora.listing import Listing
+from mt3_events.corpora.listing_report import ListingReport
+from mt3_events.corpora.sources import Source
+
+
+def find_sources(
+    root: pathlib.Path,
+    options: BuildOptions,
+    report: ListingReport,
+    *,
+    labels_only: bool = False,
+    by_path: bool = False,
+) -> list[Source]:
+    """Lists the pieces of a corpus, without reading their labels or audio.
+
+    Args:
+        root: The corpus's folder, or a manifest's file.
+        options: Those of the build.
+        report: Takes the layout's name, and what is left out.
+        labels_only: Whether a piece that has no audio is kept beside those that have some.
+        by_path: Whether the pieces of a plain folder are all its label files, named by their paths.
+
+    Returns:
+        The pieces, in the order of their ids.
+    """
+    soundfont = soundfont_path(options)
+    if soundfont:
+        rendering.check_soundfont(soundfont)
+    listing = Listing(root, options, report)
+    wanted = "manifest" if root.is_file() else options.layout
+    report.layout = layouts.choose(listing, wanted, several_are_plain=by_path)
+    if by_path and report.layout == "folder":
+        report.layout = "label_files"
+    read = layouts.reader(report.layout)
+
+    sources = [source for source in read(listing) if not listing.excludes(source.id)]
+    _check_exclusions(listing)
+    _check_pieces(sources, listing)
+    sources.sort(key=lambda source: source.id)
+    sources = [dataclasses.replace(source, id=printable(source.id)) for source in sources]
+    return sources if labels_only or soundfont else _with_audio(sources, listing)
+
+
+def _with_audio(sources: list[Source], listing: Listing) -> list[Source]:
+    """Skips the pieces that have no audio, unless none has any."""
+    if not any(source.has_audio for source in sources):
+        listing.report.warn(
+            f"{listing.root} holds no audio, so the dataset serves pre-training on notes only. If "
+            "the audio lies beside this folder, build its parent; or render it with a soundfont."
+        )
+        return sources
+    for source in sources:
+        if not source.has_audio:
+            listing.skip(source.labels, "no audio file has this name")
+    return [source for source in sources if source.has_audio]
+
+
+def _check_exclusions(listing: Listing) -> None:
+    if listing.unused_exclusions:
+        unknown = min(listing.unused_exclusions)
+        nearest = ", ".join(difflib.get_close_matches(unknown, listing.ids, cutoff=0))
+        raise InputError(f"Nothing is named {unknown!r} to exclude; the nearest ids are {nearest}")
+
+
+def _check_pieces(sources: list[Source], listing: Listing) -> None:
+    """Raises InputError unless there are pieces, with ids of their own and known splits."""
+    layout = listing.report.layout
+    if not sources:
+        raise InputError(f"{listing.root} holds no piece in the layout {layout}; {_seen(listing)}")
+    ((commonest, count),) = collections.Counter(source.id for source in sources).most_common(1)
+    if count > 1:
+        remedy = "give each an id" if layout == "manifest" else "build one of their folders"
+        one, other, *_ = (source.labels for source in sources if source.id == commonest)
+        raise InputError(f"{one} and {other} are both the piece {commonest}; {remedy}")
+    for source in sources:
+        if source.split not in (*SPLITS, None):
+            raise InputError(f"{source.id} has the split {source.split!r}; use {', '.join(SPLITS)}")
+
+
+def _seen(listing: Listing) -> str:
+    if listing.report.skipped:
+        return str(listing.report.skipped[0])
+    return f"its first file is {listing.files[0]}" if listing.files else "it is empty"

@@ -1,0 +1,93 @@
+"""Reads the labels of many pieces once, and sketches them for the search for copies."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator, Sequence
+
+from mt3_events.base import workers
+from mt3_events.base.digests import digest
+from mt3_events.base.errors import InputError
+from mt3_events.base.progress import bar
+from mt3_events.corpora.sources import Source
+from mt3_events.curation.sketches import Sketch, sketch
+from mt3_events.notes.columns import Notes
+
+_PIECES_A_BATCH = 100
+_PIECES_WORTH_PROCESSES = 500
+
+
+@dataclasses.dataclass(frozen=True)
+class Labelled:
+    """A piece whose labels could be read.
+
+    Attributes:
+        source: Its files, its id and its split.
+        sketch: What the search for copies compares.
+        read_notes: Gives its notes again. A corpus's notes would not fit in memory.
+    """
+
+    source: Source
+    sketch: Sketch
+    read_notes: Callable[[], Notes]
+
+    @property
+    def id(self) -> str:
+        """The piece's name."""
+        return self.source.id
+
+    @property
+    def split(self) -> str | None:
+        """The piece's split, if it has one."""
+        return self.source.split
+
+    @property
+    def digest(self) -> str:
+        """What its place and any drawn split follow from: its music, or without notes its name."""
+        return self.sketch.digest or digest(self.id.encode())
+
+    def in_split(self, split: str | None) -> "Labelled":
+        """Returns the piece in another split."""
+        return dataclasses.replace(self, source=dataclasses.replace(self.source, split=split))
+
+
+def read_labels(
+    sources: Sequence[Source], pool: workers.Workers, sustain: bool, save_notes: bool
+) -> Iterator[Labelled | InputError]:
+    """Reads the labels of each piece, in order.
+
+    Args:
+        sources: The pieces.
+        pool: Does the work.
+        sustain: Whether the pedal lengthens notes. It makes no difference to what is a copy.
+        save_notes: Whether the notes go into the pool's scratch folder, so that no label file is
+            parsed again. That pays where the notes of every piece are needed later.
+
+    Yields:
+        Each piece, or the reason why it cannot be read.
+    """
+    firsts = range(0, len(sources), _PIECES_A_BATCH)
+    batches = [sources[first : first + _PIECES_A_BATCH] for first in firsts]
+    read_batch = functools.partial(_read_batch, sustain, pool.folder if save_notes else None)
+    how = "processes" if len(sources) >= _PIECES_WORTH_PROCESSES else "serial"
+    with bar("Reading labels", "piece", total=len(sources)) as progress:
+        for results in pool.map(read_batch, batches, how):
+            progress.update(len(results))
+            yield from results
+
+
+def _read_batch(
+    sustain: bool, scratch: str | None, sources: Sequence[Source]
+) -> list[Labelled | InputError]:
+    results: list[Labelled | InputError] = []
+    for source in sources:
+        read_notes: Callable[[], Notes] = functools.partial(source.read_notes, sustain)
+        try:
+            notes = read_notes()
+        except InputError as error:
+            results.append(error)
+            continue
+        if scratch:
+            (saved,) = workers.save(scratch, [notes])
+            read_notes = saved.load
+        results.append(Labelled(source, sketch(notes), read_notes))
+    return results

@@ -1,0 +1,120 @@
+"""Finds a folder's pieces and settles their splits.
+
+`build`, `audit`, `vocab learn` and `score` all start with `survey_folder`, so they cannot disagree.
+"""
+
+import dataclasses
+import functools
+import pathlib
+
+from mt3_events.base.errors import InputError
+from mt3_events.base.workers import Workers
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora.finding import find_sources
+from mt3_events.corpora.sources import Source
+from mt3_events.curation import splitting
+from mt3_events.curation.copies import Matches
+from mt3_events.curation.label_reading import Labelled, read_labels
+from mt3_events.curation.report import Report, relative_path
+
+
+@dataclasses.dataclass(frozen=True)
+class Survey:
+    """The pieces of a corpus. Their labels are read and compared only when that is asked for.
+
+    Attributes:
+        root: The folder, to which the report's paths are relative.
+        sources: The pieces as the layout lists them, in the order of their ids.
+        options: Those of the build.
+        report: Takes all that is left out.
+        pool: Reads and compares the labels.
+        saves_notes: Whether each piece's notes are kept, so that its file is parsed only once.
+    """
+
+    root: pathlib.Path
+    sources: list[Source]
+    options: BuildOptions
+    report: Report
+    pool: Workers
+    saves_notes: bool
+
+    @functools.cached_property
+    def labelled(self) -> list[Labelled]:
+        """The pieces whose labels can be read, with the splits that the corpus gives.
+
+        If it gives any, the pieces without one are for training. They are in the order of a hash,
+        so that neighbours in a shard are unrelated.
+        """
+        self._check_strict()
+        pieces = []
+        results = read_labels(self.sources, self.pool, self.options.sustain, self.saves_notes)
+        for source, result in zip(self.sources, results, strict=True):
+            if isinstance(result, InputError):
+                self.skip(source, result)
+            else:
+                pieces.append(result)
+        pieces.sort(key=lambda piece: (piece.digest, piece.id))
+
+        unsplit = [piece.id for piece in pieces if not piece.split]
+        if not 0 < len(unsplit) < len(pieces):
+            return pieces
+        self.report.warn(
+            f"{len(unsplit)} pieces without a split, such as {min(unsplit)}, went to train."
+        )
+        return [piece.in_split(piece.split or "train") for piece in pieces]
+
+    @functools.cached_property
+    def matches(self) -> Matches:
+        """The music that the pieces share. It numbers them as `labelled` and `pieces` do."""
+        return Matches([piece.sketch for piece in self.labelled], self.pool)
+
+    @functools.cached_property
+    def pieces(self) -> list[Labelled]:
+        """The pieces of `labelled`, with splits that are drawn if the corpus gives none."""
+        if all(piece.split for piece in self.labelled):
+            return self.labelled
+        return splitting.draw_splits(self.labelled, self.matches, self.options)
+
+    def skip(self, source: Source, error: InputError) -> None:
+        """Lists a piece that cannot be read, under the file that the error names."""
+        message = str(error)
+        named = (file for file in source.files() if message.startswith(f"{file}: "))
+        file = next(named, source.labels)
+        self.report.skip(relative_path(file, self.root), message.removeprefix(f"{file}: "))
+        self._check_strict()
+
+    def _check_strict(self) -> None:
+        if self.options.strict and self.report.skipped:
+            first = self.report.skipped[0]
+            raise InputError(
+                f"{self.root / first.file}: {first.reason}. "
+                "Fix or remove it, or build without the strict option to skip it"
+            )
+
+
+def survey_folder(
+    root: pathlib.Path,
+    options: BuildOptions,
+    pool: Workers,
+    *,
+    labels_only: bool = False,
+    by_path: bool = False,
+    save_notes: bool = True,
+) -> Survey:
+    """Finds the pieces of a corpus in any layout.
+
+    Args:
+        root: The corpus's folder, or a manifest's file.
+        options: The layout, the shares of the splits, and what to exclude.
+        pool: Must stay open while the survey is used.
+        labels_only: Whether a piece that has no audio is kept beside those that have some.
+        by_path: Whether the pieces of a plain folder are all its label files, named by their paths.
+        save_notes: Whether every piece's notes will be needed, and so are worth keeping.
+
+    Returns:
+        The survey, for which no label file has been read yet.
+    """
+    report = Report()
+    sources = find_sources(root, options, report, labels_only=labels_only, by_path=by_path)
+    folder = root.parent if root.is_file() else root
+    return Survey(folder, sources, options, report, pool, save_notes)

@@ -1,0 +1,38 @@
+"""What a dataset is built from, so that a change to any of it is noticed."""
+
+import json
+import os
+import pathlib
+from collections.abc import Sequence
+from typing import Any
+
+from mt3_events.base.digests import digest
+from mt3_events.base.errors import InputError
+
+
+class BuildInputs:
+    """Settings that JSON can hold, and files as they are at this moment.
+
+    Attributes:
+        digest: Equal for equal settings and untouched files.
+    """
+
+    def __init__(self, settings: Any, files: Sequence[pathlib.Path]) -> None:
+        self._files = files
+        self._stamps = [_stamp(file) for file in files]
+        self.digest = digest(json.dumps([settings, *self._stamps]).encode())
+
+    def check_unchanged(self) -> None:
+        """Raises InputError if a file has been touched since."""
+        for file, stamp in zip(self._files, self._stamps, strict=True):
+            if _stamp(file) != stamp:
+                raise InputError(f"{file} changed during the build; build again")
+
+
+def _stamp(path: pathlib.Path) -> list[object]:
+    """Returns a file's size and times. Its change time moves even if its date is set back."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return [str(path)]
+    return [str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns]

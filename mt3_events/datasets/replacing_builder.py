@@ -1,0 +1,144 @@
+"""What both builders share: data is replaced whole, and only if its inputs have changed."""
+
+import abc
+import contextlib
+import json
+import logging
+import os
+import pathlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+import tensorflow_datasets as tfds
+from etils import epath
+
+from mt3_events.base.errors import InputError
+from mt3_events.base.workers import Workers
+from mt3_events.datasets.build_inputs import BuildInputs
+from mt3_events.datasets.tfds_overrides import Info, SelfPreparingBuilder
+from mt3_events.stored import built, replacement
+
+_logger = logging.getLogger(__name__)
+
+
+class WrittenSplit(NamedTuple):
+    """A split as TFDS describes it, and the counts that `metadata.json` adds."""
+
+    info: tfds.core.SplitInfo
+    counts: dict[str, Any]
+
+
+class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: ignore[call-arg]
+    """A builder of the user's own files."""
+
+    VERSION = tfds.core.Version(built.VERSION)
+
+    def __init__(self, *, data_dir: Any = None, **kwargs: Any) -> None:
+        super().__init__(data_dir=built.data_root(data_dir), **kwargs)
+
+    @classmethod
+    def build(
+        cls, root: pathlib.Path | None, config: Any, data_dir: Any, beam_options: Any = None
+    ) -> None:
+        """Builds a dataset in one call, unless it is up to date.
+
+        Args:
+            root: The folder or file to read. A text config that has a `source` needs none.
+            config: The dataset's name and options.
+            data_dir: TFDS's data directory; None is $TFDS_DATA_DIR or ~/tensorflow_datasets.
+            beam_options: Runs the build on Apache Beam, with these options or flags.
+
+        Raises:
+            InputError: The input cannot be used, or the dataset cannot be written.
+        """
+        download = tfds.download.DownloadConfig(manual_dir=root, beam_options=beam_options)
+        cls(config=config, data_dir=data_dir).download_and_prepare(download_config=download)
+
+    @abc.abstractmethod
+    def _build(self, config: tfds.download.DownloadConfig, pool: Workers) -> None:
+        """Writes the dataset unless it is up to date, and logs its report."""
+
+    def _has_input(self, config: tfds.download.DownloadConfig) -> bool:
+        return config.manual_dir is not None
+
+    def _prepare(self, config: tfds.download.DownloadConfig, mode: int | None) -> None:
+        if not self._has_input(config):
+            if self.is_prepared():
+                return
+            name = self.info.full_name
+            raise InputError(f"{name} is not built. {self.MANUAL_DOWNLOAD_INSTRUCTIONS}")
+        pool = Workers(config.beam_options, config.beam_runner)
+        with replacement.exclusive(self.data_path), pool:
+            self._build(config, pool)
+        if mode is not None and "://" not in self.data_dir:
+            os.chmod(self.data_dir, mode)
+
+    def _needs_building(self, inputs: BuildInputs, config: tfds.download.DownloadConfig) -> bool:
+        if config.download_mode.overwrite_dataset or self._stored_digest() != inputs.digest:
+            return True
+        _logger.info("%s is up to date.", self.data_dir)
+        return False
+
+    def _stored_digest(self) -> str | None:
+        """Returns the digest of the inputs of the dataset that is there, if that is whole."""
+        try:
+            dataset = built.BuiltDataset.at(self.data_path)
+            json.loads((self.data_path / built.REPORT_FILE).read_text())
+            for split in dataset.splits:
+                dataset.shards(split)
+            for name, size in dataset.metadata["files"].items():
+                if (self.data_path / name).stat().length != size:
+                    return None
+        except (OSError, ValueError):
+            return None
+        info = self._info()
+        info.read_from_directory(self.data_path)
+        return dataset.metadata["inputs"] if info.splits else None
+
+    @contextlib.contextmanager
+    def _drafting(self, inputs: BuildInputs) -> Iterator[epath.Path]:
+        """Yields a folder for the new data, which replaces the old unless an input changes."""
+        if self.data_path.exists():
+            _logger.info("Replacing %s, once the new data is whole.", self.data_dir)
+        with replacement.replacing(self.data_path) as draft:
+            try:
+                yield draft
+            except (tf.errors.OpError, OSError) as error:
+                cause = getattr(error, "message", error)
+                raise InputError(f"Cannot write {self.data_dir}: {cause}") from None
+            inputs.check_unchanged()
+
+    def _shard_names(self, split: str, draft: epath.Path) -> tfds.core.ShardedFileTemplate:
+        """Returns what names a split's shards. The nightly TFDS has no method for this."""
+        return tfds.core.ShardedFileTemplate(
+            data_dir=draft, dataset_name=self.name, split=split, filetype_suffix="tfrecord"
+        )
+
+    def _describe(
+        self,
+        draft: epath.Path,
+        info: Info,
+        splits: Sequence[WrittenSplit],
+        metadata: dict[str, Any],
+    ) -> None:
+        """Writes `metadata.json` with these keys among its own, and then TFDS's description."""
+        described_splits = {
+            split.name: {
+                **counts,
+                "records": split.num_examples,
+                "shards": {path.name: path.stat().length for path in split.filepaths},
+            }
+            for split, counts in splits
+        }
+        other_files = sorted(path for path in draft.iterdir() if ".tfrecord" not in path.name)
+        metadata = {
+            "format_version": built.FORMAT_VERSION,
+            **metadata,
+            "splits": described_splits,
+            "files": {path.name: path.stat().length for path in other_files},
+        }
+        (draft / built.METADATA_FILE).write_text(json.dumps(metadata, indent=1))
+        info.set_file_format(tfds.core.FileFormat.TFRECORD)
+        info.set_splits(tfds.core.SplitDict([split.info for split in splits]))
+        info.write_to_directory(draft)

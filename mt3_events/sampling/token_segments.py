@@ -1,0 +1,61 @@
+"""The tokens of a folder's or a built dataset's segments, from which merges are learnt."""
+
+import dataclasses
+import functools
+import pathlib
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from mt3_events.base.progress import bar
+from mt3_events.base.skipped import SkippedFiles
+from mt3_events.base.workers import Workers
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora.sources import Source
+from mt3_events.curation.survey import survey_folder
+from mt3_events.notes.columns import Notes
+from mt3_events.stored.built import BuiltDataset
+from mt3_events.stored.piece_index import StoredPiece, stored_pieces
+from mt3_events.tokens.token_format import TokenFormat
+
+# A piece, and a function that gives its notes.
+_Piece = tuple[Source, Callable[[], Notes]]
+
+
+@dataclasses.dataclass(frozen=True)
+class SplitPieces:
+    """The pieces of train, those of validation and test, and the files that were skipped."""
+
+    training: list[_Piece]
+    held_out: list[_Piece]
+    skipped: SkippedFiles
+
+
+def find_pieces(name: str, data_dir: str | None, pool: Workers) -> SplitPieces:
+    """Returns the pieces of a corpus's folder or manifest, or of the built dataset of this name."""
+    root = pathlib.Path(name).expanduser()
+    pieces: list[_Piece]
+    if root.is_dir() or "/" in name or root.suffix.lower() in (".csv", ".tsv"):
+        survey = survey_folder(root, BuildOptions(), pool, labels_only=True, by_path=True)
+        pieces = [(piece.source, piece.read_notes) for piece in survey.pieces]
+        skipped = survey.report.skipped
+    else:
+        stored = stored_pieces(BuiltDataset.find(name, data_dir))
+        pieces = [(piece, functools.partial(piece.read_notes, sustain=True)) for piece in stored]
+        skipped = SkippedFiles()
+    return SplitPieces(
+        training=[(source, read) for source, read in pieces if source.split == "train"],
+        held_out=[(source, read) for source, read in pieces if source.split != "train"],
+        skipped=skipped,
+    )
+
+
+def segments_of(
+    pieces: Sequence[_Piece], token_format: TokenFormat, segment_frames: int
+) -> Iterator[np.ndarray]:
+    """Yields the event ids of every segment that a build has not masked."""
+    for source, read_notes in bar("Encoding", "piece", pieces):
+        segments = token_format.encode(read_notes(), segment_frames)
+        if isinstance(source, StoredPiece):
+            segments = [segments[n] for n in source.unmasked(len(segments), segment_frames)]
+        yield from segments

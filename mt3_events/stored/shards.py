@@ -1,0 +1,81 @@
+"""Deals the records of one split out to its TFRecord shards.
+
+TFDS's own writer keeps a gigabyte of records in memory, and writes the rest twice.
+"""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from mt3_events.base.tfrecords import FOOTER_BYTES, HEADER_BYTES
+from mt3_events.curation.pieces import Piece
+from mt3_events.stored import records
+from mt3_events.stored.piece_index import Record
+
+_SHARD_SECONDS = 2000  # 64 MB
+_MAX_SHARDS = 256  # All are open at once.
+
+
+@dataclasses.dataclass
+class Shard:
+    """A shard that is being written, through a `tf.io.TFRecordWriter`."""
+
+    writer: Any
+    num_records: int = 0
+    data_bytes: int = 0
+
+    def write(self, data: bytes) -> int:
+        """Appends a record, and returns the byte of the file at which its data starts."""
+        start = self.data_bytes + self.num_records * (HEADER_BYTES + FOOTER_BYTES)
+        self.writer.write(data)
+        self.num_records += 1
+        self.data_bytes += len(data)
+        return start + HEADER_BYTES
+
+
+def num_shards(seconds: float) -> int:
+    """Returns how many shards a split of this length gets."""
+    return min(max(math.ceil(seconds / _SHARD_SECONDS), 1), _MAX_SHARDS)
+
+
+def write_split(
+    pieces: Iterable[Piece],
+    most_shards: int,
+    open_writer: Callable[[int], Any],
+    serialize: Callable[[dict[str, Any]], bytes],
+    add_to_index: Callable[[Piece, list[Record]], None],
+) -> list[Shard]:
+    """Writes the pieces of one split.
+
+    Training records are dealt out one by one, so that every shard samples the whole corpus. An
+    evaluation piece stays in one shard and in order, since it is read whole.
+
+    Args:
+        pieces: The split's pieces.
+        most_shards: There are fewer if the split has too little to deal out.
+        open_writer: Takes a shard's number.
+        serialize: Turns a record into the bytes of an example.
+        add_to_index: Is told where each piece's records lie.
+
+    Returns:
+        The shards, whose writers the caller closes.
+    """
+    shards: list[Shard] = []
+    num_dealt = 0
+    for piece_number, piece in enumerate(pieces):
+        places = []
+        for record in records.split_piece(piece, piece_number):
+            shard = (num_dealt if piece.split == "train" else piece_number) % most_shards
+            if shard == len(shards):
+                shards.append(Shard(open_writer(shard)))
+            data = serialize(record)
+            offset = shards[shard].write(data)
+            audio_offset = offset + data.index(record["audio"].tobytes())
+            first_frame = record["first_frame"]
+            places.append(
+                Record(first_frame, record["num_frames"], shard, offset, len(data), audio_offset)
+            )
+            num_dealt += 1
+        add_to_index(piece, places)
+    return shards
