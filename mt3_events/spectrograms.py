@@ -21,7 +21,16 @@ __all__ = [
 
 @dataclasses.dataclass(frozen=True)
 class SpectrogramConfig(IntegerConfig):
-    """The sample rate in Hz, the samples in a frame and the number of mel bins."""
+    """The settings of the log-mel spectrogram. The defaults are MT3's.
+
+    Attributes:
+        sample_rate: The rate of the audio, in Hz.
+        hop_width: The number of samples from one frame to the next.
+        num_mel_bins: The number of mel bins, which span 20 to 7600 Hz.
+
+    Raises:
+        InputError: A setting is not a positive integer.
+    """
 
     sample_rate: int = dataclasses.field(default=SAMPLE_RATE, metadata={"abbrev": "sr"})
     hop_width: int = dataclasses.field(default=FRAME_SAMPLES, metadata={"abbrev": "hw"})
@@ -29,46 +38,96 @@ class SpectrogramConfig(IntegerConfig):
 
     @property
     def frames_per_second(self) -> float:
+        """The rate of the frames: 125 by default."""
         return self.sample_rate / self.hop_width
 
 
 def split_audio(samples: tf.Tensor, spectrogram_config: SpectrogramConfig) -> tf.Tensor:
-    """Cuts [..., samples] into [..., frames, hop_width], filling the last frame with zeros."""
-    hop = spectrogram_config.hop_width
-    return tf.signal.frame(samples, hop, hop, pad_end=True)
+    """Cuts audio into frames that do not overlap.
+
+    Args:
+        samples: The audio, as [..., samples].
+        spectrogram_config: Its `hop_width` is the length of a frame.
+
+    Returns:
+        The frames, as [..., frames, hop_width]. The last is filled up with zeros.
+    """
+    hop_width = spectrogram_config.hop_width
+    return tf.signal.frame(samples, frame_length=hop_width, frame_step=hop_width, pad_end=True)
 
 
 def flatten_frames(frames: tf.Tensor) -> tf.Tensor:
-    """Joins frames into one vector of samples."""
+    """Joins frames of audio into one vector.
+
+    Args:
+        frames: The frames, as [frames, hop_width].
+
+    Returns:
+        The samples, as [frames * hop_width].
+    """
     return tf.reshape(frames, [-1])
 
 
 def input_depth(spectrogram_config: SpectrogramConfig) -> int:
+    """Tells how many values a model gets for each frame.
+
+    Args:
+        spectrogram_config: The settings of the spectrogram.
+
+    Returns:
+        The number of mel bins.
+    """
     return spectrogram_config.num_mel_bins
 
 
 def compute_spectrogram(samples: tf.Tensor, spectrogram_config: SpectrogramConfig) -> tf.Tensor:
-    """Returns float32 [..., frames, num_mel_bins] for [..., samples] or [batch, samples, 1].
+    """Computes the log-mel spectrogram of audio.
 
-    Frame i is the Hann window of 2,048 samples from sample i * hop_width, with zeros past the end.
+    Frame i is the Hann window of 2,048 samples from sample `i * hop_width` on, with zeros past the
+    end of the audio.
+
+    Args:
+        samples: Mono audio at the config's sample rate, as [..., samples]. With three axes it is
+            taken as [batch, samples, 1].
+        spectrogram_config: The sample rate, the hop and the number of mel bins.
+
+    Returns:
+        The natural logarithm of the mel magnitudes, as float32 [..., frames, num_mel_bins], with
+        `ceil(samples / hop_width)` frames. A magnitude of 0 is taken as 1e-5.
+
+    Example:
+        >>> import numpy as np
+        >>> from mt3_events import spectrograms
+        >>> one_second = np.sin(2 * np.pi * 440 * np.arange(16000) / 16000)
+        >>> spectrograms.compute_spectrogram(one_second, spectrograms.SpectrogramConfig()).shape
+        TensorShape([125, 512])
     """
     samples = tf.cast(tf.convert_to_tensor(samples, dtype_hint=tf.float32), tf.float32)
     if samples.shape.rank == 3:
         samples = tf.squeeze(samples, -1)
-    window, bands = _constants(spectrogram_config)
+    window, mel_bands = _window_and_mel_bands(spectrogram_config)
     frames = tf.signal.frame(samples, FFT_SIZE, spectrogram_config.hop_width, pad_end=True)
     spectrum = tf.signal.rfft(frames * window, [FFT_SIZE])
     # tf.abs guards against an overflow that audio cannot cause, and takes longer than the FFT.
     magnitude = tf.sqrt(tf.square(tf.math.real(spectrum)) + tf.square(tf.math.imag(spectrum)))
-    mel = tf.concat([magnitude[..., rows] @ weights for rows, weights in bands], axis=-1)
+    mel_by_band = [magnitude[..., fft_bins] @ weights for fft_bins, weights in mel_bands]
+    mel = tf.concat(mel_by_band, axis=-1)
     return tf.math.log(tf.where(mel <= 0, SILENCE, mel))
 
 
 @functools.cache
-def _constants(config: SpectrogramConfig) -> tuple[np.ndarray, list[tuple[slice, np.ndarray]]]:
+def _window_and_mel_bands(
+    config: SpectrogramConfig,
+) -> tuple[np.ndarray, list[tuple[slice, np.ndarray]]]:
+    """Returns the Hann window, and the mel matrix in bands that leave out most of its zeros."""
+    # Computed eagerly even while a graph is traced, so that every graph can use the cached arrays.
     with tf.init_scope():
         window = tf.signal.hann_window(FFT_SIZE).numpy()
-        matrix = tf.signal.linear_to_mel_weight_matrix(
-            config.num_mel_bins, FFT_SIZE // 2 + 1, config.sample_rate, MEL_LO_HZ, MEL_HI_HZ
+        mel_matrix = tf.signal.linear_to_mel_weight_matrix(
+            num_mel_bins=config.num_mel_bins,
+            num_spectrogram_bins=FFT_SIZE // 2 + 1,
+            sample_rate=config.sample_rate,
+            lower_edge_hertz=MEL_LO_HZ,
+            upper_edge_hertz=MEL_HI_HZ,
         ).numpy()
-    return window, split_bands(matrix)
+    return window, split_bands(mel_matrix)

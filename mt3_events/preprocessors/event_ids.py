@@ -5,42 +5,46 @@ import tensorflow as tf
 
 from mt3_events.event_codec import Codec
 from mt3_events.preprocessors import graph
+from mt3_events.tokens.note_codec import first_id
 
-
-def _table(codec: Codec) -> tuple[list[str], np.ndarray]:
-    """Returns the types, and the first id and the least and greatest value of each."""
-    ranges = codec.event_ranges
-    rows = [(codec.event_type_range(r.type)[0], r.min_value, r.max_value) for r in ranges]
-    return [r.type for r in ranges], np.array(rows, np.int32)
+# The row of `_type_table` for an unknown type. Its lowest value is above its highest, so none fits.
+_UNKNOWN_TYPE_ROW = np.array([0, 1, 0], np.int32)
 
 
 def events_to_ids_fn(codec: Codec, feature_key: str = "targets") -> graph.Preprocessor:
-    """Returns a preprocessor that replaces `event_types` and `event_values` with ids.
+    """Makes a preprocessor that replaces `event_types` and `event_values` with ids.
 
-    A type is a name, or its position in `codec.event_ranges`. An unknown type or a value out of
-    range is an error.
+    The two features have one shape. A type is a name, or its position in `codec.event_ranges`.
+    Reading an example with an unknown type or a value out of range raises
+    `tf.errors.InvalidArgumentError`.
+
+    Args:
+        codec: Numbers the events.
+        feature_key: The feature that gets the ids, as int32 in the shape of the values.
+
+    Returns:
+        A function from dataset to dataset.
     """
-    names, table = _table(codec)
-    table = np.vstack([table, np.array([0, 1, 0], np.int32)])  # No value fits an unknown type.
-    allowed = ", ".join(f"{r.type} {r.min_value}-{r.max_value}" for r in codec.event_ranges)
+    names = [event_range.type for event_range in codec.event_ranges]
+    table = np.vstack([_type_table(codec), _UNKNOWN_TYPE_ROW])
+    allowed = ", ".join(
+        f"{event_range.type} {event_range.min_value}-{event_range.max_value}"
+        for event_range in codec.event_ranges
+    )
 
     def events_to_ids(features: graph.Example) -> graph.Example:
         features = dict(features)
-        given, values = features.pop("event_types"), graph.int32(features.pop("event_values"))
-        if given.dtype == tf.string:
-            matches = tf.equal(given[..., None], names)
-            found = tf.argmax(matches, -1, tf.int32)
-            types = tf.where(tf.reduce_any(matches, -1), found, len(names))
-        else:
-            types = tf.where(given < 0, len(names), tf.minimum(graph.int32(given), len(names)))
-        first, low, high = tf.unstack(tf.gather(table, types), axis=-1)
-        bad = tf.where((values < low) | (values > high))
+        types = features.pop("event_types")
+        values = graph.int32(features.pop("event_values"))
+        ranges = tf.gather(table, _type_numbers(types, names))
+        first_ids, min_values, max_values = tf.unstack(ranges, axis=-1)
+        invalid_places = tf.where((values < min_values) | (values > max_values))
         features[feature_key] = graph.checked(
-            first + values - low,
-            tf.size(bad) == 0,
+            first_ids + values - min_values,
+            tf.size(invalid_places) == 0,
             f"The codec has {allowed}. These types and values are not in it:",
-            tf.gather_nd(given, bad),
-            tf.gather_nd(values, bad),
+            tf.gather_nd(types, invalid_places),
+            tf.gather_nd(values, invalid_places),
         )
         return features
 
@@ -48,21 +52,47 @@ def events_to_ids_fn(codec: Codec, feature_key: str = "targets") -> graph.Prepro
 
 
 def ids_to_events_fn(codec: Codec, feature_key: str = "targets") -> graph.Preprocessor:
-    """Returns a preprocessor that adds the `event_types` (names) and `event_values` of ids.
+    """Makes a preprocessor that adds the `event_types` (names) and `event_values` (int32) of ids.
 
-    An id outside the codec has the type `invalid`, and itself as its value.
+    An id outside the codec gets the type `invalid`, and itself as its value.
+
+    Args:
+        codec: Numbers the events.
+        feature_key: The feature that holds the ids, in any shape. It is kept.
+
+    Returns:
+        A function from dataset to dataset.
     """
-    names, table = _table(codec)
-    first, low, _ = table.T
-    edges = np.append(first, codec.num_classes).astype(np.int32)
-    offsets = np.concatenate([[0], low - first, [0]]).astype(np.int32)
+    first_ids, min_values, _ = _type_table(codec).T
+    # The blocks of ids are the codec's, with an invalid one below them and another above.
+    block_edges = np.append(first_ids, codec.num_classes).astype(np.int32)
+    block_types = ["invalid", *(event_range.type for event_range in codec.event_ranges), "invalid"]
+    id_to_value = np.concatenate([[0], min_values - first_ids, [0]]).astype(np.int32)
 
     def ids_to_events(features: graph.Example) -> graph.Example:
         ids = graph.int32(features[feature_key])
-        block = tf.reduce_sum(graph.int32(ids[..., None] >= edges), -1)
+        block = tf.reduce_sum(graph.int32(ids[..., None] >= block_edges), -1)
         return features | {
-            "event_types": tf.gather(["invalid", *names, "invalid"], block),
-            "event_values": ids + tf.gather(offsets, block),
+            "event_types": tf.gather(block_types, block),
+            "event_values": ids + tf.gather(id_to_value, block),
         }
 
     return graph.preprocessor(ids_to_events)
+
+
+def _type_table(codec: Codec) -> np.ndarray:
+    """Returns [types, 3]: the first id, the lowest value and the highest value of each type."""
+    table = [
+        (first_id(codec, event_range.type), event_range.min_value, event_range.max_value)
+        for event_range in codec.event_ranges
+    ]
+    return np.array(table, np.int32)
+
+
+def _type_numbers(types: tf.Tensor, names: list[str]) -> tf.Tensor:
+    """Returns each type's position among the names, or `len(names)` if it is unknown."""
+    unknown = len(names)
+    if types.dtype != tf.string:
+        return tf.where(types < 0, unknown, tf.minimum(graph.int32(types), unknown))
+    matches = tf.equal(types[..., None], names)
+    return tf.where(tf.reduce_any(matches, -1), tf.argmax(matches, -1, tf.int32), unknown)

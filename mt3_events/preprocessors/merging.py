@@ -1,71 +1,109 @@
-"""Merges the run-length encoded targets of several tracks."""
+"""Merges the run-length encoded targets of several tracks into one sequence."""
 
 import tensorflow as tf
 
 from mt3_events.event_codec import Codec
 from mt3_events.preprocessors import graph, shifts
-from mt3_events.preprocessors.collisions import Timed, trim_collisions
+from mt3_events.preprocessors.collisions import BEFORE_SEGMENT, TimedTokens, trim_collisions
 from mt3_events.tokens.note_codec import first_id
+
+# No program token has this id, which is a shift's. The flat grouping writes no programs.
+_NO_PROGRAM = 0
 
 
 def merge_run_length_encoded_targets(targets: tf.Tensor, codec: Codec) -> tf.Tensor:
-    """Merges [tracks, tokens], padded with 0, into one int32 vector in time order.
+    """Merges the targets of several tracks into one sequence, in time order.
 
-    Tie sections become one sorted section. Redundant state changes must still be there, since the
-    tracks change each other's state.
+    The tracks' tie sections become one sorted section.
+
+    Args:
+        targets: Run-length encoded event ids, as [tracks, tokens], padded with 0. Redundant state
+            changes must still be there, since the tracks change each other's state.
+        codec: Numbers the events.
+
+    Returns:
+        An int32 vector of run-length encoded event ids, without padding.
     """
-    return _merge(targets, codec, trim_overlaps=False)
+    return _merge_tracks(targets, codec, trim_overlaps=False)
 
 
 def merge_targets_fn(
     codec: Codec, feature_key: str = "targets", trim_overlaps: bool = False
 ) -> graph.Preprocessor:
-    """Returns `merge_run_length_encoded_targets` as a preprocessor.
+    """Makes a preprocessor that merges the targets of several tracks, in time order.
 
-    With `trim_overlaps`, the tracks must hold notes with offsets. A note then ends where another
-    track starts one of its pitch and program.
+    The tracks' tie sections become one sorted section.
+
+    Args:
+        codec: Numbers the events.
+        feature_key: The feature that holds run-length encoded event ids, as [tracks, tokens],
+            padded with 0. Redundant state changes must still be there, since the tracks change
+            each other's state.
+        trim_overlaps: Whether a note ends where another track starts one of its pitch and program.
+            Of such notes that start in one step, the longest stays. The tracks must then hold
+            notes with offsets.
+
+    Returns:
+        A function from dataset to dataset, which replaces the feature with an int32 vector.
     """
 
     def merge_targets(features: graph.Example) -> graph.Example:
-        return features | {feature_key: _merge(features[feature_key], codec, trim_overlaps)}
+        merged = _merge_tracks(features[feature_key], codec, trim_overlaps)
+        return features | {feature_key: merged}
 
     return graph.preprocessor(merge_targets)
 
 
-def _merge(targets: tf.Tensor, codec: Codec, trim_overlaps: bool) -> tf.Tensor:
+def _merge_tracks(targets: tf.Tensor, codec: Codec, trim_overlaps: bool) -> tf.Tensor:
+    """Gives each token its step, sorts the tokens by it, and writes the shifts anew."""
     targets = tf.ensure_shape(graph.int32(targets), [None, None])
-    ids, steps, track = shifts.read_shifts(targets, codec)
-    has_ties = {"tie", "pitch", "program"} <= {values.type for values in codec.event_ranges}
+    num_tracks = tf.shape(targets)[0]
+    event_types = {event_range.type for event_range in codec.event_ranges}
+    has_ties = {"tie", "pitch", "program"} <= event_types
+
+    tokens = TimedTokens(*shifts.read_shifts(targets, codec))
     if has_ties:
-        is_tie = graph.int32(ids == first_id(codec, "tie"))
-        last_tie = tf.math.unsorted_segment_max(
-            is_tie * tf.range(1, tf.size(ids) + 1), track, tf.shape(targets)[0]
-        )
-        in_section = tf.range(tf.size(ids)) < tf.gather(last_tie, track)
-        steps = tf.where(in_section, -1, steps)
-
-    # MT3's order: by track within a step, but the last track first within step 0.
-    count = tf.shape(targets)[0]
-    events = Timed(ids, steps, track).take(
-        graph.order(steps * count + tf.where(steps == 0, count - 1 - track, track))
-    )
+        in_section = _in_tie_section(tokens, num_tracks, codec)
+        tokens = tokens._replace(steps=tf.where(in_section, BEFORE_SEGMENT, tokens.steps))
+    tokens = _in_time_order(tokens, num_tracks)
     if trim_overlaps:
-        events = trim_collisions(events, codec)
-    section = events.take(graph.where(events.steps < 0))
-    events = events.take(graph.where(events.steps >= 0))
-    merged = shifts.write_shifts(events.ids, events.steps, codec)
-    return tf.concat([_tie_section(section, codec), merged], 0) if has_ties else merged
+        tokens = trim_collisions(tokens, codec)
+
+    timed = tokens.take(graph.where(tokens.steps != BEFORE_SEGMENT))
+    merged = shifts.write_shifts(timed.ids, timed.steps, codec)
+    if not has_ties:
+        return merged
+    section_ids = graph.select(tokens.ids, tokens.steps == BEFORE_SEGMENT)
+    return tf.concat([_merge_tie_sections(section_ids, codec), merged], 0)
 
 
-def _tie_section(sections: Timed, codec: Codec) -> tf.Tensor:
+def _in_tie_section(tokens: TimedTokens, num_tracks: tf.Tensor, codec: Codec) -> tf.Tensor:
+    """Marks the tokens of each track up to and including its last tie."""
+    places = tf.range(tf.size(tokens.ids))
+    tie_places = tf.where(tokens.ids == first_id(codec, "tie"), places, -1)
+    last_tie = tf.math.unsorted_segment_max(tie_places, tokens.track, num_tracks)
+    return places <= tf.gather(last_tie, tokens.track)
+
+
+def _in_time_order(tokens: TimedTokens, num_tracks: tf.Tensor) -> TimedTokens:
+    """Sorts as MT3 does: by step and then by track, but with the last track first in step 0."""
+    rank_in_step = tf.where(tokens.steps == 0, num_tracks - 1 - tokens.track, tokens.track)
+    return tokens.take(graph.order(tokens.steps * num_tracks + rank_in_step))
+
+
+def _merge_tie_sections(ids: tf.Tensor, codec: Codec) -> tf.Tensor:
     """Returns each note of the tracks' tie sections once, in order, and one tie if any had one."""
-    ids, size = sections.ids, codec.num_classes
     is_program = graph.within(ids, codec.event_type_range("program"))
-    is_tie = ids == first_id(codec, "tie")
-    # A tie clears the program, and 0 stands for none, as under the flat grouping.
-    program = graph.latest(ids * graph.int32(is_program), is_program | is_tie, 0)
     is_pitch = graph.within(ids, codec.event_type_range("pitch"))
-    held = tf.unique(graph.select(program * size + ids, is_pitch)).y
-    held = tf.gather(held, graph.order(held))
-    pairs = tf.reshape(tf.stack([held // size, held % size], 1), [-1])
-    return tf.concat([graph.select(pairs, pairs > 0), graph.select(ids, is_tie)[:1]], 0)
+    is_tie = ids == first_id(codec, "tie")
+    # A tie clears the program, so that the next track's section does not inherit it.
+    program_changes = tf.where(is_program, ids, _NO_PROGRAM)
+    program = graph.latest(program_changes, is_program | is_tie, default=_NO_PROGRAM)
+
+    # A voice is the ids of a program and a pitch as one number, which sorts by both.
+    base = codec.num_classes
+    voices = tf.unique(graph.select(program * base + ids, is_pitch)).y
+    voices = tf.gather(voices, graph.order(voices))
+    held_ids = tf.reshape(tf.stack([voices // base, voices % base], 1), [-1])
+    held_ids = graph.select(held_ids, held_ids != _NO_PROGRAM)
+    return tf.concat([held_ids, graph.select(ids, is_tie)[:1]], 0)

@@ -8,46 +8,44 @@ from mt3_events.preprocessors import graph
 from mt3_events.preprocessors.merging import merge_targets_fn
 
 _SHUFFLE_BUFFER = 256
+_KEPT_FEATURES = {"inputs", "targets", "in_training"}
 
 
 def mix_examples_fn(
     codec: Codec, max_examples_per_mix: int, trim_overlaps: bool = True
 ) -> graph.Preprocessor:
-    """Returns a preprocessor that mixes 1 to `max_examples_per_mix` examples, with equal chance.
+    """Makes a preprocessor that mixes examples, as if their music were played at once.
 
-    `inputs` holds frames of audio, and its sum is divided by its peak. `targets` is run-length
-    encoded and still has its redundant state changes. Other features are dropped, except
-    `in_training`. Each example goes into one mix, and seqio's seed fixes the choice.
+    `inputs` holds audio, as [frames, samples]. A mix has the sum, divided by its peak. `targets`
+    holds run-length encoded event ids that still have their redundant state changes. A mix has them
+    merged in time order. Other features are dropped, except `in_training`.
+
+    Each example goes into exactly one mix, and seqio's seed fixes which.
 
     Args:
-        codec: From `build_codec`.
-        max_examples_per_mix: The largest mix.
-        trim_overlaps: As in `merge_targets_fn`. Turn it off for targets without offsets.
+        codec: Numbers the events. From `build_codec`.
+        max_examples_per_mix: A mix has from 1 to this many examples, with equal chance.
+        trim_overlaps: Whether a note ends where another example starts one of its pitch and
+            program. Turn it off for targets without offsets.
+
+    Returns:
+        A function from dataset to dataset.
+
+    Raises:
+        InputError: `max_examples_per_mix` is not a positive integer.
     """
     check_count("max_examples_per_mix", max_examples_per_mix)
 
     def mix_examples(dataset: tf.data.Dataset) -> tf.data.Dataset:
         shuffle_seed, size_seed = tf.unstack(_draw_seeds())
-        keys = dataset.element_spec.keys() & {"inputs", "targets", "in_training"}
+        keys = dataset.element_spec.keys() & _KEPT_FEATURES
         dataset = dataset.map(lambda example: {key: example[key] for key in keys})
         dataset = dataset.shuffle(_SHUFFLE_BUFFER, seed=shuffle_seed)
-        # A size n is repeated n times, so the examples that it labels fill exactly one batch.
-        sizes = tf.data.Dataset.random(size_seed).flat_map(
-            lambda draw: _repeat_itself(draw % max_examples_per_mix + 1)
-        )
-        dataset = tf.data.Dataset.zip(sizes, dataset).group_by_window(
-            key_func=lambda size, _: size,
-            reduce_func=lambda size, group: group.padded_batch(size),
-            window_size_func=lambda size: size,
-        )
-        dataset = _sum_audio(dataset.map(lambda _, batch: batch))
+        dataset = _batches_of_random_size(dataset, max_examples_per_mix, size_seed)
+        dataset = _sum_audio(dataset)
         return merge_targets_fn(codec, trim_overlaps=trim_overlaps)(dataset)
 
     return mix_examples
-
-
-def _repeat_itself(size: tf.Tensor) -> tf.data.Dataset:
-    return tf.data.Dataset.from_tensors(size).repeat(size)
 
 
 def _draw_seeds() -> tf.Tensor:
@@ -56,9 +54,33 @@ def _draw_seeds() -> tf.Tensor:
     return draw(tf.data.Dataset.range(1)).get_single_element()["seed"]
 
 
+def _batches_of_random_size(
+    dataset: tf.data.Dataset, max_size: int, seed: tf.Tensor
+) -> tf.data.Dataset:
+    """Cuts a dataset into padded batches of 1 to `max_size` examples.
+
+    A drawn size n labels the next n examples, so grouping by label fills exactly one batch.
+    """
+
+    def labels_of_one_batch(random_number: tf.Tensor) -> tf.data.Dataset:
+        size = random_number % max_size + 1
+        return tf.data.Dataset.from_tensors(size).repeat(size)
+
+    labels = tf.data.Dataset.random(seed).flat_map(labels_of_one_batch)
+    labelled_batches = tf.data.Dataset.zip(labels, dataset).group_by_window(
+        key_func=lambda size, _: size,
+        reduce_func=lambda size, examples: examples.padded_batch(size),
+        window_size_func=lambda size: size,
+    )
+    return labelled_batches.map(lambda _, batch: batch)
+
+
 @graph.preprocessor
-def _sum_audio(features: graph.Example) -> graph.Example:
-    samples = tf.reduce_sum(features["inputs"], axis=0)
-    if "in_training" in features:
-        features = features | {"in_training": features["in_training"][0]}
-    return features | {"inputs": tf.math.divide_no_nan(samples, tf.reduce_max(tf.abs(samples)))}
+def _sum_audio(batch: graph.Example) -> graph.Example:
+    """Sums the audio of a batch, and divides it by its peak."""
+    samples = tf.reduce_sum(batch["inputs"], axis=0)
+    peak = tf.reduce_max(tf.abs(samples))
+    mix = batch | {"inputs": tf.math.divide_no_nan(samples, peak)}
+    if "in_training" in batch:
+        mix["in_training"] = batch["in_training"][0]
+    return mix

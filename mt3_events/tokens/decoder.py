@@ -12,15 +12,19 @@ from mt3_events.notes import timing
 from mt3_events.notes.columns import COLUMNS, Notes
 from mt3_events.tokens.encodings import encoding_name
 from mt3_events.tokens.event_streams import EventEncodingSpec, decode_events
-from mt3_events.tokens.specs import SPECS, NoteDecoder
+from mt3_events.tokens.note_decoder import NoteDecoder
+from mt3_events.tokens.specs import SPECS
 
 
 class DecodedNotes(Notes):
-    """Notes by onset, with the counts of the tokens that gave none.
+    """Decoded `Notes`, sorted by onset, with the counts of the tokens that gave no note.
 
-    Attributes:
-        invalid_events: Ids outside the codec, and events that made no sense where they stood.
-        dropped_events: Tokens from a shift into the next segment onwards.
+    Args:
+        notes: The notes, whose columns this object takes over.
+        invalid_events: How many ids lay outside the codec or made no sense where they stood, such
+            as a note-off for a silent note. Kept as an attribute.
+        dropped_events: How many tokens were skipped because a shift had reached past the start of
+            the next segment. Kept as an attribute.
     """
 
     def __init__(self, notes: Notes, invalid_events: int, dropped_events: int) -> None:
@@ -37,12 +41,39 @@ def decode(
     *,
     onsets_only: bool = False,
 ) -> DecodedNotes:
-    """The inverse of `encode`, with the same arguments. Any ids are accepted."""
+    """Turns the event ids of a piece's consecutive segments into notes.
+
+    Any ids are accepted, since a model may predict anything. Those that give no note are counted.
+
+    Args:
+        segments: A vector of the codec's ids for each segment, from the start of the piece.
+        codec: Numbers the events. From `build_codec`.
+        segment_frames: The length of a segment, in frames of 8 ms.
+        ties: Whether a segment opens with the notes that still sound. On unless `onsets_only`.
+        onsets_only: Whether every note is a bare pitch. Such notes come back 10 ms long.
+
+    Returns:
+        The notes by onset, in seconds, with a track for each program and one for the drums. Their
+        `invalid_events` and `dropped_events` count the tokens that gave no note.
+
+    Raises:
+        InputError: `segment_frames` is not a positive integer.
+        ValueError: Both `ties` and `onsets_only` are true.
+
+    Example:
+        >>> import mt3_events as me
+        >>> codec = me.build_codec(me.VocabularyConfig(num_velocity_bins=1))
+        >>> segments = me.encode(me.Notes(start=[0.5], end=[2.5], pitch=[60]), codec)
+        >>> notes = me.decode(segments, codec)
+        >>> notes.start.tolist(), notes.end.tolist(), notes.pitch.tolist()
+        ([0.5], [2.5], [60])
+        >>> notes.invalid_events
+        0
+    """
     check_count("segment_frames", segment_frames)
-    rate = codec.steps_per_second
     predictions = [
-        {"est_tokens": ids, "start_time": timing.frame_to_step(i * segment_frames, codec) / rate}
-        for i, ids in enumerate(segments)
+        {"est_tokens": ids, "start_time": _start_time(index * segment_frames, codec)}
+        for index, ids in enumerate(segments)
     ]
     return join_predictions(predictions, codec, SPECS[encoding_name(ties, onsets_only)])
 
@@ -50,24 +81,33 @@ def decode(
 def join_predictions(
     predictions: Iterable[Mapping[str, Any]], codec: Codec, encoding_spec: EventEncodingSpec
 ) -> DecodedNotes:
-    """Decodes the predicted segments of one piece.
+    """Decodes the predicted segments of one piece, each of which says when it starts.
 
     Args:
-        predictions: In any order, each with `est_tokens` (event ids) and `start_time` (seconds).
-        codec: From `build_codec`.
-        encoding_spec: One of the three note specs, or another whose result is `Notes`.
+        predictions: In any order, each with `est_tokens` (a vector of the codec's ids) and
+            `start_time` (seconds).
+        codec: Numbers the events. From `build_codec`.
+        encoding_spec: `NoteOnsetEncodingSpec`, `NoteEncodingSpec`, `NoteEncodingWithTiesSpec`, or
+            another spec whose result is `Notes`.
+
+    Returns:
+        The notes, whose `invalid_events` and `dropped_events` count the tokens that gave no note.
     """
-    ordered = sorted(predictions, key=lambda prediction: prediction["start_time"])
-    starts = [float(prediction["start_time"]) for prediction in ordered]
+    in_order = sorted(predictions, key=lambda prediction: prediction["start_time"])
+    starts = [float(prediction["start_time"]) for prediction in in_order]
+    stops = [*starts[1:], None]
     state = encoding_spec.init_decoding_state_fn()
-    invalid = dropped = 0
-    for prediction, start, stop in zip(ordered, starts, [*starts[1:], None], strict=False):
+    total_invalid = 0
+    total_dropped = 0
+    for prediction, start, stop in zip(in_order, starts, stops, strict=False):
         encoding_spec.begin_decoding_segment_fn(state)
-        counts = decode_events(
+        invalid, dropped = decode_events(
             state, prediction["est_tokens"], start, stop, codec, encoding_spec.decode_event_fn
         )
-        invalid, dropped = invalid + counts[0], dropped + counts[1]
-    return DecodedNotes(encoding_spec.flush_decoding_state_fn(state), invalid, dropped)
+        total_invalid += invalid
+        total_dropped += dropped
+    notes = encoding_spec.flush_decoding_state_fn(state)
+    return DecodedNotes(notes, total_invalid, total_dropped)
 
 
 def join_excerpt(
@@ -83,10 +123,14 @@ def join_excerpt(
 def decode_window(
     ids: ArrayLike, codec: Codec, encoding: str, first_frame: int, stop: float
 ) -> DecodedNotes:
-    """Decodes one window of a piece. Notes that cross its edges run up to them."""
-    spec = SPECS[encoding]
-    start = timing.frame_to_step(first_frame, codec) / codec.steps_per_second
-    window_spec = dataclasses.replace(
-        spec, init_decoding_state_fn=lambda: NoteDecoder(window=(start, stop))
+    """Decodes one window, which ends at `stop` seconds. Notes that cross an edge run up to it."""
+    start = _start_time(first_frame, codec)
+    spec = dataclasses.replace(
+        SPECS[encoding], init_decoding_state_fn=lambda: NoteDecoder(window=(start, stop))
     )
-    return join_predictions([{"est_tokens": ids, "start_time": start}], codec, window_spec)
+    return join_predictions([{"est_tokens": ids, "start_time": start}], codec, spec)
+
+
+def _start_time(first_frame: int, codec: Codec) -> float:
+    """Returns the time in seconds from which the shifts of a segment count."""
+    return timing.frame_to_step(first_frame, codec) / codec.steps_per_second

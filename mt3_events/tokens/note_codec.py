@@ -7,8 +7,11 @@ from mt3_events.base.errors import check_count
 from mt3_events.event_codec import Codec, EventRange
 
 MAX_VELOCITY = 127
-# A model's ids, after 0 for padding.
-EOS, UNKNOWN, FIRST_EVENT = 1, 2, 3
+
+# A model's ids. Padding is 0, and the codec's ids follow from FIRST_EVENT on.
+EOS = 1
+UNKNOWN = 2
+FIRST_EVENT = 3
 
 
 class IntegerConfig:
@@ -23,7 +26,7 @@ class IntegerConfig:
 
     @property
     def abbrev_str(self) -> str:
-        """The settings that differ from the defaults, as task names spell them."""
+        """The settings that differ from the defaults, as task names spell them, such as `vb1`."""
         return "".join(
             f"{field.metadata['abbrev']}{getattr(self, field.name)}"
             for field in self._fields()
@@ -33,18 +36,45 @@ class IntegerConfig:
 
 @dataclasses.dataclass(frozen=True)
 class VocabularyConfig(IntegerConfig):
-    """The time grid, the longest shift and the number of velocity bins."""
+    """The settings that decide which events there are.
+
+    Attributes:
+        steps_per_second: The rate of the time grid. The default gives steps of 10 ms.
+        max_shift_seconds: The longest time that one shift token can hold.
+        num_velocity_bins: How many levels of loudness a note-on can have. With 1, a velocity token
+            only tells a note-on from a note-off.
+
+    Raises:
+        InputError: A setting is not a positive integer.
+    """
 
     steps_per_second: int = dataclasses.field(default=100, metadata={"abbrev": "ss"})
     max_shift_seconds: int = dataclasses.field(default=10, metadata={"abbrev": "ms"})
     num_velocity_bins: int = dataclasses.field(default=127, metadata={"abbrev": "vb"})
 
 
-ONE_BIN = VocabularyConfig(num_velocity_bins=1)  # MT3's own.
+# The vocabulary of MT3's multi-instrument model.
+ONE_BIN = VocabularyConfig(num_velocity_bins=1)
 
 
 def build_codec(vocab_config: VocabularyConfig) -> Codec:
-    """Returns the codec of shifts, pitches, velocities, the tie, programs and drums."""
+    """Builds the codec for notes, whose ids equal MT3's.
+
+    Args:
+        vocab_config: The time grid, the longest shift and the number of velocity bins.
+
+    Returns:
+        A codec of the types `shift`, `pitch`, `velocity` (0 is a note-off), `tie`, `program` and
+        `drum`, in the order of their ids.
+
+    Example:
+        >>> import mt3_events as me
+        >>> codec = me.build_codec(me.VocabularyConfig(num_velocity_bins=1))
+        >>> codec.num_classes
+        1388
+        >>> codec.event_type_range("pitch")
+        (1001, 1128)
+    """
     return Codec(
         max_shift_steps=vocab_config.steps_per_second * vocab_config.max_shift_seconds,
         steps_per_second=vocab_config.steps_per_second,
@@ -59,18 +89,23 @@ def build_codec(vocab_config: VocabularyConfig) -> Codec:
 
 
 def first_id(codec: Codec, event_type: str) -> int:
+    """Returns the id of a type's lowest value."""
     return codec.event_type_range(event_type)[0]
 
 
-def _num_velocity_bins(codec: Codec) -> int:
-    first, last = codec.event_type_range("velocity")
-    return last - first
-
-
 def velocity_to_bin(velocity: Any, codec: Codec) -> Any:
-    """Rounds up, so that only 0 (note-off) has bin 0. Takes an integer, array or tensor."""
+    """Returns the bin of a MIDI velocity, which may be an integer, an array or a tensor.
+
+    The division rounds up, so that only velocity 0 (a note-off) has bin 0.
+    """
     return (velocity * _num_velocity_bins(codec) + (MAX_VELOCITY - 1)) // MAX_VELOCITY
 
 
 def bin_to_velocity(velocity_bin: int, codec: Codec) -> int:
+    """Returns the highest MIDI velocity of a bin."""
     return MAX_VELOCITY * velocity_bin // _num_velocity_bins(codec)
+
+
+def _num_velocity_bins(codec: Codec) -> int:
+    note_off, loudest = codec.event_type_range("velocity")
+    return loudest - note_off

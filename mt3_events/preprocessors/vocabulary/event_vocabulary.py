@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import seqio
 import tensorflow as tf
 
+from mt3_events.preprocessors import graph
 from mt3_events.tokens.note_codec import EOS, FIRST_EVENT, UNKNOWN
 
 DECODED_EOS_ID = -1
@@ -25,10 +26,12 @@ class EventVocabulary(seqio.Vocabulary):
 
     @property
     def eos_id(self) -> int:
+        """The id that ends a sequence: 1."""
         return EOS
 
     @property
     def unk_id(self) -> int:
+        """The id for an unknown token: 2. Encoding never gives it."""
         return UNKNOWN
 
     @property
@@ -42,27 +45,29 @@ class EventVocabulary(seqio.Vocabulary):
         return [int(event) + FIRST_EVENT for event in ids]
 
     def _decode(self, ids: Sequence[int]) -> list[int]:
-        events = range(FIRST_EVENT, self._base_vocab_size)
-        special = {EOS: DECODED_EOS_ID}
-        return [
-            i - FIRST_EVENT if i in events else special.get(i, DECODED_INVALID_ID)
-            for i in map(int, ids)
-        ]
+        event_ids = range(FIRST_EVENT, self._base_vocab_size)
+        events = []
+        for model_id in map(int, ids):
+            if model_id in event_ids:
+                events.append(model_id - FIRST_EVENT)
+            elif model_id == EOS:
+                events.append(DECODED_EOS_ID)
+            else:
+                events.append(DECODED_INVALID_ID)
+        return events
 
     def _encode_tf(self, ids: tf.Tensor) -> tf.Tensor:
         ids = tf.convert_to_tensor(ids)
-        valid = tf.reduce_all((ids >= 0) & (ids < self._num_events))
-        message = f"Event ids run from 0 to {self._num_events - 1}; got"
-        # tf.debugging.Assert adds a branch, which slows every example's graph.
-        check = tf.raw_ops.Assert(condition=valid, data=[tf.constant(message), ids], summarize=20)
-        with tf.control_dependencies([check]):
+        all_are_events = tf.reduce_all((ids >= 0) & (ids < self._num_events))
+        message = tf.constant(f"Event ids run from 0 to {self._num_events - 1}; got")
+        with tf.control_dependencies([graph.assertion(all_are_events, [message, ids])]):
             return ids + FIRST_EVENT
 
     def _decode_tf(self, ids: tf.Tensor) -> tf.Tensor:
-        ended = tf.cumsum(tf.cast(ids == EOS, tf.int32), axis=-1) > 0
+        has_ended = tf.cumsum(graph.int32(ids == EOS), axis=-1) > 0
         is_event = (ids >= FIRST_EVENT) & (ids < self._base_vocab_size)
         events = tf.where(is_event, ids - FIRST_EVENT, tf.constant(DECODED_INVALID_ID, ids.dtype))
-        return tf.where(ended, tf.constant(DECODED_EOS_ID, ids.dtype), events)
+        return tf.where(has_ended, tf.constant(DECODED_EOS_ID, ids.dtype), events)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, EventVocabulary) and vars(self) == vars(other)

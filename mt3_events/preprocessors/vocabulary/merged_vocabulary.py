@@ -1,4 +1,4 @@
-"""The seqio vocabulary with learnt merges."""
+"""The seqio vocabulary with learnt byte-pair merges of events."""
 
 from collections.abc import Sequence
 
@@ -14,15 +14,22 @@ from mt3_events.preprocessors.vocabulary.event_vocabulary import (
 from mt3_events.tokens.merges import MAX_RUN, PLACE_VALUES, EventMerges, MergesLike
 from mt3_events.tokens.note_codec import FIRST_EVENT, VocabularyConfig, build_codec
 
-_ABSENT = -3
-_DOUBLINGS = 5
+_NO_EVENT = -3  # Fills up a short run. It differs from every id that decoding gives.
+_DOUBLINGS_PER_PASS = 5  # A pass of a graph's loop is costly, so each does several rounds.
 
 
 class MergedVocabulary(EventVocabulary):
-    """Encodes events as merged tokens, and decodes those to events. Its size is the plain one's.
+    """A seqio vocabulary in which one token can stand for a run of events.
+
+    Encoding takes plain event ids and gives a model's ids, with the merges applied. Decoding gives
+    plain event ids again, so its result may be longer than its input; `decode_tf` fills the rows
+    of a batch up with `DECODED_EOS_ID`. The size equals that of the vocabulary without merges.
 
     Args:
-        merges: They, or their file.
+        merges: Learnt merges, or their file. Kept, loaded, as an attribute.
+
+    Raises:
+        InputError: The file cannot be read as merges.
     """
 
     def __init__(self, merges: MergesLike) -> None:
@@ -36,55 +43,53 @@ class MergedVocabulary(EventVocabulary):
         return list(self.merges.decode(super()._decode(ids)).tolist())
 
     def _encode_tf(self, ids: tf.Tensor) -> tf.Tensor:
-        """The twin of `EventMerges.encode`.
-
-        Each position points at the one after its longest match. Following the pointers of the known
-        starts finds twice as many starts in each round, if the pointers are doubled too.
-        """
+        """Takes the longest run from left to right. This is the twin of `EventMerges.encode`."""
         ids = tf.ensure_shape(tf.convert_to_tensor(ids, dtype_hint=tf.int32), [None])
-        (keys, tokens), size = self.merges.table, tf.size(ids)
-        places = tf.range(size)
-        padded = tf.concat([tf.cast(ids, tf.int64) + 1, [self._num_events + 1] * MAX_RUN], 0)
-        windows = tf.gather(padded, places[:, None] + np.arange(MAX_RUN, dtype=np.int32))
-        wanted = tf.cumsum(
-            tf.clip_by_value(windows, 0, self._num_events + 1) * PLACE_VALUES, axis=1
-        )
-        found = tf.reshape(graph.count_below(keys, tf.reshape(wanted, [-1])), [-1, MAX_RUN])
-        matches = graph.int32(tf.gather(keys, found) == wanted) * graph.int32(windows > 0)
-        sizes = graph.checked(
-            tf.reduce_max(matches * np.arange(1, MAX_RUN + 1, dtype=np.int32), axis=1),
-            tf.reduce_all(matches[:, 0] > 0),
+        keys, tokens = self.merges.table
+        num_ids = tf.size(ids)
+        places = tf.range(num_ids)
+
+        # Row i holds the keys of the 1 to MAX_RUN events from position i on.
+        unused_digit = self._num_events + 1
+        digits = tf.concat([tf.cast(ids, tf.int64) + 1, [unused_digit] * MAX_RUN], 0)
+        windows = tf.gather(digits, places[:, None] + np.arange(MAX_RUN, dtype=np.int32))
+        key_parts = tf.clip_by_value(windows, 0, unused_digit) * PLACE_VALUES
+        candidate_keys = tf.cumsum(key_parts, axis=1)
+
+        flat_table_rows = graph.count_below(keys, tf.reshape(candidate_keys, [-1]))
+        table_rows = tf.reshape(flat_table_rows, [-1, MAX_RUN])
+        # A negative id has the digit 0, which would leave the key of the run before it unchanged.
+        is_run = (tf.gather(keys, table_rows) == candidate_keys) & (windows > 0)
+        run_lengths = tf.where(is_run, np.arange(1, MAX_RUN + 1, dtype=np.int32), 0)
+        longest_run = graph.checked(
+            tf.reduce_max(run_lengths, axis=1),
+            tf.reduce_all(is_run[:, 0]),
             "These ids hold one that is no event, or a shift whose id has been reused:",
             ids,
         )
 
-        def double(starts: tf.Tensor, jumps: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            for _ in range(_DOUBLINGS):
-                starts = tf.concat([starts, tf.gather(jumps, starts)], 0)
-                jumps = tf.gather(jumps, jumps)
-            return starts, jumps
-
-        first = tf.constant([0]), tf.concat([places + sizes, [size]], 0)
-        starts, _ = tf.while_loop(
-            lambda starts, _: starts[-1] < size,
-            double,
-            double(*first),
-            (tf.TensorShape([None]),) * 2,
-        )
-        starts = graph.select(starts, starts < size)
-        rows = tf.gather(tf.reshape(found, [-1]), starts * MAX_RUN + tf.gather(sizes, starts) - 1)
-        return tf.cast(tf.gather(tokens + FIRST_EVENT, rows), ids.dtype)
+        starts = _run_starts(places + longest_run, num_ids)
+        chosen = starts * MAX_RUN + tf.gather(longest_run, starts) - 1
+        model_ids = tf.gather(tokens + FIRST_EVENT, tf.gather(flat_table_rows, chosen))
+        return tf.cast(model_ids, ids.dtype)
 
     def _decode_tf(self, ids: tf.Tensor) -> tf.Tensor:
-        """A batch is filled up with DECODED_EOS_ID."""
-        table = np.full((self._num_events - DECODED_INVALID_ID, MAX_RUN), _ABSENT, np.int32)
-        for row, event in enumerate(range(DECODED_INVALID_ID, self._num_events)):
-            run = self.merges.runs.get(event, (event,))
-            table[row, : len(run)] = run
-        runs = tf.gather(table, super()._decode_tf(ids) - DECODED_INVALID_ID)
-        runs = tf.reshape(runs, tf.concat([tf.shape(ids)[:-1], [tf.shape(ids)[-1] * MAX_RUN]], 0))
-        events = tf.ragged.boolean_mask(runs, runs != _ABSENT)
+        """Looks up each token's run, and joins the runs along the last axis."""
+        tokens = super()._decode_tf(ids)
+        runs = tf.gather(self._run_table(), tokens - DECODED_INVALID_ID)
+        joined_shape = tf.concat([tf.shape(ids)[:-1], [tf.shape(ids)[-1] * MAX_RUN]], 0)
+        runs = tf.reshape(runs, joined_shape)
+        events = tf.ragged.boolean_mask(runs, runs != _NO_EVENT)
         return events if ids.shape.rank == 1 else events.to_tensor(DECODED_EOS_ID)
+
+    def _run_table(self) -> np.ndarray:
+        """Returns [tokens, MAX_RUN]: the events of each token from DECODED_INVALID_ID upwards."""
+        tokens = range(DECODED_INVALID_ID, self._num_events)
+        table = np.full((len(tokens), MAX_RUN), _NO_EVENT, np.int32)
+        for row, token in enumerate(tokens):
+            run = self.merges.runs.get(token, (token,))
+            table[row, : len(run)] = run
+        return table
 
     def __hash__(self) -> int:
         return hash(self.merges)
@@ -93,5 +98,33 @@ class MergedVocabulary(EventVocabulary):
         return f"MergedVocabulary({len(self.merges.merges)} merges)"
 
 
+def _run_starts(run_ends: tf.Tensor, num_ids: tf.Tensor) -> tf.Tensor:
+    """Returns the positions that are reached from 0 by always jumping to the end of the run there.
+
+    If the first n starts are known, jumping n runs on from each gives the next n. Making each jump
+    twice then gives jumps over 2n runs. So the number of rounds is only the logarithm of the
+    length.
+    """
+
+    def double(starts: tf.Tensor, jumps: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        for _ in range(_DOUBLINGS_PER_PASS):
+            starts = tf.concat([starts, tf.gather(jumps, starts)], 0)
+            jumps = tf.gather(jumps, jumps)
+        return starts, jumps
+
+    single_jumps = tf.concat([run_ends, [num_ids]], 0)  # The end jumps to itself.
+    any_vector = tf.TensorShape([None])
+    starts, _ = tf.while_loop(
+        cond=lambda starts, _: starts[-1] < num_ids,
+        body=double,
+        loop_vars=double(tf.constant([0]), single_jumps),
+        shape_invariants=(any_vector, any_vector),
+    )
+    return graph.select(starts, starts < num_ids)
+
+
 def vocabulary_for(config: VocabularyConfig, merges: EventMerges | None) -> EventVocabulary:
-    return MergedVocabulary(merges) if merges else EventVocabulary(build_codec(config).num_classes)
+    """Returns the vocabulary with these merges, or the plain one if there are none."""
+    if merges:
+        return MergedVocabulary(merges)
+    return EventVocabulary(build_codec(config).num_classes)
