@@ -12,7 +12,9 @@ from tests.support.tokens import SHORT_CODEC
 
 @pytest.fixture(scope="module")
 def vectors(shared):
-    return json.loads((shared / "reference/tokens.json").read_text())
+    cases = json.loads((shared / "reference/tokens.json").read_text())
+    assert all(cases[key] for key in ("run_length_encode", "remove_redundant", "merge", "decode"))
+    return cases
 
 
 @pytest.mark.parametrize(
@@ -27,8 +29,8 @@ def vectors(shared):
 )
 def test_preprocessors(vectors, key, step):
     run = graphs.compiled([step], targets=graphs.vector())
-    found = [run(targets=case["input"])["targets"].tolist() for case in vectors[key]]
-    assert found == [case["output"] for case in vectors[key]]
+    outputs = [run(targets=case["input"])["targets"].tolist() for case in vectors[key]]
+    assert outputs == [case["output"] for case in vectors[key]]
 
 
 def test_merge(vectors):

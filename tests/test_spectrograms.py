@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -20,13 +22,18 @@ def dense(samples, config):
 @pytest.mark.parametrize("shape", [(1,), (1000,), (4096,), (2, 3000)])
 def test_equals_the_dense_product(config, shape):
     samples = np.random.default_rng(0).normal(0, 0.1, shape).astype(np.float32)
-    found = spectrograms.compute_spectrogram(samples, config)
-    assert found.shape == (*shape[:-1], -(-shape[-1] // config.hop_width), config.num_mel_bins)
-    np.testing.assert_allclose(found, dense(samples, config), atol=1e-4)
+    log_mel = spectrograms.compute_spectrogram(samples, config)
+    assert log_mel.shape == (
+        *shape[:-1],
+        math.ceil(shape[-1] / config.hop_width),
+        config.num_mel_bins,
+    )
+    np.testing.assert_allclose(log_mel, dense(samples, config), atol=1e-4)
 
 
 def test_silence_and_no_samples():
-    np.testing.assert_allclose(spectrograms.compute_spectrogram([0.0] * 300, CONFIG), np.log(1e-5))
+    silence = spectrograms.compute_spectrogram([0.0] * 300, CONFIG)
+    np.testing.assert_allclose(silence, np.full((3, 512), np.log(1e-5)))
     assert spectrograms.compute_spectrogram(np.zeros(0), CONFIG).shape == (0, 512)
 
 
@@ -39,5 +46,5 @@ def test_frames():
 
 def test_reference(shared):
     data = np.load(shared / "reference/logmel.npz")
-    found = spectrograms.compute_spectrogram(data["samples"], CONFIG)
-    np.testing.assert_allclose(found, data["logmel"], rtol=0, atol=1e-3)
+    log_mel = spectrograms.compute_spectrogram(data["samples"], CONFIG)
+    np.testing.assert_allclose(log_mel, data["logmel"], rtol=0, atol=1e-3)

@@ -30,9 +30,9 @@ def test_encoding_refuses_other_ids(bad):
 
 @pytest.mark.parametrize("dtype", [tf.int32, tf.int64])
 def test_decoding_marks_eos_and_invalid_ids(dtype):
-    given = [5, 0, 2, 1391, 1, 7]
-    assert VOCABULARY.decode(given) == [2, -2, -2, -2, -1]
-    batch = VOCABULARY.decode_tf(tf.constant([given], dtype))
+    model_ids = [5, 0, 2, 1391, 1, 7]
+    assert VOCABULARY.decode(model_ids) == [2, -2, -2, -2, -1]
+    batch = VOCABULARY.decode_tf(tf.constant([model_ids], dtype))
     assert batch.numpy().tolist() == [[2, -2, -2, -2, -1, -1]]
 
 

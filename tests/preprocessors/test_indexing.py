@@ -15,20 +15,21 @@ from tests.support.tokens import CODEC, ids, spell
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_equals_the_callback_form(dtype):
     rng = np.random.default_rng(0)
-    times, pitches = rng.integers(0, 90, 200) / 8, rng.integers(0, 128, 200)
+    times = rng.integers(0, 90, 200) / 8
+    pitches = rng.integers(0, 128, 200)
     frame_times = np.arange(2000) / 125
     expected = run_length_encoding.encode_and_index_events(
         None, times, pitches, lambda _, p, __: [me.Event("pitch", p)], CODEC, frame_times
     )
-    found = run(
+    example = run(
         [preprocessors.encode_and_index_events_fn(CODEC)],
         targets=pitches + ids("pitch:0"),
         event_times=times.astype(dtype),
         input_times=frame_times.astype(dtype),
     )
     keys = ["targets", "input_event_start_indices", "input_event_end_indices"]
-    for key, array in zip(keys, expected, strict=False):
-        np.testing.assert_array_equal(found[key], array)
+    for key, array in zip(keys, expected[:3], strict=True):
+        np.testing.assert_array_equal(example[key], array)
 
 
 def test_the_steps_make_a_users_own_task():

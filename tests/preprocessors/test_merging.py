@@ -42,9 +42,10 @@ TRACK = st.lists(st.tuples(st.integers(0, 10), st.integers(4, 13))).map(sorted)
 
 
 def written(events):
-    tokens, now = [], 0
+    tokens = []
+    now = 0
     for step, token in events:
-        tokens += [*oracles.shift_ids(step * (step > now), TINY), token]
+        tokens += [*oracles.shift_ids(step if step > now else 0, TINY), token]
         now = step
     return tokens
 
@@ -58,7 +59,8 @@ def test_equals_the_loop(tracks):
     assert merger(TINY, False)([written(track) for track in tracks]) == written(merged)
 
 
-ON, OFF = "velocity:1 pitch:60", "velocity:0 pitch:60"
+ON = "velocity:1 pitch:60"
+OFF = "velocity:0 pitch:60"
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from tests.support.tokens import CODEC, ids
 COUNT = 1500
 
 
-def mixes(most, seed):
+def mixes(max_size, seed):
     """Example i is a drum hit at step i + 1, over 1 or 2 frames of the value i + 1."""
 
     def example(i):
@@ -21,7 +21,7 @@ def mixes(most, seed):
         }
 
     with seqio.map_seed_manager(seed):
-        dataset = preprocessors.mix_examples_fn(CODEC, most)(
+        dataset = preprocessors.mix_examples_fn(CODEC, max_size)(
             tf.data.Dataset.range(COUNT).map(example)
         )
     return [(ex["inputs"], ex["targets"].tolist()) for ex in dataset.as_numpy_iterator()]
@@ -35,7 +35,9 @@ def test_sizes_are_equally_likely_and_nothing_is_lost():
 
 
 def test_audio_is_summed_and_divided_by_its_peak():
-    for frames, targets in mixes(3, 1):
+    examples = mixes(3, 1)
+    assert {len(frames) for frames, _ in examples} == {1, 2}
+    for frames, targets in examples:
         values = [token for token in targets if token <= 1000]
         second = sum(value for value in values if value % 2 == 0) / sum(values)
         np.testing.assert_allclose(frames[:, 0], [1, second] if second else [1], rtol=1e-6)

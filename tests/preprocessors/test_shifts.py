@@ -16,6 +16,6 @@ def test_equals_the_loop(tokens):
 
 
 def test_shifts_count_from_the_start_of_the_segment():
-    given = ids("pitch:1 shift:1 shift:1 pitch:2 pitch:3 shift:1 pitch:4 shift:1")
-    found = graphs.run([preprocessors.run_length_encode_shifts_fn(CODEC, "other")], other=given)
-    assert spell(found["other"]) == "pitch:1 shift:2 pitch:2 pitch:3 shift:3 pitch:4"
+    tokens = ids("pitch:1 shift:1 shift:1 pitch:2 pitch:3 shift:1 pitch:4 shift:1")
+    example = graphs.run([preprocessors.run_length_encode_shifts_fn(CODEC, "other")], other=tokens)
+    assert spell(example["other"]) == "pitch:1 shift:2 pitch:2 pitch:3 shift:3 pitch:4"

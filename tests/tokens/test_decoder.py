@@ -9,26 +9,29 @@ from tests.support import strategies
 from tests.support.tokens import CODEC, SHORT_CODEC, ids, notes, spans
 
 
+def by_voice_and_time(piece):
+    return piece[np.lexsort((piece.end, piece.start, piece.pitch, piece.program, piece.is_drum))]
+
+
 def assert_round_trip(piece, codec, frames, encoding, grouping):
     flags = strategies.flags(encoding)
     segments = me.encode(piece, codec, frames, grouping=grouping, **flags)
-    found = me.decode(segments, codec, frames, **flags)
-    assert (found.invalid_events, found.dropped_events) == (0, 0)
+    decoded = me.decode(segments, codec, frames, **flags)
+    assert (decoded.invalid_events, decoded.dropped_events) == (0, 0)
     if encoding == "onsets":
         piece = piece.replace(program=0, is_drum=False, end=piece.start)
     else:
         piece = me.trim_overlaps(piece, grouping)
         size = {"full": 1, "midi_class": 8, "flat": 128}[grouping]
-        piece = piece.replace(program=piece.program // size * size * ~piece.is_drum)
-    piece, found = (
-        n[np.lexsort((n.end, n.start, n.pitch, n.program, n.is_drum))] for n in (piece, found)
-    )
+        piece = piece.replace(program=np.where(piece.is_drum, 0, piece.program // size * size))
+    piece = by_voice_and_time(piece)
+    decoded = by_voice_and_time(decoded)
     for column in ("pitch", "program", "is_drum"):
-        np.testing.assert_array_equal(getattr(found, column), getattr(piece, column))
-    np.testing.assert_allclose(found.start, piece.start, rtol=0, atol=0.005 + 1e-9)
+        np.testing.assert_array_equal(getattr(decoded, column), getattr(piece, column))
+    np.testing.assert_allclose(decoded.start, piece.start, rtol=0, atol=0.005 + 1e-9)
     long = ~piece.is_drum & (piece.end - piece.start > 0.01 + 1e-9)
-    np.testing.assert_allclose(found.end[long], piece.end[long], rtol=0, atol=0.005 + 1e-9)
-    assert (found.end - found.start)[~long].max(initial=0) < 0.0201
+    np.testing.assert_allclose(decoded.end[long], piece.end[long], rtol=0, atol=0.005 + 1e-9)
+    assert (decoded.end - decoded.start)[~long].max(initial=0) < 0.0201
 
 
 @given(strategies.pieces(), st.sampled_from([3, 256]), strategies.ENCODINGS, strategies.GROUPINGS)
@@ -48,8 +51,8 @@ def test_real_files_round_trip(shared, encoding, grouping):
 
 
 def test_a_note_held_across_three_segments_is_one_note():
-    found = me.decode(me.encode(notes((1, 5, 60, 64)), SHORT_CODEC), SHORT_CODEC)
-    assert (spans(found), found.velocity.tolist()) == ([(1, 5, 60)], [64])
+    decoded = me.decode(me.encode(notes((1, 5, 60, 64)), SHORT_CODEC), SHORT_CODEC)
+    assert (spans(decoded), decoded.velocity.tolist()) == ([(1, 5, 60)], [64])
 
 
 def test_notes_of_no_length_stay_short():
@@ -74,23 +77,30 @@ def test_notes_of_no_length_stay_short():
     ],
 )
 def test_a_models_mistakes(first, second, expected, invalid, dropped):
-    found = me.decode([ids(first), ids(second)], CODEC)
-    assert (spans(found), found.invalid_events, found.dropped_events) == (
+    decoded = me.decode([ids(first), ids(second)], CODEC)
+    assert (spans(decoded), decoded.invalid_events, decoded.dropped_events) == (
         expected,
         invalid,
         dropped,
     )
 
 
-@given(st.lists(st.integers(-3, 1500)), strategies.ENCODINGS)
-def test_any_ids_are_accepted(tokens, encoding):
-    found = me.decode([tokens, tokens], CODEC, **strategies.flags(encoding))
-    assert found.invalid_events >= sum(not 0 <= token < 1388 for token in tokens)
+@given(
+    st.lists(st.integers(0, 1387)),
+    st.lists(st.integers(-3, -1) | st.integers(1388, 1500), min_size=1),
+    strategies.ENCODINGS,
+)
+def test_any_ids_are_accepted_and_those_outside_the_codec_are_counted(events, others, encoding):
+    flags = strategies.flags(encoding)
+    plain = me.decode([events, events], CODEC, **flags)
+    with_others = me.decode([events, others + events], CODEC, **flags)
+    assert with_others == plain
+    assert with_others.invalid_events == plain.invalid_events + len(others)
 
 
 def test_endless_shifts_are_counted():
-    found = me.decode([ids("tie velocity:1" + " shift:1000" * 5000 + " pitch:60")], CODEC)
-    assert (len(found), found.invalid_events) == (0, 1)
+    decoded = me.decode([ids("tie velocity:1" + " shift:1000" * 5000 + " pitch:60")], CODEC)
+    assert (len(decoded), decoded.invalid_events) == (0, 1)
 
 
 def test_predictions_may_come_in_any_order():
@@ -98,12 +108,12 @@ def test_predictions_may_come_in_any_order():
         {"est_tokens": ids("pitch:60 tie shift:50 velocity:0 pitch:60"), "start_time": 1.0},
         {"est_tokens": ids("tie velocity:1 pitch:60"), "start_time": 0.0},
     ]
-    found = me.join_predictions(predictions, CODEC, me.NoteEncodingWithTiesSpec)
-    assert spans(found) == [(0, 1.5, 60)]
+    decoded = me.join_predictions(predictions, CODEC, me.NoteEncodingWithTiesSpec)
+    assert spans(decoded) == [(0, 1.5, 60)]
 
 
 @pytest.mark.parametrize(("encoding", "opening"), [("notes", ""), ("notes_ties", "pitch:60 tie")])
 def test_a_window_holds_notes_up_to_its_edges(encoding, opening):
     tokens = ids(f"{opening} shift:50 velocity:0 pitch:60 velocity:1 pitch:62")
-    found = decode_window(tokens, CODEC, encoding, 125, 3.0)
-    assert (spans(found), found.invalid_events) == ([(1, 1.5, 60), (1.5, 3, 62)], 0)
+    decoded = decode_window(tokens, CODEC, encoding, 125, 3.0)
+    assert (spans(decoded), decoded.invalid_events) == ([(1, 1.5, 60), (1.5, 3, 62)], 0)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import mt3_events as me
 from tests.support import oracles, strategies
-from tests.support.tokens import CODEC, SHORT_CODEC, notes, spell
+from tests.support.tokens import CODEC, SHORT_CODEC, ids, notes, spell
 
 
 def spelled(piece, **options):
@@ -20,9 +20,16 @@ def spelled(piece, **options):
     strategies.GROUPINGS,
 )
 def test_equals_the_loop(piece, codec, frames, encoding, grouping):
-    found = me.encode(piece, codec, frames, grouping=grouping, **strategies.flags(encoding))
-    edges = [i * frames * 100 // 125 for i in range(len(found))] + [np.inf]
-    for segment, first, stop in zip(found, edges, edges[1:], strict=False):
+    segments = me.encode(piece, codec, frames, grouping=grouping, **strategies.flags(encoding))
+    starts = [index * frames * 100 // 125 for index in range(len(segments))]
+    stops = [*starts[1:], np.inf]
+    # The segments run to the last event, so a further one would be empty.
+    next_start = len(segments) * frames * 100 // 125
+    assert oracles.window(piece, codec, next_start, np.inf, encoding, grouping) in (
+        [],
+        ids("tie", codec),
+    )
+    for segment, first, stop in zip(segments, starts, stops, strict=True):
         assert segment.dtype == np.int32
         assert segment.tolist() == oracles.window(piece, codec, first, stop, encoding, grouping)
 
@@ -84,6 +91,6 @@ def test_reference_pieces(shared, key, bins, frames, ties):
         columns = ("start", "end", "pitch", "velocity", "program", "is_drum")
         lengths = data[f"{key}_lengths"]
         piece = me.Notes(*(data[column] for column in columns))
-        found = me.encode(piece, codec, frames, ties, num_frames=len(lengths) * frames)
-        assert list(map(len, found)) == lengths.tolist()
-        assert np.concatenate(found).tolist() == data[f"{key}_tokens"].tolist()
+        segments = me.encode(piece, codec, frames, ties, num_frames=len(lengths) * frames)
+        assert list(map(len, segments)) == lengths.tolist()
+        assert np.concatenate(segments).tolist() == data[f"{key}_tokens"].tolist()
