@@ -29,7 +29,10 @@ class NoteDecoder:
     """
 
     def __init__(self, window: tuple[float, float] | None = None, stop: float = 0) -> None:
-        self._window_start, self._stop = window or (0, stop)
+        self._window_start = 0.0
+        self._stop = stop
+        if window is not None:
+            self._window_start, self._stop = window
         # Whether a voice that is named for the first time may be sounding since before the window.
         self._accepts_earlier_notes = window is not None
         self._named_voices: set[Voice] = set()

@@ -31,8 +31,12 @@ class NoteEventData:
 
 def _spell(spelling: Spelling, fields: NoteFields) -> list[Event]:
     """Returns an event for each token of a spelling whose value is not None."""
-    events = [Event(token.event_type, token.value(fields)) for token in spelling]
-    return [event for event in events if event.value is not None]
+    events = []
+    for token in spelling:
+        value = token.value(fields)
+        if value is not None:
+            events.append(Event(token.event_type, value))
+    return events
 
 
 def _encode_event(sounding: set[Voice] | None, note: NoteEventData, codec: Codec) -> list[Event]:
@@ -54,10 +58,9 @@ def _encode_event(sounding: set[Voice] | None, note: NoteEventData, codec: Codec
 
 def _tie_section(sounding: set[Voice]) -> list[Event]:
     """Returns the events that name the sounding notes, by program and pitch, and then the tie."""
-    events = []
-    for program, pitch in sorted(sounding):
-        fields = NoteFields(pitch, velocity_bin=None, program=program)
-        events += _spell(ENCODINGS["notes_ties"].held_note, fields)
+    spelling = ENCODINGS["notes_ties"].held_note
+    held = [NoteFields(pitch, None, program) for program, pitch in sorted(sounding)]
+    events = [Event(token.event_type, token.value(note)) for note in held for token in spelling]
     return [*events, Event("tie", 0)]
 
 
