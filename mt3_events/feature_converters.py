@@ -7,15 +7,32 @@ import tensorflow as tf
 
 __all__ = ["ContinuousInputsEncDecFeatureConverter"]
 
-_FRAMES = seqio.FeatureConverter.FeatureSpec(dtype=tf.float32, rank=2)
-_BASE = seqio.EncDecFeatureConverter
+_FRAMES_SPEC = seqio.FeatureConverter.FeatureSpec(dtype=tf.float32, rank=2)
 
 
 class ContinuousInputsEncDecFeatureConverter(seqio.EncDecFeatureConverter):
-    """Pads `inputs` and `targets`, and gives them the names that T5X's models read."""
+    """Pads a task's `inputs` and `targets`, and gives them the names that T5X's models read.
 
-    TASK_FEATURES: ClassVar = _BASE.TASK_FEATURES | {"inputs": _FRAMES}
-    MODEL_FEATURES: ClassVar = _BASE.MODEL_FEATURES | {"encoder_input_tokens": _FRAMES}
+    `inputs` become `encoder_input_tokens`, float32 [frames, depth]. `targets` become three int32
+    [tokens] vectors: `decoder_target_tokens`, `decoder_input_tokens` (the same, one place later)
+    and `decoder_loss_weights` (0 on padding).
+
+    Args:
+        pack: Must be False, since seqio can pack only tokens.
+        **kwargs: The other arguments of `seqio.FeatureConverter`, such as `bos_id`.
+
+    Raises:
+        ValueError: `pack` is set.
+    """
+
+    TASK_FEATURES: ClassVar = {
+        **seqio.EncDecFeatureConverter.TASK_FEATURES,
+        "inputs": _FRAMES_SPEC,
+    }
+    MODEL_FEATURES: ClassVar = {
+        **seqio.EncDecFeatureConverter.MODEL_FEATURES,
+        "encoder_input_tokens": _FRAMES_SPEC,
+    }
 
     def __init__(self, pack: bool = False, **kwargs: Any) -> None:
         if pack:

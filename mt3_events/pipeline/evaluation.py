@@ -16,16 +16,21 @@ from mt3_events.preprocessors.vocabulary.event_vocabulary import DECODED_EOS_ID
 from mt3_events.tokens.decoder import DecodedNotes, join_excerpt
 from mt3_events.tokens.encodings import get_encoding
 
-_PICTURES, _PICTURE_FRAMES = 5, 625
+# How many pieces get a piano roll in TensorBoard, and how many of its frames that shows.
+_MAX_PIANO_ROLLS = 5
+_PIANO_ROLL_FRAMES = 625
+
 Segment = Mapping[str, Any]
 
 
 def before_eos(tokens: Sequence[int]) -> list[int]:
-    return [int(t) for t in itertools.takewhile(lambda token: token != DECODED_EOS_ID, tokens)]
+    """Returns the decoded tokens up to the first EOS, or all if there is none."""
+    events = itertools.takewhile(lambda token: token != DECODED_EOS_ID, tokens)
+    return [int(event) for event in events]
 
 
 def postprocess(tokens: Sequence[int], example: Segment, is_target: bool = False) -> Segment:
-    """Keeps what the metrics need of a segment."""
+    """Keeps what the metrics need of a segment and of its true or predicted tokens."""
     segment = {
         "unique_id": int(example["unique_id"][0]),
         "start_time": float(example["start_time"]),
@@ -40,43 +45,74 @@ def postprocess(tokens: Sequence[int], example: Segment, is_target: bool = False
 def transcription_metrics(
     targets: Sequence[Segment], predictions: Sequence[Segment], *, codec: Codec, encoding: str
 ) -> dict[str, Any]:
-    """Returns the mean of each score over the pieces, histograms, and a few piano rolls."""
-    references = {t["unique_id"]: t["reference"] for t in targets if t["start_time"] == 0}
-    pieces = collections.defaultdict(list)
+    """Returns the mean of each score over the pieces, histograms, and a few piano rolls.
+
+    Args:
+        targets: The postprocessed true segments. A piece's first holds all its notes.
+        predictions: The postprocessed predictions, for each piece from its start without gaps.
+        codec: Numbers the events.
+        encoding: `onsets`, `notes` or `notes_ties`.
+
+    Raises:
+        InputError: A piece lacks its first segment or one in the middle.
+    """
+    reference_tables = {
+        target["unique_id"]: target["reference"] for target in targets if target["start_time"] == 0
+    }
+    segments_by_piece = collections.defaultdict(list)
     for prediction in predictions:
-        pieces[prediction["unique_id"]].append(prediction)
-    results = []
-    pictures: list[np.ndarray] = []
-    for piece, segments in sorted(pieces.items()):
-        reference, estimate = _covered(references.get(piece), segments, codec, encoding)
-        counts = {
+        segments_by_piece[prediction["unique_id"]].append(prediction)
+    onsets_only = not get_encoding(encoding).offsets
+
+    piece_scores = []
+    piano_rolls: list[np.ndarray] = []
+    for piece, segments in sorted(segments_by_piece.items()):
+        reference, estimate = _notes_to_compare(
+            reference_tables.get(piece), segments, codec, encoding
+        )
+        note_scores = scores.score_notes(reference, estimate, onsets_only=onsets_only)
+        fault_counts = {
             "Invalid events": estimate.invalid_events,
             "Dropped events": estimate.dropped_events,
         }
-        onsets_only = not get_encoding(encoding).offsets
-        results.append(scores.score_notes(reference, estimate, onsets_only=onsets_only) | counts)
-        if len(pictures) < _PICTURES:
-            pictures.append(frame_scores.picture(reference, estimate, _PICTURE_FRAMES))
-    histograms = {
+        piece_scores.append(note_scores | fault_counts)
+        if len(piano_rolls) < _MAX_PIANO_ROLLS:
+            piano_rolls.append(frame_scores.picture(reference, estimate, _PIANO_ROLL_FRAMES))
+
+    return {
+        **scores.mean_scores(piece_scores),
+        **_histograms(piece_scores),
+        "Piano rolls": seqio.metrics.Image(np.array(piano_rolls), max_outputs=_MAX_PIANO_ROLLS),
+    }
+
+
+def _histograms(piece_scores: Sequence[Mapping[str, float]]) -> dict[str, seqio.metrics.Histogram]:
+    """Returns each score's spread over the pieces, except for parts such as `drums/Onset F1`."""
+    return {
         f"{name} (hist)": seqio.metrics.Histogram(np.array(values))
-        for name, values in scores.by_name(results).items()
+        for name, values in scores.by_name(piece_scores).items()
         if "/" not in name
     }
-    rolls = seqio.metrics.Image(np.array(pictures), max_outputs=_PICTURES)
-    return {**scores.mean_scores(results), **histograms, "Piano rolls": rolls}
 
 
-def _covered(
-    table: np.ndarray | None, segments: list[Segment], codec: Codec, encoding: str
+def _notes_to_compare(
+    reference_table: np.ndarray | None, segments: list[Segment], codec: Codec, encoding: str
 ) -> tuple[Notes, DecodedNotes]:
-    """Returns the reference and the estimate, up to the end of the last segment that is there."""
+    """Returns a piece's reference and estimate, up to the end of its last predicted segment."""
     segments = sorted(segments, key=lambda segment: segment["start_time"])
-    gaps = any(a["end_time"] != b["start_time"] for a, b in itertools.pairwise(segments))
-    if table is None or gaps:
+    has_gap = any(
+        earlier["end_time"] != later["start_time"]
+        for earlier, later in itertools.pairwise(segments)
+    )
+    if reference_table is None or has_gap:
         raise InputError("Scores need each piece's segments from its start; use shuffle=False")
-    reference, stop = Notes.from_array(table), None
-    if not segments[-1]["is_last"]:
-        stop, rate = segments[-1]["end_time"], codec.steps_per_second
-        reference = reference[np.rint(reference.start * rate) < round(stop * rate)]
-        reference = reference.replace(end=np.minimum(reference.end, stop))
-    return reference, join_excerpt(segments, codec, encoding, stop)
+    reference = Notes.from_array(reference_table)
+    if segments[-1]["is_last"]:
+        return reference, join_excerpt(segments, codec, encoding, None)
+
+    # An evaluation of a limited number of examples can stop within a piece.
+    stop_seconds = segments[-1]["end_time"]
+    start_steps = np.rint(reference.start * codec.steps_per_second)
+    reference = reference[start_steps < round(stop_seconds * codec.steps_per_second)]
+    reference = reference.replace(end=np.minimum(reference.end, stop_seconds))
+    return reference, join_excerpt(segments, codec, encoding, stop_seconds)

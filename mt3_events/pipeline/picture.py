@@ -11,7 +11,13 @@ from matplotlib.ticker import MaxNLocator
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import FRAMES_PER_SECOND
 
-_COLOURS = matplotlib.colormaps["tab10"]
+_PROGRAM_COLOURS = matplotlib.colormaps["tab10"]
+# The colours span this much of the natural logarithm below the peak: about 60 dB.
+_LOG_RANGE = 7
+_TICK_HERTZ = (100, 250, 500, 1000, 2000, 4000)
+# In semitones: how far an onset's mark reaches up and down, and the room above and below the notes.
+_ONSET_REACH = 0.45
+_PITCH_MARGIN = 3
 
 
 def draw_example(
@@ -23,53 +29,74 @@ def draw_example(
     bin_hertz: np.ndarray,
     window_seconds: float,
 ) -> None:
-    """Writes the picture.
+    """Writes a picture of an example's inputs above its notes.
 
     Args:
-        path: Its suffix sets the format.
-        logmel: [frames, bins].
-        notes: On the same clock as `start`.
-        title: Plain text.
-        start: The time of the first frame.
-        bin_hertz: The centre of each bin.
+        path: The file, whose suffix sets the format.
+        logmel: The inputs, [frames, bins].
+        notes: The notes, on the same clock as `start`.
+        title: Plain text to stand above the picture.
+        start: The time of the first frame, in seconds.
+        bin_hertz: The centre frequency of each bin.
         window_seconds: A frame looks this far ahead, and is drawn at its window's centre.
     """
     figure = Figure(figsize=(11, 7), dpi=100, layout="constrained")
     above, below = figure.subplots(2, sharex=True)
     stop = start + len(logmel) / FRAMES_PER_SECOND
-    lead = window_seconds / 2 - 0.5 / FRAMES_PER_SECOND
-    top = float(logmel.max())
-    above.imshow(
-        logmel.T,
-        origin="lower",
-        aspect="auto",
-        cmap="magma",
-        vmin=top - 7,
-        vmax=top,
-        extent=(start + lead, stop + lead, -0.5, logmel.shape[1] - 0.5),
-    )
-    hertz = [100, 250, 500, 1000, 2000, 4000]
-    above.set_yticks(np.interp(hertz, bin_hertz, np.arange(len(bin_hertz))), map(str, hertz))
-    above.set(ylabel="Inputs: log-mel (Hz)", facecolor="black")
+    # From a frame's own time to the left edge of its column.
+    delay = window_seconds / 2 - 0.5 / FRAMES_PER_SECOND
+    _draw_spectrogram(above, logmel, start + delay, stop + delay, bin_hertz)
     above.set_title(title, parse_math=False)
-    _draw_roll(below, notes)
+    _draw_piano_roll(below, notes)
     below.set(xlim=(start, stop), xlabel="Seconds", ylabel="Targets: MIDI pitch")
     figure.savefig(path)
 
 
-def _draw_roll(axes: Axes, notes: Notes) -> None:
-    programs = np.unique(notes.program[~notes.is_drum])
+def _draw_spectrogram(
+    axes: Axes, logmel: np.ndarray, start: float, stop: float, bin_hertz: np.ndarray
+) -> None:
+    """Draws the frames between two times, with the bins labelled in hertz."""
+    peak = float(logmel.max())
+    num_bins = logmel.shape[1]
+    axes.imshow(
+        logmel.T,
+        origin="lower",
+        aspect="auto",
+        cmap="magma",
+        vmin=peak - _LOG_RANGE,
+        vmax=peak,
+        extent=(start, stop, -0.5, num_bins - 0.5),
+    )
+    tick_bins = np.interp(_TICK_HERTZ, bin_hertz, np.arange(len(bin_hertz)))
+    axes.set_yticks(tick_bins, [str(hertz) for hertz in _TICK_HERTZ])
+    axes.set(ylabel="Inputs: log-mel (Hz)", facecolor="black")
+
+
+def _draw_piano_roll(axes: Axes, notes: Notes) -> None:
+    """Draws a bar for each pitched note, in its program's colour, and a cross for each drum hit."""
+    pitched = notes[~notes.is_drum]
+    drums = notes[notes.is_drum]
+    programs = np.unique(pitched.program)
     # Later bars are thinner, so that one instrument does not hide another that it doubles.
-    heights = np.linspace(1, 0.4, len(programs))
+    bar_heights = np.linspace(1, 0.4, len(programs))
     for index, program in enumerate(programs):
-        part = notes[~notes.is_drum & (notes.program == program)]
-        style = {"color": _COLOURS(index % 10), "alpha": 0.8, "label": f"program {program}"}
-        axes.barh(part.pitch, part.end - part.start, heights[index], part.start, **style)  # type: ignore[arg-type]
-        axes.vlines(part.start, part.pitch - 0.45, part.pitch + 0.45, color="black", linewidth=1)
-    if drums := notes[notes.is_drum]:
+        part = pitched[pitched.program == program]
+        axes.barh(
+            part.pitch,
+            width=part.end - part.start,
+            height=bar_heights[index],
+            left=part.start,
+            color=_PROGRAM_COLOURS(index % _PROGRAM_COLOURS.N),
+            alpha=0.8,
+            label=f"program {program}",
+        )
+        bottoms = part.pitch - _ONSET_REACH
+        tops = part.pitch + _ONSET_REACH
+        axes.vlines(part.start, bottoms, tops, color="black", linewidth=1)
+    if drums:
         axes.plot(drums.start, drums.pitch, "kx", label="drums")
     if notes:
-        axes.set_ylim(notes.pitch.min() - 3, notes.pitch.max() + 3)
+        axes.set_ylim(notes.pitch.min() - _PITCH_MARGIN, notes.pitch.max() + _PITCH_MARGIN)
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(axis="x", alpha=0.3)

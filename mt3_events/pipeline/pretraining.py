@@ -41,7 +41,7 @@ def register_text(
     source = seqio.TfdsDataSource(
         f"dedup_text/{name}:{VERSION}", os.fspath(data_root(data_dir)), splits=list(dataset.splits)
     )
-    steps = [
+    steps: list[graph.Preprocessor] = [
         _text_as_targets_fn(text_key),
         _drop_empty_texts,
         functools.partial(seqio.preprocessors.tokenize, copy_pretokenized=False),

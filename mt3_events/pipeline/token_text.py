@@ -1,42 +1,65 @@
 """Tokens and their lengths as text."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from mt3_events.base import terminal
 from mt3_events.event_codec import Codec
 
+_PERCENTILES = {"min": 0, "median": 50, "90%": 90, "99%": 99, "max": 100}
+# The recommended length is this many times the longest, rounded up to a multiple.
 _HEADROOM = 1.25
+_LENGTH_MULTIPLE = 64
+_MAX_BARS = 10
+_LONGEST_BAR = 40
 
 
 def spell(ids: Iterable[int], codec: Codec) -> str:
-    """Spells ids as `type:value`, with a new line for each time."""
+    """Spells event ids as `type:value`, with a line for the tie section and one for each time."""
     lines: list[list[str]] = [[]]
-    previous = None
+    previous_type = None
     for event in map(codec.decode_event_index, ids):
-        if lines[-1] and (previous == "tie" or (event.type == "shift" and previous != "shift")):
+        begins_time = event.type == "shift" and previous_type != "shift"
+        if lines[-1] and (begins_time or previous_type == "tie"):
             lines.append([])
         lines[-1].append("tie" if event.type == "tie" else f"{event.type}:{event.value}")
-        previous = event.type
+        previous_type = event.type
     return "\n".join(" ".join(line) for line in lines)
 
 
-def length_table(lengths: Sequence[int], limit: int) -> str:
-    """Returns the percentiles and a histogram of target lengths."""
-    values = np.asarray(lengths)
-    marks = {"min": 0, "median": 50, "90%": 90, "99%": 99, "max": 100}
-    found = np.percentile(values, list(marks.values()), method="higher")
-    padding = 1 - np.minimum(values, limit).mean() / limit
-    lines = [
-        ", ".join(f"{name} {value}" for name, value in zip(marks, found, strict=True)),
-        f"At {limit} tokens: {padding:.0%} padding, {(values > limit).sum()} too long",
-        f"Recommended target length: {-(-int(values.max() * _HEADROOM) // 64) * 64}, which holds "
-        "the longest with a quarter to spare",
+def length_table(lengths: ArrayLike, limit: int) -> str:
+    """Describes target lengths: percentiles, their fit to `limit` tokens, and a histogram."""
+    lengths = np.asarray(lengths)
+    percentiles = [
+        f"{name} {np.percentile(lengths, percent, method='higher')}"
+        for name, percent in _PERCENTILES.items()
     ]
-    width = 1 << max(int(values.max() // 10).bit_length(), 1)
-    counts = np.bincount(values // width)
-    for index in range(values.min() // width, len(counts)):
-        bar = "#" * int(np.ceil(40 * counts[index] / counts.max()))
-        span = f"{index * width}-{(index + 1) * width - 1}"
-        lines.append(f"{span:>11} {counts[index]:>6} {bar}".rstrip())
+    padding = 1 - np.minimum(lengths, limit).mean() / limit
+    num_too_long = (lengths > limit).sum()
+    with_headroom = int(lengths.max() * _HEADROOM)
+    recommended = math.ceil(with_headroom / _LENGTH_MULTIPLE) * _LENGTH_MULTIPLE
+    lines = [
+        ", ".join(percentiles),
+        f"At {limit} tokens: {padding:.0%} padding, {num_too_long} too long",
+        f"Recommended target length: {recommended}, which holds the longest with a quarter to "
+        "spare",
+        _histogram(lengths),
+    ]
     return "\n".join(lines)
+
+
+def _histogram(lengths: np.ndarray) -> str:
+    """Returns a row for each range of lengths, with its count and a bar."""
+    bin_width = 2
+    while bin_width * _MAX_BARS <= lengths.max():
+        bin_width *= 2
+    counts = np.bincount(lengths // bin_width)
+    rows = []
+    for index in range(lengths.min() // bin_width, len(counts)):
+        shortest = index * bin_width
+        bar = "#" * math.ceil(_LONGEST_BAR * counts[index] / counts.max())
+        rows.append([f"{shortest}-{shortest + bin_width - 1}", str(counts[index]), bar])
+    return terminal.table(rows, align="rrl")
