@@ -23,7 +23,8 @@ def crowded(seconds, seed):
 @pytest.fixture(scope="session")
 def corpus(tmp_path_factory):
     """The dataset `crowded`, with each piece's samples and notes."""
-    root, data_dir = tmp_path_factory.mktemp("crowded"), tmp_path_factory.mktemp("data")
+    root = tmp_path_factory.mktemp("crowded")
+    data_dir = tmp_path_factory.mktemp("data")
     lengths = {
         "train/a": 50,
         "train/b": 5,

@@ -19,7 +19,8 @@ def write_track(folder, pitches):
     """Each stem plays for 0.5 s in every 0.8, from its own offset. The last is a silent drum."""
     for name in "MIDI", "stems":
         (folder / name).mkdir(parents=True)
-    stems, time = {}, np.arange(20 * 16000) / 16000
+    stems = {}
+    time = np.arange(20 * 16000) / 16000
     for number, pitch in enumerate([*pitches, 38]):
         start = np.arange(23) * 0.8 + number * 0.15
         me.write_midi(me.Notes(start, start + 0.5, pitch), folder / f"MIDI/S0{number}.mid")
@@ -51,10 +52,12 @@ def agreed_notes(example):
     samples = example["raw_inputs"]
     notes = decode_window(example["targets"][:-1] - 3, CODEC, "notes_ties", 0, len(samples) / 16000)
     assert notes.invalid_events == 0
-    pitched, pitches = notes[~notes.is_drum], np.arange(64, 101)
+    pitched = notes[~notes.is_drum]
+    pitches = np.arange(64, 101)
     waves = np.exp(2j * np.pi * np.outer(440 * 2 ** ((pitches - 69) / 12), np.arange(1600) / 16000))
     for first in range(0, len(samples) - 1600, 1600):
-        begin, end = first / 16000 - 0.015, first / 16000 + 0.115
+        begin = first / 16000 - 0.015
+        end = first / 16000 + 0.115
         levels = np.abs(waves @ (samples[first : first + 1600] * np.hanning(1600))) / 400
         held = pitched.pitch[(pitched.start <= begin) & (pitched.end >= end)]
         near = pitched.pitch[(pitched.start <= end) & (pitched.end >= begin)]
@@ -64,32 +67,33 @@ def agreed_notes(example):
 
 def test_subsets_of_stems(data_dir):
     tasks.register("low", data_dir, augmentation=tasks.Augmentation(min_stems=2, max_stems=3))
-    found = [frozenset(agreed_notes(e).pitch) for e in examples("low") if len(e["inputs"]) == 256]
-    assert {len(pitches) for pitches in found} == {2, 3}
-    assert len(set(found)) > 6
+    subsets = [frozenset(agreed_notes(e).pitch) for e in examples("low") if len(e["inputs"]) == 256]
+    assert {len(pitches) for pitches in subsets} == {2, 3}
+    assert len(set(subsets)) > 6
 
 
 def test_pitch_shift_and_gain(data_dir):
     tasks.register("low", data_dir, augmentation=tasks.Augmentation(pitch_shift=3, gain_db=3))
-    found = examples("low", 60)
-    notes = me.Notes.from_array(np.concatenate([agreed_notes(e).to_array() for e in found]))
+    windows = examples("low", 60)
+    notes = me.Notes.from_array(np.concatenate([agreed_notes(e).to_array() for e in windows]))
     assert set(notes.pitch[~notes.is_drum & (notes.program == 40)]) == set(range(67, 74))
     assert set(notes.pitch[notes.is_drum]) == {38}
-    peaks = [np.abs(e["raw_inputs"]).max() for e in found if len(e["inputs"]) == 256]
+    peaks = [np.abs(e["raw_inputs"]).max() for e in windows if len(e["inputs"]) == 256]
     assert 1.6 < max(peaks) / min(peaks) < 2.4
-    np.testing.assert_array_equal(examples("low", 5)[4]["inputs"], found[4]["inputs"])
-    for example in examples("low", 4, "eval"):
-        assert set(agreed_notes(example).pitch) <= {38, 100}
-        assert round(np.abs(example["raw_inputs"]).max() * 8, 2) in (0, 1)
+    np.testing.assert_array_equal(examples("low", 5)[4]["inputs"], windows[4]["inputs"])
+    validation = examples("low", 4, "eval")
+    assert {pitch for example in validation for pitch in agreed_notes(example).pitch} == {38, 100}
+    peaks = {round(np.abs(example["raw_inputs"]).max() * 8, 2) for example in validation}
+    assert peaks - {0} == {1}
 
 
 def test_stems_mix_across_datasets(data_dir):
-    changes = tasks.Augmentation(max_stems=1, across_datasets=True)
-    options = {"datasets": ["low", "high"], "max_examples_per_mix": 2, "augmentation": changes}
+    augmentation = tasks.Augmentation(max_stems=1, across_datasets=True)
+    options = {"datasets": ["low", "high"], "max_examples_per_mix": 2, "augmentation": augmentation}
     tasks.register("both", data_dir, **options)
-    found = [set(agreed_notes(example).pitch) for example in examples("both")]
-    assert max(map(len, found)) == 2
-    assert any(pitches & {70, 82, 94} and pitches & {76, 88} for pitches in found)
+    mixes = [set(agreed_notes(example).pitch) for example in examples("both")]
+    assert max(map(len, mixes)) == 2
+    assert any(pitches & {70, 82, 94} and pitches & {76, 88} for pitches in mixes)
 
 
 def test_stems_that_were_not_built_are_named(demo_data):

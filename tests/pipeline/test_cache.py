@@ -8,7 +8,7 @@ import seqio
 import mt3_events as me
 from mt3_events import tasks
 from tests.support import building
-from tests.support.building import BEAM, LENGTHS
+from tests.support.building import LENGTHS
 from tests.support.tokens import notes
 
 
@@ -21,7 +21,9 @@ def examples(name, split, use_cached):
 
 
 def test_a_cache_gives_the_same_examples_until_the_dataset_changes(tmp_path, request):
-    root, train, test = tmp_path / "in", "cached_notes_ties_train", "cached_notes_ties_test"
+    root = tmp_path / "in"
+    train = "cached_notes_ties_train"
+    test = "cached_notes_ties_test"
     building.piece(root, "train/a", 0)
     building.with_noise(root, "test/b", notes((1, 19, 60), (12, 13, 62)), 20)
     building.build(root, tmp_path, "cached")
@@ -29,10 +31,9 @@ def test_a_cache_gives_the_same_examples_until_the_dataset_changes(tmp_path, req
     done = building.python(
         *("-m", "seqio.scripts.cache_tasks_main", "--module_import=my_tasks"),
         *("--tasks=cached_notes_ties_[a-z]*", f"--tfds_data_dir={tmp_path}"),
-        *(
-            f"--output_cache_dir={tmp_path}/cache",
-            f"--pipeline_options=--{BEAM.replace(',', ',--')}",
-        ),
+        f"--output_cache_dir={tmp_path}/cache",
+        # One worker in the command's own process, since each further one would load TensorFlow.
+        "--pipeline_options=--runner=FnApiRunner,--direct_running_mode=in_memory",
         env=os.environ | {"PYTHONPATH": str(tmp_path)},
     )
     assert done.returncode == 0, done.stderr[-3000:]

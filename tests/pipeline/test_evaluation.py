@@ -19,6 +19,7 @@ def test_targets_score_as_their_notes(task, num_examples):
     scores = evaluate(f"small_{task}", num_examples=num_examples)
     for name in "Onset F1", "Onset + offset + program F1 (full)", "drums/Onset F1":
         assert scores[name] == 1
+    assert "Onset + velocity F1" in scores
     assert scores["Frame F1"] > 0.98
     assert (scores["Invalid events"], scores["Dropped events"]) == (0, 0)
 

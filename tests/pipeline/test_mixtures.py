@@ -24,21 +24,24 @@ def mixture(tmp_path_factory):
 
 
 def test_no_dataset_trains_on_what_another_evaluates(mixture, caplog):
-    more = ["piece_id", "first_frame"]
+    features = ["piece_id", "first_frame"]
     dataset = mixture.get_dataset(
-        building.LENGTHS, seed=0, shuffle=False, passthrough_features=more
+        building.LENGTHS, seed=0, shuffle=False, passthrough_features=features
     )
-    found = [(row["piece_id"], row["first_frame"]) for row in dataset.take(60).as_numpy_iterator()]
-    assert {piece for piece, _ in found} == {b"train/own", b"train/part"}
+    windows = [
+        (row["piece_id"], row["first_frame"]) for row in dataset.take(60).as_numpy_iterator()
+    ]
+    assert {piece for piece, _ in windows} == {b"train/own", b"train/part"}
     assert (
-        min(frame for piece, frame in found if piece == b"train/part") > tune(2, 40).duration * 125
+        min(frame for piece, frame in windows if piece == b"train/part")
+        > tune(2, 40).duration * 125
     )
     assert "all of one/train/leak, for two/validation/v" in caplog.text
 
 
 def test_rates_follow_the_seconds(mixture):
     seconds = [
-        sum(n.duration + 1 for p, n in some.items() if "train" in p) for some in PIECES.values()
+        sum(n.duration + 1 for p, n in pieces.items() if "train" in p) for pieces in PIECES.values()
     ]
     assert list(map(mixture.get_rate, mixture.tasks)) == pytest.approx([s**0.3 for s in seconds])
 

@@ -3,7 +3,7 @@ import pytest
 import seqio
 
 import mt3_events as me
-from mt3_events import tasks
+from mt3_events import bpe, tasks
 from mt3_events.corpora import synthetic
 from mt3_events.datasets import DedupText, DedupTextConfig
 from tests.support import building
@@ -15,7 +15,8 @@ def restored(name, lengths, split="train"):
     task = seqio.get_mixture_or_task(name)
     top = task.output_features["targets"].vocabulary.vocab_size - 1
     for example in task.get_dataset(lengths, split, shuffle=False, seed=0).as_numpy_iterator():
-        inputs, targets = example["inputs"][:-1].tolist(), example["targets"][:-1]
+        inputs = example["inputs"][:-1].tolist()
+        targets = example["targets"][:-1]
         spans = np.split(targets, np.flatnonzero(targets > top - 20))[1:]
         assert spans[0][0] == top
         filling = {span[0]: span[1:].tolist() for span in spans}
@@ -30,9 +31,9 @@ def test_text(tmp_path):
     texts = [words(0, 500), words(0, 500), words(1, 500)]
     DedupText.build(write(tmp_path / "a.jsonl", texts), DedupTextConfig(name="web"), tmp_path)
     name = tasks.register_text("web", Bytes(), tmp_path)
-    found = [Bytes().decode(ids) for ids in restored(name, {"inputs": 64, "targets": 32})]
+    decoded = [Bytes().decode(ids) for ids in restored(name, {"inputs": 64, "targets": 32})]
     assert name == "web_span_corruption"
-    assert "".join(found) == texts[0] + texts[2]
+    assert "".join(decoded) == texts[0] + texts[2]
 
 
 def test_events_of_a_dataset_without_audio(tmp_path):
@@ -41,12 +42,19 @@ def test_events_of_a_dataset_without_audio(tmp_path):
     me.write_midi(notes, tmp_path / "in/a.mid")
     building.build(tmp_path / "in", tmp_path, "midi")
     name = tasks.register_events("midi", tmp_path)
-    found = np.concatenate(list(restored(name, {"inputs": 64, "targets": 32}))) - 3
+    events = np.concatenate(list(restored(name, {"inputs": 64, "targets": 32}))) - 3
     codec = me.build_codec(me.VocabularyConfig(num_velocity_bins=1))
     expected = np.concatenate(me.encode(me.read_midi(tmp_path / "in/a.mid"), codec))
     assert name == "midi_notes_ties_vb1_span_corruption"
-    assert found[:200].tolist() == expected[:200].tolist()
-    assert len(found) >= len(expected) * 0.95
+    assert events[:200].tolist() == expected[:200].tolist()
+    assert len(events) >= len(expected) * 0.95
+
+    merges = bpe.EventMerges(me.TokenFormat.vocab_config, 256, [(1000, *expected[:2])])
+    merged = me.TokenFormat(merges=merges)
+    name = tasks.register_events("midi", tmp_path, token_format=merged)
+    events = np.array(next(restored(name, {"inputs": 64, "targets": 32}))) - 3
+    assert events[:10].tolist() == merges.encode(expected[:40])[:10].tolist()
+    assert events[0] == 1000
 
     tasks.register("midi", tmp_path)
     with pytest.raises(me.InputError, match="has notes but no audio"):

@@ -51,3 +51,30 @@ def test_gin(demo_data):
     assert names == ["small_notes_ties_vb32_train", "small_notes_ties_vb32_eval"]
     task = seqio.get_mixture_or_task(names[0])
     assert (task.options.grouping, task.splits) == ("flat", ("train", "eval"))
+
+
+def test_a_format_gives_tasks_in_every_encoding():
+    vocab_config = me.VocabularyConfig(num_velocity_bins=8)
+    token_format = me.TokenFormat(vocab_config, encoding="onsets", grouping="flat")
+    tasks.register("whole", token_format=token_format)
+
+    task = seqio.get_mixture_or_task(tasks.task_name("whole", token_format=token_format))
+    assert task.name == "whole_onsets_vb8_train"
+    assert task.options.token_format == token_format
+    options = seqio.get_mixture_or_task("whole_notes_vb1_test").options
+    assert options.token_format == me.TokenFormat(encoding="notes", grouping="flat")
+
+
+@pytest.mark.parametrize(
+    ("function", "keyword", "value"),
+    [
+        (tasks.register, "grouping", "flat"),
+        (tasks.register_events, "encoding", "notes"),
+        (tasks.task_name, "encoding", "notes"),
+        (tasks.task_name, "vocab_config", me.VocabularyConfig(num_velocity_bins=1)),
+    ],
+)
+def test_a_keyword_may_not_contradict_the_format(function, keyword, value):
+    token_format = me.TokenFormat(me.VocabularyConfig(num_velocity_bins=8))
+    with pytest.raises(me.InputError, match=f"{keyword} differs"):
+        function("whole", token_format=token_format, **{keyword: value})

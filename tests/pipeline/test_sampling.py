@@ -1,13 +1,16 @@
 """Where `sampling` meets the tasks."""
 
 import collections
+import pathlib
 import pickle
+import shutil
 
 import numpy as np
 import pytest
 import seqio
 import tensorflow as tf
 
+import mt3_events as me
 from mt3_events import sampling, tasks
 from mt3_events.preprocessors import batch_by_token_budget
 from tests.support import building
@@ -29,6 +32,15 @@ def test_segments_are_the_evaluation_tasks_examples(corpus):
             )
 
 
+def test_segments_take_a_format_whole_or_by_keyword(corpus):
+    def targets(**options):
+        segments = sampling.Segments("crowded", corpus.data_dir, raw_frames=True, **options)
+        return [segment["targets"].tolist() for segment in segments]
+
+    fields = {"encoding": "notes", "grouping": "flat"}
+    assert targets(token_format=me.TokenFormat(**fields)) == targets(**fields) != targets()
+
+
 def test_a_recipe_is_shared_between_hosts(corpus):
     records = sampling.Records("crowded", corpus.data_dir)
     tasks.register(
@@ -37,11 +49,27 @@ def test_a_recipe_is_shared_between_hosts(corpus):
             [sampling.subset(records, 0), sampling.shuffled_concat([records], portion=2)]
         ),
     )
-    task, seen = seqio.get_mixture_or_task("twice_notes_ties_vb1_train"), collections.Counter()
+    task = seqio.get_mixture_or_task("twice_notes_ties_vb1_train")
+    seen = collections.Counter()
     for host in range(3):
         dataset = task.get_dataset(building.LENGTHS, shard_info=seqio.ShardInfo(host, 3), seed=0)
         seen.update(row["piece_id"] for row in dataset.as_numpy_iterator())
     assert seen == {b"train/a": 8, b"train/b": 2}
+
+
+def test_a_flipped_byte_in_a_recipes_record_is_an_error(corpus, tmp_path):
+    records = sampling.Records("crowded", shutil.copytree(corpus.data_dir, tmp_path / "data"))
+    tasks.register("flipped", recipe=records)
+    source = seqio.get_mixture_or_task("flipped_notes_train").source
+    assert len(list(source.get_dataset("train"))) == len(records)
+
+    _, path, bytes_before, size, bytes_after = records.places()[-1]
+    shard = bytearray(pathlib.Path(path).read_bytes())
+    assert len(shard) == bytes_before + size + bytes_after
+    shard[bytes_before + size // 2] ^= 0xFF  # In the audio, so the record still parses.
+    pathlib.Path(path).write_bytes(shard)
+    with pytest.raises(tf.errors.DataLossError, match="corrupted record"):
+        list(source.get_dataset("train"))
 
 
 def test_a_text_task_in_few_shapes():

@@ -1,4 +1,6 @@
 import collections
+import inspect
+import math
 
 import numpy as np
 import pytest
@@ -8,11 +10,13 @@ import tensorflow as tf
 import mt3_events as me
 from mt3_events import spectrograms, tasks
 from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
+from mt3_events.pipeline.task import constructor_arguments
 from tests.support import oracles, strategies
 from tests.support.building import LENGTHS
 from tests.support.tokens import CODEC, spell
 
-TRAIN, VALIDATION = "notes_ties_vb1_train", "notes_ties_vb1_validation"
+TRAIN = "notes_ties_vb1_train"
+VALIDATION = "notes_ties_vb1_validation"
 
 
 def get_task(corpus, name, **options):
@@ -39,9 +43,10 @@ def test_a_training_window_is_the_pieces_audio_and_tokens(corpus, encoding, grou
     assert len({example["first_frame"] for example in examples}) > 20
     for example in examples:
         samples, notes = corpus.pieces[example["piece_id"].decode()]
-        first, frames = example["first_frame"], len(example["inputs"])
+        first = example["first_frame"]
+        frames = len(example["inputs"])
         heard = samples[first * 128 :][: 256 * 128]
-        assert frames == -(-len(heard) // 128)
+        assert frames == math.ceil(len(heard) / 128)
         np.testing.assert_array_equal(example["raw_inputs"][: len(heard)], heard)
         steps = (first * 100 // 125, (first + frames) * 100 // 125)
         assert event_ids(example) == oracles.window(notes, CODEC, *steps, encoding, grouping)
@@ -87,19 +92,28 @@ def test_a_piece_with_no_notes(corpus):
     ],
 )
 def test_mixes_are_valid(corpus, encoding, grouping):
-    task = get_task(corpus, f"{encoding}_vb1_train", grouping=grouping, max_examples_per_mix=4)
-    for example in read(task, 60):
+    options = {"grouping": grouping, "max_examples_per_mix": 4, "raw_frames": True}
+    examples = read(get_task(corpus, f"{encoding}_vb1_train", **options), 60)
+    # One window of uniform noise has a deviation of 0.58 of its peak, and a sum of four has less.
+    deviations = [example["inputs"][:, :-1].std() for example in examples]
+    assert min(deviations) < 0.35 < 0.55 < max(deviations)
+    for example in examples:
         assert oracles.faults(event_ids(example), CODEC, encoding == "notes_ties") == []
-        assert np.abs(example["raw_inputs"]).max() == pytest.approx(1)
+        assert np.abs(example["inputs"][:, :-1]).max() == pytest.approx(1)
 
 
 def test_a_seed_fixes_the_stream(corpus):
     task = get_task(corpus, "onsets_train", max_examples_per_mix=3)
-    first, again, other = (
-        [(event_ids(ex), ex["raw_inputs"][0]) for ex in read(task, 20, shuffle=True, seed=seed)]
-        for seed in (1, 1, 2)
-    )
-    assert first == again != other
+
+    def stream(seed):
+        # Short windows and a small buffer, since each run first fills the buffers.
+        lengths = LENGTHS | {"inputs": 32}
+        examples = read(task, 20, lengths, shuffle=True, seed=seed, shuffle_buffer_size=16)
+        return [(event_ids(example), example["raw_inputs"][0]) for example in examples]
+
+    first = stream(seed=1)
+    assert first == stream(seed=1)
+    assert first != stream(seed=2)
 
 
 def test_long_targets_are_refused_or_skipped_but_never_cut(corpus):
@@ -121,16 +135,36 @@ def test_evaluation_skips_no_segment(corpus):
     assert len(short) == len(read(task, split="eval"))
 
 
-@pytest.mark.parametrize("hosts", [2, 3])
 @pytest.mark.parametrize("name", [TRAIN, VALIDATION])
-def test_hosts_share_the_examples(corpus, name, hosts):
-    task = get_task(corpus, name)
+def test_hosts_share_the_examples(corpus, name):
+    """Two hosts get a file each. Three share the records, since there are only two files."""
+    task = get_task(corpus, name, raw_frames=True)
 
-    def names(**options):
-        return [example["piece_id"] for example in read(task, split="eval", **options)]
+    def pieces(shard_info):
+        return [example["piece_id"] for example in read(task, split="eval", shard_info=shard_info)]
 
-    shared = [n for host in range(hosts) for n in names(shard_info=seqio.ShardInfo(host, hosts))]
-    assert sorted(shared) == sorted(names())
+    everything = sorted(pieces(None))
+    for num_hosts in 2, 3:
+        shares = [pieces(seqio.ShardInfo(host, num_hosts)) for host in range(num_hosts)]
+        assert all(shares)
+        assert sorted(piece for share in shares for piece in share) == everything
+
+
+def test_every_argument_of_seqios_task_is_copied():
+    task = seqio.get_mixture_or_task(f"default_{VALIDATION}")
+    assert set(constructor_arguments(task)) == set(inspect.signature(seqio.Task).parameters)
+
+
+def test_a_replaced_task_differs_only_in_what_was_replaced():
+    task = seqio.get_mixture_or_task(f"default_{VALIDATION}")
+    fewer_steps = task.preprocessors[:-1]
+    copy = task.replace(preprocessors=fewer_steps)
+    assert type(copy) is type(task)
+    assert copy.options == task.options
+    changes = {"preprocessors": fewer_steps}
+    assert constructor_arguments(copy) == constructor_arguments(task) | changes
+    assert len(copy.metric_objs) == 1
+    assert task.replace(metric_fns=[]).metric_objs == []
 
 
 def test_the_graph_has_no_python_loop_or_memory_cache(corpus):

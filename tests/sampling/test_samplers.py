@@ -10,7 +10,7 @@ import mt3_events as me
 from mt3_events.sampling import RandomBatchSampler, TokenBudgetSampler, bucket_lengths
 
 LENGTHS = np.random.default_rng(0).integers(0, 50, 300)
-SOME = st.lists(st.integers(0, 30), min_size=4, max_size=80)
+LENGTH_LISTS = st.lists(st.integers(0, 30), min_size=4, max_size=80)
 pytestmark = pytest.mark.filterwarnings("ignore:.*sit this epoch out")
 
 
@@ -28,10 +28,11 @@ def take(sampler, count):
     return list(itertools.islice(itertools.chain.from_iterable(itertools.repeat(sampler)), count))
 
 
-@given(SOME, st.integers(30, 200), st.integers(1, 4))
+@given(LENGTH_LISTS, st.integers(30, 200), st.integers(1, 4))
 def test_each_example_comes_once_within_the_budget(lengths, budget, count):
     samplers = hosts(lengths, budget, count)
-    size, left = len(samplers[0]), samplers[0].num_left_over
+    size = len(samplers[0])
+    left = samplers[0].num_left_over
     epochs = list(map(list, samplers))
     batches = [batch for epoch in epochs for batch in epoch]
     assert {len(epoch) for epoch in epochs} == {size}
@@ -41,14 +42,16 @@ def test_each_example_comes_once_within_the_budget(lengths, budget, count):
 
 
 def test_the_order_changes_and_nothing_else_does():
-    given, state = LENGTHS.copy(), np.random.get_state()[1].copy()  # noqa: NPY002
-    sampler = TokenBudgetSampler(given, 200, 1)
-    first, second = list(sampler), list(sampler)
+    lengths = LENGTHS.copy()
+    global_state = np.random.get_state()  # noqa: NPY002
+    sampler = TokenBudgetSampler(lengths, 200, 1)
+    first = list(sampler)
+    second = list(sampler)
     assert first != second
     assert first == list(TokenBudgetSampler(LENGTHS.tolist(), 200, 1))
     assert sum(len(batch) * LENGTHS[batch].max() for batch in first) < 1.05 * LENGTHS.sum()
-    assert (given == LENGTHS).all()
-    assert (np.random.get_state()[1] == state).all()  # noqa: NPY002
+    assert (lengths == LENGTHS).all()
+    np.testing.assert_equal(np.random.get_state(), global_state)  # noqa: NPY002
 
 
 def test_an_example_over_the_budget():
@@ -60,14 +63,16 @@ def test_an_example_over_the_budget():
 
 @given(st.integers(0, 100))
 def test_resuming(steps):
-    sampler, resumed = TokenBudgetSampler(LENGTHS, 200, 3), TokenBudgetSampler(LENGTHS, 200)
+    sampler = TokenBudgetSampler(LENGTHS, 200, 3)
+    resumed = TokenBudgetSampler(LENGTHS, 200)
     take(sampler, steps)
     resumed.load_state_dict(json.loads(json.dumps(sampler.state_dict())))
     assert take(resumed, 60) == take(sampler, 60)
 
 
 def test_resuming_after_a_loader_has_read_into_the_end():
-    sampler, resumed = TokenBudgetSampler(LENGTHS, 200), TokenBudgetSampler(LENGTHS, 200)
+    sampler = TokenBudgetSampler(LENGTHS, 200)
+    resumed = TokenBudgetSampler(LENGTHS, 200)
     batches = list(sampler)
     resumed.load_state_dict(sampler.state_dict(consumed=len(batches) - 2))
     assert list(resumed) == batches[-2:]
@@ -81,7 +86,8 @@ def test_resuming_after_a_loader_has_read_into_the_end():
     )
 )
 def test_rebatching_gives_the_unseen(stages):
-    seen, state = [], None
+    seen = []
+    state = None
     for budget, count, steps in [*stages, (333, 2, None)]:
         for sampler in hosts(LENGTHS, budget, count):
             if state:
@@ -125,7 +131,8 @@ def test_with_a_data_loader(workers):
             range(300), batch_sampler=sampler, num_workers=workers, collate_fn=list
         )
 
-    sampler, resumed = TokenBudgetSampler(LENGTHS, 200), TokenBudgetSampler(LENGTHS, 200)
+    sampler = TokenBudgetSampler(LENGTHS, 200)
+    resumed = TokenBudgetSampler(LENGTHS, 200)
     used = list(itertools.islice(loader(sampler), 5))
     resumed.load_state_dict(sampler.state_dict(consumed=5))
     assert used + list(loader(resumed)) == list(TokenBudgetSampler(LENGTHS, 200))
@@ -137,7 +144,7 @@ def test_buckets_leave_the_least_padding(lengths, count):
         return sum(min(end for end in ends if end >= length) for length in lengths)
 
     others = itertools.combinations_with_replacement(set(lengths), count - 1)
-    found = bucket_lengths(lengths, count)
-    assert len(found) <= count
+    buckets = bucket_lengths(lengths, count)
+    assert len(buckets) <= count
     assert bucket_lengths(lengths, count, longest=7)[-1] == 7
-    assert cost(found) == min(cost([*ends, max(lengths)]) for ends in others)
+    assert cost(buckets) == min(cost([*ends, max(lengths)]) for ends in others)

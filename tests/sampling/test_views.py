@@ -22,15 +22,16 @@ def ranges(sizes):
     st.lists(st.tuples(st.integers(1, 20_000), st.integers(1, 5)), min_size=1, max_size=4),
     STRATEGIES,
 )
-def test_interleaving_equals_the_loop(rows, strategy):
-    sizes, weights = np.array(rows).T
+def test_interleaving_equals_the_loop(sources, strategy):
+    sizes, weights = np.array(sources).T
     expected = loops.interleaved(sizes.tolist(), weights / weights.sum(), 7, strategy)
     assert interleave(ranges(sizes), weights, 7, strategy).indices.tolist() == expected
 
 
 def test_the_reference(shared):
     for case in json.loads((shared / "reference/interleave.json").read_text())["cases"]:
-        expected, sizes = case.pop("indices"), case.pop("lengths")
+        expected = case.pop("indices")
+        sizes = case.pop("lengths")
         assert list(interleave(ranges(sizes), **case)) == expected
 
 
