@@ -11,7 +11,7 @@ from tests.support import interface
 CALLABLES = {
     name: value
     for name, value in interface.public_objects().items()
-    if inspect.isclass(value) or inspect.isroutine(value)
+    if callable(value)
 }
 WITH_EXAMPLES = [name for name, value in CALLABLES.items() if ">>>" in (value.__doc__ or "")]
 MAIN_NAMES = """

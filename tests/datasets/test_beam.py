@@ -1,4 +1,4 @@
-"""Two worker processes give what one machine gives."""
+"""Two Beam workers give what one machine gives."""
 
 import tensorflow as tf
 
@@ -38,7 +38,8 @@ def test_the_text_builder(tmp_path):
     for number, name in enumerate(["train/a", "train/b", "test/c"]):
         write(tmp_path / f"in/{name}.jsonl", [words(number + i, 200) for i in range(4)])
     DedupText.build(tmp_path / "in", DedupTextConfig(name="a"), tmp_path / "alone")
-    more = ["--beam_pipeline_options", BEAM]
+    # In threads, since each of its many stages would load TensorFlow in new processes.
+    more = ["--beam_pipeline_options", BEAM.replace("multi_processing", "multi_threading")]
     done = building.tfds_build(
         "dedup_text", tmp_path / "in", tmp_path / "beam", {"name": "a"}, *more
     )
