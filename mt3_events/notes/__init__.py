@@ -1,1 +1,1 @@
-"""Notes, their files and their events. Nothing here imports TensorFlow."""
+"""Notes, the files that hold them, and steps on them. Nothing here imports TensorFlow."""

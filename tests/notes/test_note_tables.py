@@ -1,11 +1,9 @@
-import contextlib
-
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import mt3_events as me
-from mt3_events.notes.groupings import program_map
+from mt3_events.notes.groupings import Grouping, get_grouping, program_map
 from mt3_events.notes.note_tables import read_note_table
 from tests.support.tokens import CODEC, notes, spans
 
@@ -52,14 +50,46 @@ def test_refusals(saved, text, message):
 
 
 CELLS = ["onset", "offset", "pitch", "hz", "program", "1", "60", "-1", "inf", "1e999", "nan", ""]
+ANY_TEXT = st.lists(st.sampled_from([*CELLS, *',,,;\t \n\n"#\0'])).map("".join) | st.binary()
+PITCH_CELLS = {"0": 0, "60": 60, "60.4": 60, "127": 127}
+NOT_PITCHES = ["-1", "128", "0.3", "inf", "1e999", "nan", "C4"]
 
 
-@given(st.lists(st.sampled_from([*CELLS, *',,,;\t \n\n"#\0'])).map("".join) | st.binary())
-def test_any_text_is_read_or_refused(saved, text):
-    with contextlib.suppress(me.InputError):
-        assert isinstance(read_note_table(saved(text)), me.Notes)
-    with contextlib.suppress(me.InputError):
-        assert program_map(saved(text)).shape == (128,)
+@given(st.lists(st.sampled_from([*PITCH_CELLS, *NOT_PITCHES])), st.sampled_from(",;\t "))
+@example(list(PITCH_CELLS), ",")
+def test_a_table_is_read_whole_or_refused_at_its_first_bad_line(saved, cells, delimiter):
+    lines = [["onset", "offset", "pitch"]]
+    lines += [[str(second), str(second + 1), cell] for second, cell in enumerate(cells)]
+    path = saved("\n".join(delimiter.join(line) for line in lines))
+    bad_lines = [line for line, cell in enumerate(cells, start=2) if cell in NOT_PITCHES]
+    if bad_lines:
+        with pytest.raises(me.InputError, match=f"a.csv: line {bad_lines[0]}: "):
+            read_note_table(path)
+    else:
+        assert read_note_table(path).pitch.tolist() == [PITCH_CELLS[cell] for cell in cells]
+
+
+@pytest.mark.parametrize(
+    ("read", "valid_line", "result_type"),
+    [(read_note_table, "0,1,60", me.Notes), (get_grouping, "5,40", Grouping)],
+)
+def test_any_text_is_read_or_refused_by_name(saved, read, valid_line, result_type):
+    results = []
+    refusals = []
+
+    @given(ANY_TEXT)
+    @example(valid_line)
+    @example("nonsense")
+    def attempt(text):
+        try:
+            results.append(read(saved(text)))
+        except me.InputError as error:
+            refusals.append(str(error))
+
+    attempt()
+    assert {type(result) for result in results} == {result_type}
+    assert refusals
+    assert [refusal for refusal in refusals if "a.csv" not in refusal] == []
 
 
 def test_groupings(saved):

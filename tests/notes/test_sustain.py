@@ -11,30 +11,37 @@ MOVES = st.lists(
 
 
 def ends_by_loop(piece, moves):
-    rows = piece.to_array().tolist()
-    last = max([row[1] for row in rows if not row[5]] + [move[0] for move in moves] + [0])
+    pitched = [note for note in range(len(piece)) if not piece.is_drum[note]]
+    last_event = max([0, *piece.end[pitched], *(time for time, _, _ in moves)])
 
-    def is_down(time, track):
-        past = [m for m in sorted(moves, key=lambda m: m[0]) if m[0] <= time and m[2] == track]
-        return bool(past) and past[-1][1]
+    def is_down(now, track):
+        state = False
+        for time, down, move_track in sorted(moves, key=lambda move: move[0]):
+            if time <= now and move_track == track:
+                state = down
+        return state
 
-    for i, (start, end, pitch, _, _, is_drum, track) in enumerate(rows):
-        if not is_drum:
-            if is_down(end, track):
-                end = min(
-                    [t for t, down, k in moves if k == track and t > end and not down] + [last]
-                )
-            for j, other in enumerate(rows):
-                again = (other[0], j) > (start, i) and (other[2], *other[5:]) == (pitch, 0, track)
-                if again and is_down(other[0], track):
-                    end = min(end, other[0])
-        yield end
+    def next_lift(now, track):
+        lifts = [time for time, down, move_track in moves if move_track == track and not down]
+        return min((time for time in lifts if time > now), default=last_event)
+
+    ends = piece.end.tolist()
+    for note in pitched:
+        track = piece.track[note]
+        if is_down(ends[note], track):
+            ends[note] = next_lift(ends[note], track)
+        for other in pitched:
+            is_later = (piece.start[other], other) > (piece.start[note], note)
+            is_same_key = piece.pitch[other] == piece.pitch[note] and piece.track[other] == track
+            if is_later and is_same_key and is_down(piece.start[other], track):
+                ends[note] = min(ends[note], piece.start[other])
+    return ends
 
 
 @given(strategies.pieces(), MOVES)
 def test_equals_the_loop(piece, moves):
     columns = [[move[i] for move in moves] for i in range(3)]
-    assert me.apply_sustain(piece, *columns).end.tolist() == list(ends_by_loop(piece, moves))
+    assert me.apply_sustain(piece, *columns).end.tolist() == ends_by_loop(piece, moves)
 
 
 def test_a_repeated_note_ends_the_held_one():

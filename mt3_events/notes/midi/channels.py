@@ -6,83 +6,143 @@ import numpy as np
 
 from mt3_events.notes.midi import messages as midi
 
-DRUM_CHANNEL = 9
-_BANK, _DATA, _RPN_LOW, _RPN_HIGH, _NRPN = 0, 6, 100, 101, (98, 99)
+# Controllers. A registered parameter (RPN) is chosen by two of them, and then set by data entry.
+_BANK_SELECT = 0
+_DATA_ENTRY = 6
+_RPN_LOW = 100
+_RPN_HIGH = 101
+_NON_REGISTERED = (98, 99)
+_CONTROLLERS = (_BANK_SELECT, _DATA_ENTRY, _RPN_LOW, _RPN_HIGH, *_NON_REGISTERED)
+
+# Registered parameters, as their high and low byte.
 _COARSE_TUNING = (0, 2)
-_GM2_BANKS = {120: True, 121: False}
+_NO_PARAMETER = (127, 127)
+_IN_TUNE = 64  # The value of a coarse tuning that transposes by nothing.
+
+_GM2_DRUM_BANK = 120
+_GM2_MELODY_BANK = 121
 _XG_DRUM_BANKS = (126, 127)
 
 
 @dataclasses.dataclass
 class _Channel:
+    """The state of one channel of a synthesiser."""
+
+    number: int
     is_drum: bool
     bank: int | None = None
-    parameter: tuple[int, int] = (127, 127)
+    parameter: tuple[int, int] = _NO_PARAMETER
     semitones: int = 0
 
-    def control(self, number: int, value: int) -> None:
-        if number == _BANK:
+    def change_control(self, controller: int, value: int) -> None:
+        """Follows one of `_CONTROLLERS`."""
+        high, low = self.parameter
+        if controller == _BANK_SELECT:
             self.bank = value
-        elif number == _RPN_HIGH:
-            self.parameter = (value, self.parameter[1])
-        elif number == _RPN_LOW:
-            self.parameter = (self.parameter[0], value)
-        elif number in _NRPN:
-            self.parameter = (127, 127)
-        elif self.parameter == _COARSE_TUNING:
-            self.semitones = value - 64
+        elif controller == _RPN_HIGH:
+            self.parameter = (value, low)
+        elif controller == _RPN_LOW:
+            self.parameter = (high, value)
+        elif controller in _NON_REGISTERED:
+            self.parameter = _NO_PARAMETER
+        elif controller == _DATA_ENTRY and self.parameter == _COARSE_TUNING:
+            self.semitones = value - _IN_TUNE
 
-    def select(self, is_xg: bool, number: int) -> None:
-        """A bank takes effect at the next program change."""
-        if self.bank in _GM2_BANKS:
-            self.is_drum = _GM2_BANKS[self.bank]
+    def change_program(self, is_xg: bool) -> None:
+        """Puts the selected bank into effect, which only a program change does."""
+        if self.bank in (_GM2_DRUM_BANK, _GM2_MELODY_BANK):
+            self.is_drum = self.bank == _GM2_DRUM_BANK
         elif is_xg and self.bank is not None:
-            self.is_drum = self.bank in _XG_DRUM_BANKS or number == DRUM_CHANNEL
+            self.is_drum = self.bank in _XG_DRUM_BANKS or self.number == midi.DRUM_CHANNEL
 
 
-def ports(messages: midi.Messages) -> np.ndarray:
-    """Returns each track's port."""
-    is_port = messages.kind == midi.PORT
-    port = np.zeros(messages.track.max(initial=0) + 1, np.int64)
-    port[messages.track[is_port]] = messages.first[is_port]
-    return port
+class _Synthesiser:
+    """The state of all channels while a file plays."""
+
+    def __init__(self) -> None:
+        self.master_semitones = 0
+        self._is_xg = False
+        self._channels: dict[tuple[int, int], _Channel] = {}
+
+    def channel(self, port: int, number: int) -> _Channel:
+        """Returns a channel, which starts in General MIDI's state."""
+        channel = self._channels.get((port, number))
+        if channel is None:
+            channel = _Channel(number, is_drum=number == midi.DRUM_CHANNEL)
+            self._channels[port, number] = channel
+        return channel
+
+    def follow(self, message_type: int, port: int, channel: int, data1: int, data2: int) -> None:
+        """Changes the state as one message asks."""
+        if message_type == midi.CONTROL_CHANGE:
+            self.channel(port, channel).change_control(controller=data1, value=data2)
+        elif message_type == midi.PROGRAM_CHANGE:
+            self.channel(port, channel).change_program(self._is_xg)
+        elif message_type == midi.RHYTHM_PART:
+            self.channel(port, number=data1).is_drum = bool(data2)
+        elif message_type == midi.MASTER_TUNING:
+            self.master_semitones = data1 - _IN_TUNE
+        elif message_type == midi.RESET:
+            for number in range(midi.NUM_CHANNELS):
+                self._channels.pop((port, number), None)
+            self._is_xg = bool(data1)
+            self.master_semitones = 0
 
 
-def drums_and_pitches(messages: midi.Messages, on: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Returns whether each note-on is a drum hit, and the pitch that it sounds at."""
-    kind, first = messages.kind, messages.first
-    is_drum, pitch = messages.channel[on] == DRUM_CHANNEL, first[on]
-    is_control = kind == midi.CONTROL
-    system = (kind >= midi.RESET) & (kind <= midi.TUNING)
-    odd_bank = is_control & (first == _BANK) & (messages.second >= min(_GM2_BANKS))
-    tuned = is_control & (first == _RPN_LOW) & (messages.second == _COARSE_TUNING[1])
-    if not ((system & (kind != midi.RESET)) | odd_bank | tuned).any():
+def drums_and_pitches(
+    messages: midi.Messages, note_ons: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns two arrays [notes]: whether each note is a drum hit, and the pitch it sounds at.
+
+    `note_ons` holds the index of the message that starts each note.
+    """
+    is_drum = messages.channel[note_ons] == midi.DRUM_CHANNEL
+    pitch = messages.data1[note_ons]
+    if not _may_change_channels(messages):
         return is_drum, pitch
 
-    controls = is_control & np.isin(first, (_BANK, _DATA, _RPN_LOW, _RPN_HIGH, *_NRPN))
-    rows = np.append(np.flatnonzero(system | controls | (kind == midi.PROGRAM)), on)
-    order = np.lexsort((rows, messages.tick[rows]))
-    note, rows = order - (len(rows) - len(on)), rows[order]
-    port = ports(messages)[messages.track[rows]]
-    columns = (port, messages.channel[rows], kind[rows], first[rows], messages.second[rows], note)
-    channels: dict[tuple[int, int], _Channel] = {}
-    is_xg, master = False, 0
-    for bus, number, what, value, second, at in zip(*(c.tolist() for c in columns), strict=True):
-        number = value >> 1 if what == midi.RHYTHM else number
-        if (channel := channels.get((bus, number))) is None:
-            channel = channels[bus, number] = _Channel(number == DRUM_CHANNEL)
-        if what == midi.NOTE_ON:
-            is_drum[at] = channel.is_drum
-            pitch[at] += 0 if channel.is_drum else channel.semitones + master
-        elif what == midi.CONTROL:
-            channel.control(value, second)
-        elif what == midi.PROGRAM:
-            channel.select(is_xg, number)
-        elif what == midi.RHYTHM:
-            channel.is_drum = bool(value & 1)
-        elif what == midi.TUNING:
-            master = value - 64
+    # Play the notes and the settings together, in time order.
+    settings = np.flatnonzero(_is_setting(messages))
+    played = np.append(settings, note_ons)
+    order = np.lexsort((played, messages.tick[played]))
+    played = played[order]
+    note_numbers = order - len(settings)  # Negative for a setting.
+
+    synthesiser = _Synthesiser()
+    for note, message_type, port, channel_number, data1, data2 in zip(
+        note_numbers.tolist(),
+        messages.type[played].tolist(),
+        messages.track_ports[messages.track[played]].tolist(),
+        messages.channel[played].tolist(),
+        messages.data1[played].tolist(),
+        messages.data2[played].tolist(),
+        strict=True,
+    ):
+        if message_type == midi.NOTE_ON:
+            channel = synthesiser.channel(port, channel_number)
+            is_drum[note] = channel.is_drum
+            if not channel.is_drum:
+                pitch[note] = data1 + channel.semitones + synthesiser.master_semitones
         else:
-            channels = {key: state for key, state in channels.items() if key[0] != bus}
-            is_xg, master = bool(value), 0
+            synthesiser.follow(message_type, port, channel_number, data1, data2)
     return is_drum, pitch
+
+
+def _may_change_channels(messages: midi.Messages) -> bool:
+    """Returns whether any message could make drums or transpose. In most files none could."""
+    is_control = messages.type == midi.CONTROL_CHANGE
+    controller = messages.data1[is_control]
+    value = messages.data2[is_control]
+    _, coarse_tuning_low = _COARSE_TUNING
+    # The GM2 drum bank is the lowest of the banks that matter.
+    selects_special_bank = (controller == _BANK_SELECT) & (value >= _GM2_DRUM_BANK)
+    selects_tuning = (controller == _RPN_LOW) & (value == coarse_tuning_low)
+    is_sysex = (messages.type == midi.RHYTHM_PART) | (messages.type == midi.MASTER_TUNING)
+    return bool(selects_special_bank.any() or selects_tuning.any() or is_sysex.any())
+
+
+def _is_setting(messages: midi.Messages) -> np.ndarray:
+    """Marks the messages that `_Synthesiser` follows."""
+    types = (midi.PROGRAM_CHANGE, midi.RESET, midi.RHYTHM_PART, midi.MASTER_TUNING)
+    is_control = messages.type == midi.CONTROL_CHANGE
+    return np.isin(messages.type, types) | (is_control & np.isin(messages.data1, _CONTROLLERS))

@@ -1,4 +1,3 @@
-import contextlib
 import struct
 
 import numpy as np
@@ -8,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mt3_events as me
+from mt3_events.notes.midi import midi_parser
 from tests.support.midi_bytes import chunk, file, off, on, pedal, program, tempo, track
 from tests.support.tokens import CODEC, spans
 
@@ -147,18 +147,18 @@ def test_too_many_notes_are_refused(read):
 
 
 def test_real_files_that_say_what_they_hold(shared):
-    scale, folder = [60, 62, 64, 65, 67, 69, 71, 72], shared / "data/midi-format"
-    found = {path.stem[5:]: me.read_midi(path) for path in folder.glob("*.mid")}
-    scales = ("c-major", "coarse-tuning", "running-status", "vlq", "non-midi", "smpte")
-    played = [
-        notes.pitch.tolist() for name, notes in found.items() if any(s in name for s in scales)
-    ]
-    assert (len(found), played) == (53, [scale] * 10)
+    scale = [60, 62, 64, 65, 67, 69, 71, 72]
+    paths = (shared / "data/midi-format").glob("*.mid")
+    pieces = {path.stem.removeprefix("test-"): me.read_midi(path) for path in paths}
+    assert len(pieces) == 53
+    topics = ("c-major", "coarse-tuning", "running-status", "vlq", "non-midi", "smpte")
+    scale_names = [name for name in pieces if any(topic in name for topic in topics)]
+    assert [pieces[name].pitch.tolist() for name in scale_names] == [scale] * 10
     for name in "control-00-20-bank-select", "sysex-gs-40-1x-15-drum-part-change":
-        assert found[name].is_drum.tolist() == [True] * 4 + [False] * 4
+        assert pieces[name].is_drum.tolist() == [True] * 4 + [False] * 4
     for name in "all-gm-percussion", "gm2-doggy-78-00-38-4c", "xg-doggy-7e-00-00-54":
-        assert found[name].is_drum.all()
-    assert (found["2-tracks-type-1"].duration, found["2-tracks-type-2"].duration) == (4.5, 9)
+        assert pieces[name].is_drum.all()
+    assert (pieces["2-tracks-type-1"].duration, pieces["2-tracks-type-2"].duration) == (4.5, 9)
 
 
 def test_no_notes(read):
@@ -205,7 +205,10 @@ MESSAGES = st.tuples(
 
 @given(st.lists(MESSAGES, max_size=30))
 def test_the_parser_returns_what_was_written(messages):
-    events, expected, tick, running = [], [], 0, None
+    events = []
+    expected = []
+    tick = 0
+    running = None
     for delta, status, first, second, omit in messages:
         tick += delta
         if status == 0xF0:
@@ -215,22 +218,25 @@ def test_the_parser_returns_what_was_written(messages):
         events.append((tick, bytes(data if omit and status == running else [status, *data])))
         expected.append([tick, status, first, data[-1]])
         running = status
-    found = messages.parse(file(track(*events)))
-    table = np.stack([found.tick, found.kind | found.channel, found.first, found.second], 1)
-    assert table[found.kind < 0xF0].tolist() == expected
+    parsed = midi_parser.parse(file(track(*events)))
+    table = np.stack([parsed.tick, parsed.type | parsed.channel, parsed.data1, parsed.data2], 1)
+    assert table[parsed.type < 0xF0].tolist() == expected
 
 
 def test_damaged_files_are_read_or_refused(read):
     rng = np.random.default_rng(0)
     whole = file(track((0, tempo(400_000)), (0, pedal(90)), (0, program(3)), *TUNE), track(*SLOW))
-    readable = 0
+    refusals = []
     for _ in range(1500):
         data = np.frombuffer(whole, np.uint8).copy()
         data[rng.integers(len(data), size=2)] = rng.integers(256, size=2)
-        with contextlib.suppress(me.InputError):
+        try:
             read(data.tobytes())
-            readable += 1
-    assert 0 < readable < 1500
+        except me.InputError as error:
+            refusals.append(str(error))
+    # Most changes break the format, but many only change a pitch, a velocity or a time.
+    assert 750 < len(refusals) < 1350
+    assert [text for text in refusals if "piece.mid: cannot be read as MIDI" not in text] == []
 
 
 def test_reference_pianos(shared):
@@ -238,14 +244,16 @@ def test_reference_pianos(shared):
     assert len(pianos) == 4
     for data in pianos:
         expected = me.Notes(data["start"], data["end"], data["pitch"], data["velocity"]).sorted()
-        found = me.read_midi(shared / "data" / str(data["source"])).replace(track=0)
-        np.testing.assert_allclose(found.to_array(), expected.to_array(), rtol=0, atol=1e-6)
+        notes = me.read_midi(shared / "data" / str(data["source"])).replace(track=0)
+        np.testing.assert_allclose(notes.to_array(), expected.to_array(), rtol=0, atol=1e-6)
 
 
 def test_real_pianos_equal_symusic(shared):
-    for path in sorted((shared / "data/piano").rglob("*.mid")):
+    paths = sorted((shared / "data/piano").rglob("*.mid"))
+    assert paths
+    for path in paths:
         (part,) = (t.notes.numpy() for t in symusic.Score(path).tracks if t.notes)
         order = np.lexsort((part["pitch"], part["time"]))
-        found = me.read_midi(path, sustain=False)
-        assert found.pitch.tolist() == part["pitch"][order].tolist(), path
-        assert found.velocity.tolist() == part["velocity"][order].tolist(), path
+        notes = me.read_midi(path, sustain=False)
+        assert notes.pitch.tolist() == part["pitch"][order].tolist(), path
+        assert notes.velocity.tolist() == part["velocity"][order].tolist(), path

@@ -15,8 +15,8 @@ def test_round_trip(tmp_path):
         *((0.25, 0.5, 70, 80, program) for program in range(40)),
     )
     me.write_midi(piece, tmp_path / "é.mid")
-    found = me.read_midi(tmp_path / "é.mid").replace(track=0)
-    np.testing.assert_allclose(found.to_array(), piece.sorted().to_array(), atol=1e-9)
+    read_back = me.read_midi(tmp_path / "é.mid").replace(track=0)
+    np.testing.assert_allclose(read_back.to_array(), piece.sorted().to_array(), atol=1e-9)
     assert round(mido.MidiFile(tmp_path / "é.mid").length, 2) == 4
 
 
