@@ -24,28 +24,44 @@ _UNKNOWN_SIZE = 0x7FFF0000
 
 
 def read_audio(path: str | os.PathLike[str]) -> np.ndarray:
-    """Returns float32 samples at 16 kHz, with the channels averaged.
+    """Reads an audio file as 16 kHz mono, which is what MT3's spectrogram takes.
+
+    Args:
+        path: A WAV, FLAC, AIFF, Ogg, Opus or MP3 file of up to six hours. It may have any sample
+            rate and any number of channels.
+
+    Returns:
+        float32 [samples] at 16 kHz, with the channels averaged. Full scale is -1 to 1; the level
+        is not normalised or clipped.
 
     Raises:
-        InputError: The file is unreadable, cut short, empty, too long or holds NaN.
+        InputError: The file is missing, unreadable, cut short, empty or too long, or it holds NaN
+            or infinite samples.
+
+    Example:
+        >>> import mt3_events as me
+        >>> samples = me.read_audio("music/train/piece_00.wav")
+        >>> samples.dtype, samples.ndim
+        (dtype('float32'), 1)
     """
     with _opened(path) as file:
         return _samples(file)
 
 
 def read_audio_bytes(data: io.BytesIO, name: str) -> np.ndarray:
+    """Reads an audio file that is in memory as float32 16 kHz mono. Errors call it `name`."""
     with _opened(name, data) as file:
         return _samples(file)
 
 
 def audio_length(path: str | os.PathLike[str]) -> int:
-    """Returns about the number of samples, from the header alone."""
+    """Returns the number of samples at 16 kHz from the header alone, up to two too many."""
     with _opened(path) as file:
         return _checked_length(file)
 
 
 def stream_audio(path: str | os.PathLike[str], size: int) -> Iterator[np.ndarray]:
-    """Yields the samples of `read_audio`, `size` at a time."""
+    """Yields a file as float32 16 kHz mono, `size` samples at a time and then what is left."""
     with _opened(path) as file:
         _checked_length(file)
         held = np.zeros(0, np.float32)

@@ -1,25 +1,42 @@
-"""Steps on the samples of whole pieces."""
+"""Mixes and quantises the samples of whole pieces."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+_INT16_MAX = 32767
+_INT16_MIN = -32768
+_SMALLEST_SCALE = 2.0**-60  # Gives silence a scale that can be divided by.
+
 
 def summed(stems: Sequence[np.ndarray]) -> np.ndarray:
-    mix = np.zeros(max(map(len, stems)), np.float32)
+    """Returns the float32 sum of stems that start together. It is as long as the longest."""
+    mix = np.zeros(max(len(stem) for stem in stems), np.float32)
     for stem in stems:
         mix[: len(stem)] += stem
     return mix
 
 
 def quantise(*signals: np.ndarray) -> tuple[list[np.ndarray], float]:
-    """Returns int16 samples and their one scale, overwriting the signals.
+    """Turns float samples into int16, with one scale for all the signals.
 
     The scale is the least power of two at which the peak fits. So loud audio is not clipped, quiet
     audio keeps 16 bits, and 16-bit audio is exact.
+
+    Args:
+        *signals: float32 [samples] each. They are overwritten, to save memory.
+
+    Returns:
+        The int16 samples of each signal, and the scale to multiply them by to get it back.
     """
-    peaks = (max(float(s.max()) / 32767, float(s.min()) / -32768) for s in signals)
-    scale = 2.0 ** float(np.ceil(np.log2(max(*peaks, 2.0**-60))))
+    least_scale = max(*map(_least_scale, signals), _SMALLEST_SCALE)
+    scale = 2.0 ** float(np.ceil(np.log2(least_scale)))
     for samples in signals:
         samples *= np.float32(1 / scale)
-    return [np.rint(samples, out=samples).astype(np.int16) for samples in signals], scale
+    quantised = [np.rint(samples, out=samples).astype(np.int16) for samples in signals]
+    return quantised, scale
+
+
+def _least_scale(samples: np.ndarray) -> float:
+    """Returns the least number that the samples can be divided by to fit int16."""
+    return max(float(samples.max()) / _INT16_MAX, float(samples.min()) / _INT16_MIN)

@@ -37,8 +37,9 @@ def test_formats_stay_aligned(tmp_path, name, subtype, rate, channels):
 def test_cut_files_are_refused(tmp_path, name):
     path = tmp_path / name
     soundfile.write(path, np.random.default_rng(0).normal(0, 0.1, 200_000), 44100)
+    assert len(me.read_audio(path)) == pytest.approx(200_000 * 16000 / 44100, abs=1)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    with pytest.raises(me.InputError, match=name):
+    with pytest.raises(me.InputError, match=f"{name}: cannot be read as audio"):
         me.read_audio(path)
 
 
