@@ -1,6 +1,7 @@
-"""The scores of one piece, under MT3's names. A share of nothing is 0."""
+"""The transcription scores of a piece, under MT3's names, and their mean over pieces."""
 
 import collections
+import dataclasses
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -8,54 +9,121 @@ import numpy as np
 from mt3_events.metrics import frame_scores
 from mt3_events.metrics.note_matching import match, with_velocity
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.groupings import program_map
+from mt3_events.notes.groupings import PROGRAMS_PER_CLASS, program_map
 
 Scores = dict[str, float]
-_TOLERANCES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
+
+_SWEPT_TOLERANCES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)  # Seconds.
 _GROUPINGS = ("flat", "midi_class", "full")
-# General MIDI's classes of eight programs, then drums.
+# General MIDI's classes of eight programs, and then drums.
 _INSTRUMENTS = (
-    *("piano", "chromatic_percussion", "organ", "guitar", "bass", "strings", "ensemble", "brass"),
-    *("reed", "pipe", "synth_lead", "synth_pad", "synth_effects", "ethnic", "percussive"),
-    *("sound_effects", "drums"),
+    "piano",
+    "chromatic_percussion",
+    "organ",
+    "guitar",
+    "bass",
+    "strings",
+    "ensemble",
+    "brass",
+    "reed",
+    "pipe",
+    "synth_lead",
+    "synth_pad",
+    "synth_effects",
+    "ethnic",
+    "percussive",
+    "sound_effects",
+    "drums",
 )
+_DRUMS = _INSTRUMENTS.index("drums")
+
+
+@dataclasses.dataclass(frozen=True)
+class _Counts:
+    """How many notes, or cells of a piano roll, were matched, and how many each side has."""
+
+    matched: int = 0
+    in_reference: int = 0
+    in_estimate: int = 0
+
+    def __add__(self, other: "_Counts") -> "_Counts":
+        return _Counts(
+            self.matched + other.matched,
+            self.in_reference + other.in_reference,
+            self.in_estimate + other.in_estimate,
+        )
+
+    def scores(self, name: str, suffix: str = "") -> Scores:
+        """Returns precision, recall and F1, each named between `name` and `suffix`."""
+        in_either = self.in_reference + self.in_estimate
+        return {
+            f"{name} precision{suffix}": self.matched / max(self.in_estimate, 1),
+            f"{name} recall{suffix}": self.matched / max(self.in_reference, 1),
+            f"{name} F1{suffix}": 2 * self.matched / max(in_either, 1),
+        }
 
 
 def score_notes(reference: Notes, estimate: Notes, *, onsets_only: bool = False) -> Scores:
-    """Returns scores such as `Onset F1` and `bass/Onset F1`. docs/scores.md lists them.
+    """Scores the transcription of one piece, as MT3 does with mir_eval.
+
+    Two notes match if they have one pitch and their onsets are within 50 ms. Where offsets count,
+    they must be within 50 ms or 20% of the reference note's length, whichever is more.
 
     Args:
         reference: The true notes.
         estimate: The transcribed notes.
-        onsets_only: Leaves out the plain scores that look at offsets or velocities.
+        onsets_only: Whether to leave out `Onset + offset F1` and the scores with velocities, for
+            the piece and for each instrument. Those with a program or a tolerance stay.
+
+    Returns:
+        Scores from 0 to 1 by name, where a share of no notes is 0. Each F1 comes with a precision
+        and a recall. docs/scores.md has the full list.
+
+        - `Onset F1`, `Onset + offset F1`, `Onset + velocity F1` and `Frame F1` are over the
+          pitched notes, whatever their programs.
+        - `Onset + offset F1 (0.1)` has another tolerance, in seconds.
+        - `Onset + offset + program F1 (full)` is over all notes, and needs the right program under
+          the grouping `flat`, `midi_class` or `full`.
+        - `bass/Onset F1` is over one General MIDI class that the reference has, or `drums`.
+
+    Example:
+        >>> import mt3_events as me
+        >>> from mt3_events import metrics
+        >>> reference = me.Notes(start=[0.0, 1.0], end=[1.0, 2.0], pitch=[60, 64])
+        >>> estimate = me.Notes(start=[0.02, 1.0], end=[1.0, 1.5], pitch=[60, 64])
+        >>> scores = metrics.score_notes(reference, estimate)
+        >>> scores["Onset F1"], scores["Onset + offset F1"], scores["piano/Onset F1"]
+        (1.0, 0.5, 1.0)
     """
-    pitched = reference[~reference.is_drum], estimate[~estimate.is_drum]
-    scores = _part_scores(*pitched, offsets=not onsets_only, velocities=not onsets_only)
-    drums = _counts(reference[reference.is_drum], estimate[estimate.is_drum], offsets=False)
-    for grouping in _GROUPINGS:
-        others = _counts_by_program(*pitched, program_map(grouping))
-        scores |= _named(f"Onset + offset + program {{}} ({grouping})", *(drums + others))
-        scores |= _named(f"Drum onset {{}} ({grouping})", *drums)
-        scores |= _named(f"Nondrum onset + offset + program {{}} ({grouping})", *others)
-    # MT3 sweeps over the notes as its frame scores have left them.
-    ref, est = map(frame_scores.lengthened, pitched)
-    for tolerance in _TOLERANCES:
-        found = len(match(ref, est, True, tolerance))
-        scores |= _named(f"Onset + offset {{}} ({tolerance})", found, len(ref), len(est))
-    ref_kind, est_kind = (np.where(n.is_drum, 16, n.program // 8) for n in (reference, estimate))
-    for kind in np.unique(ref_kind):
-        name, ref, est = _INSTRUMENTS[kind], reference[ref_kind == kind], estimate[est_kind == kind]
-        part = _part_scores(ref, est, not onsets_only and name != "drums", not onsets_only)
-        scores |= {f"{name}/{key}": value for key, value in part.items()}
+    pitched_reference = reference[~reference.is_drum]
+    pitched_estimate = estimate[~estimate.is_drum]
+    drum_counts = _count_matches(
+        reference[reference.is_drum], estimate[estimate.is_drum], offsets=False
+    )
+    scores = _basic_scores(
+        pitched_reference, pitched_estimate, offsets=not onsets_only, velocities=not onsets_only
+    )
+    scores |= _program_scores(pitched_reference, pitched_estimate, drum_counts)
+    scores |= _tolerance_scores(pitched_reference, pitched_estimate)
+    scores |= _instrument_scores(reference, estimate, onsets_only)
     return scores
 
 
 def mean_scores(pieces: Iterable[Mapping[str, float]]) -> Scores:
-    """Averages each score over the pieces that have it."""
+    """Averages the scores of several pieces. Every piece weighs the same, as in MT3.
+
+    Args:
+        pieces: The scores of each piece by name, such as `score_notes` returns.
+
+    Returns:
+        The mean of each score over the pieces that have it. So `bass/Onset F1` is the mean over
+        the pieces with a bass.
+    """
     return {name: float(np.mean(values)) for name, values in by_name(pieces).items()}
 
 
 def by_name(pieces: Iterable[Mapping[str, float]]) -> dict[str, list[float]]:
+    """Returns, for the name of each score, its values in the pieces that have it."""
     values = collections.defaultdict(list)
     for scores in pieces:
         for name, value in scores.items():
@@ -63,32 +131,87 @@ def by_name(pieces: Iterable[Mapping[str, float]]) -> dict[str, list[float]]:
     return values
 
 
-def _part_scores(reference: Notes, estimate: Notes, offsets: bool, velocities: bool) -> Scores:
+def _basic_scores(reference: Notes, estimate: Notes, offsets: bool, velocities: bool) -> Scores:
+    """Returns the note and frame scores that do not look at programs."""
+    scores = _note_scores(reference, estimate, offsets=False, velocities=velocities)
+    if offsets:
+        scores |= _note_scores(reference, estimate, offsets=True, velocities=velocities)
+    cell_counts = _Counts(*frame_scores.count_frames(reference, estimate))
+    for name, value in cell_counts.scores("Frame").items():
+        scores[name.title()] = value  # MT3 has capitals in these alone: "Frame Precision".
+    return scores
+
+
+def _note_scores(reference: Notes, estimate: Notes, offsets: bool, velocities: bool) -> Scores:
+    """Returns the scores of one matching, and if asked also those that need its velocities."""
+    name = "Onset + offset" if offsets else "Onset"
+    matches = match(reference, estimate, offsets)
+    scores = _Counts(len(matches), len(reference), len(estimate)).scores(name)
+    if velocities:
+        agreeing = with_velocity(reference, estimate, matches)
+        scores |= _Counts(len(agreeing), len(reference), len(estimate)).scores(f"{name} + velocity")
+    return scores
+
+
+def _program_scores(reference: Notes, estimate: Notes, drum_counts: _Counts) -> Scores:
+    """Returns the scores that need the right program, from the pitched notes and drums' counts."""
     scores: Scores = {}
-    sizes = len(reference), len(estimate)
-    for name in ["Onset", "Onset + offset"][: 1 + offsets]:
-        matches = match(reference, estimate, offsets=name != "Onset")
-        scores |= _named(f"{name} {{}}", len(matches), *sizes)
-        if velocities:
-            agreeing = with_velocity(reference, estimate, matches)
-            scores |= _named(f"{name} + velocity {{}}", len(agreeing), *sizes)
-    by_frame = _named("Frame {}", *frame_scores.count_frames(reference, estimate))
-    return scores | {name.title(): value for name, value in by_frame.items()}
+    for grouping in _GROUPINGS:
+        pitched_counts = _count_matches_by_program(reference, estimate, grouping)
+        suffix = f" ({grouping})"
+        scores |= (drum_counts + pitched_counts).scores("Onset + offset + program", suffix)
+        scores |= drum_counts.scores("Drum onset", suffix)
+        scores |= pitched_counts.scores("Nondrum onset + offset + program", suffix)
+    return scores
 
 
-def _counts(reference: Notes, estimate: Notes, offsets: bool) -> np.ndarray:
-    return np.array([len(match(reference, estimate, offsets)), len(reference), len(estimate)])
+def _tolerance_scores(reference: Notes, estimate: Notes) -> Scores:
+    """Returns the scores with offsets at each of several tolerances."""
+    # MT3 computes these after its frame scores, which lengthen the short notes in place.
+    reference = frame_scores.lengthened(reference)
+    estimate = frame_scores.lengthened(estimate)
+    scores: Scores = {}
+    for tolerance in _SWEPT_TOLERANCES:
+        matches = match(reference, estimate, offsets=True, tolerance=tolerance)
+        counts = _Counts(len(matches), len(reference), len(estimate))
+        scores |= counts.scores("Onset + offset", suffix=f" ({tolerance})")
+    return scores
 
 
-def _counts_by_program(reference: Notes, estimate: Notes, programs: np.ndarray) -> np.ndarray:
-    ref, est = programs[reference.program], programs[estimate.program]
-    parts = (_counts(reference[ref == p], estimate[est == p], True) for p in np.union1d(ref, est))
-    return sum(parts, np.zeros(3, np.int64))
+def _instrument_scores(reference: Notes, estimate: Notes, onsets_only: bool) -> Scores:
+    """Returns the basic scores of each instrument that the reference has."""
+    reference_instruments = _instruments_of(reference)
+    estimate_instruments = _instruments_of(estimate)
+    scores: Scores = {}
+    for instrument in np.unique(reference_instruments):
+        basic_scores = _basic_scores(
+            reference[reference_instruments == instrument],
+            estimate[estimate_instruments == instrument],
+            offsets=not onsets_only and instrument != _DRUMS,
+            velocities=not onsets_only,
+        )
+        for name, value in basic_scores.items():
+            scores[f"{_INSTRUMENTS[instrument]}/{name}"] = value
+    return scores
 
 
-def _named(name: str, found: int, in_reference: int, in_estimate: int) -> Scores:
-    return {
-        name.format("precision"): float(found / max(in_estimate, 1)),
-        name.format("recall"): float(found / max(in_reference, 1)),
-        name.format("F1"): float(2 * found / max(in_reference + in_estimate, 1)),
-    }
+def _instruments_of(notes: Notes) -> np.ndarray:
+    """Returns each note's index in `_INSTRUMENTS`."""
+    return np.where(notes.is_drum, _DRUMS, notes.program // PROGRAMS_PER_CLASS)
+
+
+def _count_matches(reference: Notes, estimate: Notes, offsets: bool) -> _Counts:
+    return _Counts(len(match(reference, estimate, offsets)), len(reference), len(estimate))
+
+
+def _count_matches_by_program(reference: Notes, estimate: Notes, grouping: str) -> _Counts:
+    """Matches notes with their offsets within each group of programs, and sums the counts."""
+    group_of_program = program_map(grouping)
+    reference_groups = group_of_program[reference.program]
+    estimate_groups = group_of_program[estimate.program]
+    counts = _Counts()
+    for group in np.union1d(reference_groups, estimate_groups):
+        counts += _count_matches(
+            reference[reference_groups == group], estimate[estimate_groups == group], offsets=True
+        )
+    return counts

@@ -15,24 +15,31 @@ from tests.support.tokens import notes
 @st.composite
 def crowded(draw):
     """Notes near enough for one to have several matches, and for some to lie at the tolerance."""
-    rng, size = np.random.default_rng(draw(st.integers(0, 999))), draw(st.integers(1, 400))
+    rng = np.random.default_rng(draw(st.integers(0, 999)))
+    size = draw(st.integers(1, 400))
     start = rng.integers(0, size * 3, size) / 100
     end = start + rng.integers(1, 40, size) / 100
     return me.Notes(start, end, rng.integers(60, 63, size), rng.integers(1, 128, size))
 
 
+def assert_scores_equal_mir_evals(reference, estimate):
+    expected = direct(reference, estimate)
+    scores = score_notes(reference, estimate)
+    assert {"Onset F1", "Onset + offset + velocity F1"} <= expected.keys()
+    assert {name: scores[name] for name in expected} == pytest.approx(expected)
+
+
 @settings(max_examples=30)
 @given(crowded(), crowded())
 def test_note_scores_equal_mir_evals(reference, estimate):
-    expected, scores = direct(reference, estimate), score_notes(reference, estimate)
-    assert {name: scores[name] for name in expected} == pytest.approx(expected)
+    assert_scores_equal_mir_evals(reference, estimate)
 
 
 @given(crowded(), crowded())
 def test_frame_counts_equal_those_of_piano_rolls(reference, estimate):
     ref, est = np.zeros((2, 128, 1000))
-    for roll, some in (ref, reference), (est, estimate):
-        for start, end, pitch, velocity, *_ in some.to_array():
+    for roll, piece in (ref, reference), (est, estimate):
+        for start, end, pitch, velocity, *_ in piece.to_array():
             end = start + 0.05 if end - start < 0.05 else end
             roll[int(pitch), int(start * 62.5) : int(end * 62.5)] += velocity
     expected = ((ref > 30) & (est > 0)).sum(), (ref > 30).sum(), (est > 0).sum()
@@ -63,23 +70,23 @@ def test_mir_evals_own_cases(shared, case):
         return me.Notes(start, end, pitch, *velocity)
 
     est, output, ref = sorted(shared.glob(f"data/mir_eval/transcription/*{case}.*"))
-    scores, expected = score_notes(read(ref), read(est)), json.loads(output.read_text())
+    scores = score_notes(read(ref), read(est))
+    expected = json.loads(output.read_text())
     assert scores["Onset F1"] == pytest.approx(expected["F-measure_no_offset"])
     assert scores["Onset + offset F1"] == pytest.approx(expected["F-measure"])
 
     # The recorded scores of these took MIDI pitches for hertz, so mir_eval is run again.
     est, _, ref = sorted(shared.glob(f"data/mir_eval/transcription_velocity/*{case}.*"))
-    scores, expected = score_notes(read(ref), read(est)), direct(read(ref), read(est))
-    assert {name: scores[name] for name in expected} == pytest.approx(expected)
+    assert_scores_equal_mir_evals(read(ref), read(est))
 
 
 def test_scores_equal_the_peers(shared, peer, monkeypatch):
     import note_seq
     from mt3 import metrics, note_sequences
 
-    def sequence(some):
+    def sequence(piece):
         result = note_seq.NoteSequence(ticks_per_quarter=220)
-        for start, end, *fields, _ in some.to_array():
+        for start, end, *fields, _ in piece.to_array():
             named = dict(
                 zip(("pitch", "velocity", "program", "is_drum"), map(int, fields), strict=True)
             )
