@@ -4,92 +4,142 @@ import collections
 import heapq
 import itertools
 from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
 
 from mt3_events.base.errors import InputError
 
 Pair = tuple[str, str]
 
 
+class IdChange(NamedTuple):
+    """An id that a new token takes. `old` is the token that had it, if one did."""
+
+    id: int
+    old: str | None
+    new: str
+
+
 class Growth:
-    """New merges rank after all others, so they change no split that earlier merges complete.
+    """A BPE model while merges are added to it.
+
+    New merges rank after all others, so they change no split that earlier merges complete. Their
+    tokens have no ids until `append_ids` or `reuse_ids` is called.
 
     Args:
-        vocab: The ids of the tokens.
-        merges: In the order of their ranks.
-        prefix: What marks a token that continues a word.
+        vocab: The id of each token.
+        merges: The pairs of tokens that are joined, in the order of their ranks.
+        prefix: What marks a token that continues a word, such as "##".
 
     Attributes:
-        new: The tokens that have no id yet, in order.
+        vocab: The id of each token that has one.
+        merges: The merges so far, in the order of their ranks.
+        new_tokens: The tokens that have no id yet. It is a dict so that it keeps their order.
     """
 
     def __init__(self, vocab: Mapping[str, int], merges: Iterable[Pair], prefix: str = "") -> None:
-        self.vocab, self.merges, self._prefix = dict(vocab), list(merges), prefix
+        self.vocab = dict(vocab)
+        self.merges = list(merges)
+        self.new_tokens: dict[str, None] = {}
+        self._prefix = prefix
         self._ranks = {pair: rank for rank, pair in enumerate(self.merges)}
-        self.new: dict[str, None] = {}
 
     def joined(self, pair: Pair) -> str:
-        return pair[0] + pair[1].removeprefix(self._prefix)
+        """Returns the token that merging a pair gives."""
+        left, right = pair
+        return left + right.removeprefix(self._prefix)
 
     def add_token(self, token: str) -> None:
+        """Adds a token, unless the model has it."""
         if token not in self.vocab:
-            self.new[token] = None
+            self.new_tokens[token] = None
 
     def add_merge(self, pair: Pair) -> None:
+        """Adds a merge after all others, and the token that it gives."""
         self._ranks[pair] = len(self.merges)
         self.merges.append(pair)
         self.add_token(self.joined(pair))
 
-    def split(self, symbols: list[str]) -> list[str]:
-        """Applies the merges so far. `tokenizers` would need a new model after each one."""
-        tokens = list(symbols)
-        while found := [
-            (self._ranks[pair], at)
-            for at, pair in enumerate(itertools.pairwise(tokens))
-            if pair in self._ranks
-        ]:
-            _, at = min(found)
-            tokens[at : at + 2] = [self.joined((tokens[at], tokens[at + 1]))]
-        return tokens
+    def apply_merges(self, symbols: list[str]) -> list[str]:
+        """Returns the tokens that the merges so far make of a word's symbols.
 
-    def spare(self, costs: Mapping[str, int], needed: Collection[str]) -> list[str]:
-        """Returns candidates in an order in which each is part of no merge that is left.
-
-        The cheapest goes first, and the newest of those. Its parts then take on its cost.
+        `tokenizers` does the same, but would need a new model after each added merge.
         """
-        parts, uses = collections.defaultdict[str, list[str]](list), collections.Counter[str]()
+        tokens = list(symbols)
+        while True:
+            candidates = [
+                (self._ranks[pair], position, pair)
+                for position, pair in enumerate(itertools.pairwise(tokens))
+                if pair in self._ranks
+            ]
+            if not candidates:
+                return tokens
+            _, position, pair = min(candidates)
+            tokens[position : position + 2] = [self.joined(pair)]
+
+    def removal_order(self, costs: Mapping[str, int], needed: Collection[str]) -> list[str]:
+        """Returns the tokens that can be removed, in the order in which to remove them.
+
+        A token can go once no remaining merge is built on it. Of those the cheapest goes first,
+        and of equally cheap ones that with the highest id. Text that used it falls back on its
+        parts, so its cost is added to theirs.
+
+        Args:
+            costs: The candidates, each with the cost of losing it, such as its count in a corpus.
+            needed: Tokens that must stay, even if they are candidates.
+        """
+        parts_of: dict[str, list[str]] = collections.defaultdict(list)
+        merges_using: collections.Counter[str] = collections.Counter()
         for pair in self.merges:
-            parts[self.joined(pair)] += pair
-            uses.update(pair)
-        cost = {token: value for token, value in costs.items() if token not in needed}
-        ready = sorted((cost[t], -self.vocab[t], t) for t in cost if not uses[t])
+            parts_of[self.joined(pair)].extend(pair)
+            merges_using.update(pair)
+        cost_of = {token: cost for token, cost in costs.items() if token not in needed}
+
+        def heap_entry(token: str) -> tuple[int, int, str]:
+            return cost_of[token], -self.vocab[token], token
+
+        removable = [heap_entry(token) for token in cost_of if merges_using[token] == 0]
+        heapq.heapify(removable)
         order = []
-        while ready:
-            _, _, token = heapq.heappop(ready)
+        while removable:
+            _, _, token = heapq.heappop(removable)
             order.append(token)
-            for part in parts[token]:
-                uses[part] -= 1
-                if part in cost:
-                    cost[part] += cost[token]
-                    if not uses[part]:
-                        heapq.heappush(ready, (cost[part], -self.vocab[part], part))
+            for part in parts_of[token]:
+                merges_using[part] -= 1
+                if part in cost_of:
+                    cost_of[part] += cost_of[token]
+                    if merges_using[part] == 0:
+                        heapq.heappush(removable, heap_entry(part))
         return order
 
-    def number(self, spare: list[str] | None) -> list[tuple[int, str | None, str]]:
-        """Gives the new tokens the ids of spare ones, or else higher ids.
-
-        Returns each id, with its old and its new token.
-        """
-        old: list[str | None] = [None] * len(self.new)
-        first = max(self.vocab.values()) + 1
-        ids = list(range(first, first + len(self.new)))
-        if spare is not None:
-            if len(spare) < len(self.new):
-                raise InputError(f"{len(self.new)} ids are needed, and only {len(spare)} are spare")
-            old = list(spare[: len(self.new)])
-            ids = [self.vocab.pop(token) for token in spare[: len(self.new)]]
-            gone = set(old)
-            self.merges = [pair for pair in self.merges if self.joined(pair) not in gone]
-        changes = list(zip(ids, old, self.new, strict=True))
-        self.vocab |= dict(zip(self.new, ids, strict=True))
-        self.new = {}
+    def append_ids(self) -> list[IdChange]:
+        """Gives the new tokens the ids after the highest."""
+        first_id = max(self.vocab.values()) + 1
+        changes = [
+            IdChange(token_id, None, token)
+            for token_id, token in enumerate(self.new_tokens, start=first_id)
+        ]
+        self._assign(changes)
         return changes
+
+    def reuse_ids(self, spare: list[str]) -> list[IdChange]:
+        """Gives the new tokens the ids of the first spare ones, which go with their merges.
+
+        Raises:
+            InputError: There are fewer spare tokens than new ones.
+        """
+        num_needed = len(self.new_tokens)
+        if len(spare) < num_needed:
+            raise InputError(f"{num_needed} ids are needed, and only {len(spare)} are spare")
+        changes = []
+        for old, new in zip(spare[:num_needed], self.new_tokens, strict=True):
+            changes.append(IdChange(self.vocab.pop(old), old, new))
+        removed = {change.old for change in changes}
+        self.merges = [pair for pair in self.merges if self.joined(pair) not in removed]
+        self._assign(changes)
+        return changes
+
+    def _assign(self, changes: list[IdChange]) -> None:
+        """Moves the new tokens into the vocabulary."""
+        for change in changes:
+            self.vocab[change.new] = change.id
+        self.new_tokens = {}

@@ -20,7 +20,8 @@ from tests.support.tokens import CODEC
 PIECES = [synthetic.compose(seed) for seed in range(100, 120)]
 PIANO = [ids for n in PIECES for ids in me.encode(n[~n.is_drum].replace(program=0), CODEC)]
 MERGES = bpe.learn_merges(PIANO)
-VOCABULARY, PLAIN = MergedVocabulary(MERGES), vocabulary_from_codec(CODEC)
+VOCABULARY = MergedVocabulary(MERGES)
+PLAIN = vocabulary_from_codec(CODEC)
 RUNS = st.lists(
     st.sampled_from([run for run in MERGES.runs.values() if len(run) > 1])
     | st.sampled_from([(0,), (206,), (1387,)])
@@ -28,7 +29,8 @@ RUNS = st.lists(
 
 
 def longest_matches(events):
-    ids, result = {run: number for number, run in MERGES.runs.items()}, []
+    ids = {run: number for number, run in MERGES.runs.items()}
+    result = []
     while events:
         size = max(n for n in range(1, len(events) + 1) if tuple(events[:n]) in ids)
         result.append(ids[tuple(events[:size])] + 3)
@@ -56,7 +58,8 @@ def test_long_sequences_and_batches():
 
 def test_no_other_id_moves(tmp_path):
     MERGES.save(tmp_path / "m.json")
-    loaded, reused = MergedVocabulary(tmp_path / "m.json"), {new + 3 for new, _, _ in MERGES.merges}
+    loaded = MergedVocabulary(tmp_path / "m.json")
+    reused = {new + 3 for new, _, _ in MERGES.merges}
     assert loaded == VOCABULARY != PLAIN
     assert (loaded.vocab_size, max(reused)) == (PLAIN.vocab_size, 1003)
     for number in range(loaded.vocab_size):
@@ -75,7 +78,8 @@ def test_refusals(tmp_path):
         bpe.learn_merges(PIANO, num_merges=795)
     with pytest.raises(me.InputError, match="only 1 merges"):
         bpe.learn_merges([[1, 2], [1, 2]], num_merges=2)
-    MERGES.save(file := tmp_path / "m.json")
+    file = tmp_path / "m.json"
+    MERGES.save(file)
     text = file.read_text()
     for damaged in text[:-9], text.replace("[1000,", "[5,"), text.replace(": 1,", ": 2,", 1):
         file.write_text(damaged)
@@ -100,13 +104,11 @@ def test_one_setting_serves_tasks_scores_and_segments(demo_data):
 def test_prepared_rows():
     table = np.random.default_rng(0).normal(size=(1536, 4))
     decoder = {"token_embedder": {"embedding": table}, "logits_dense": {"kernel": table.T}}
-    found = bpe.prepare_merged_rows({"decoder": decoder, "encoder": 1}, MERGES)
-    embedding, (new, left, right) = (
-        found["decoder"]["token_embedder"]["embedding"],
-        MERGES.merges[0],
-    )
+    prepared = bpe.prepare_merged_rows({"decoder": decoder, "encoder": 1}, MERGES)
+    embedding = prepared["decoder"]["token_embedder"]["embedding"]
+    new, left, right = MERGES.merges[0]
     np.testing.assert_allclose(embedding[new + 3], (table[left + 3] + table[right + 3]) / 2)
-    np.testing.assert_allclose(found["decoder"]["logits_dense"]["kernel"].T, embedding)
+    np.testing.assert_allclose(prepared["decoder"]["logits_dense"]["kernel"].T, embedding)
     assert (embedding != table).any(axis=1).sum() == len(MERGES.merges)
 
 

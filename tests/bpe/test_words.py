@@ -3,7 +3,7 @@ import json
 import pytest
 import tokenizers
 import transformers
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import mt3_events as me
@@ -25,7 +25,8 @@ def load(path):
 
 def check(before, after, report, added):
     """Returns the ids that mean something else now."""
-    old, new = load(before), load(after)
+    old = load(before)
+    new = load(after)
     for word in added:
         ids = new.encode(word, add_special_tokens=False).ids
         assert (ids, new.decode(ids)) == ([report["words"][word]], word)
@@ -38,19 +39,22 @@ def check(before, after, report, added):
 
 @pytest.mark.parametrize("kind", ["pairs", "strings", "fallback", "suffix"])
 def test_ids_are_appended(tmp_path, kind):
-    given = train(tmp_path / "in.json", kind)
-    report = add_words(given, WORDS, tmp_path / "out.json")
-    assert check(given, tmp_path / "out.json", report, WORDS) == []
+    original = train(tmp_path / "in.json", kind)
+    report = add_words(original, WORDS, tmp_path / "out.json")
+    assert check(original, tmp_path / "out.json", report, WORDS) == []
     merges = json.loads((tmp_path / "out.json").read_text())["model"]["merges"]
     assert isinstance(merges[-1], str) == (kind == "strings")
 
 
 @settings(max_examples=25)
 @given(st.lists(st.text("abc中文é", min_size=1, max_size=6), max_size=9), st.text())
+@example(["中文", "é"], "中é")
 def test_rare_ids_are_reused_and_any_text_round_trips(base, added, text):
     out = base.with_name("out.json")
     report = add_words(base, added, out, corpus=TEXTS[:1])
-    assert all(number > 256 for number in check(base, out, report, added))
+    reused = check(base, out, report, added)
+    assert len(reused) == len(report["ids"])
+    assert all(number > 256 for number in reused)  # Not a byte, nor the special token.
     new = load(out)
     assert new.get_vocab_size() == load(base).get_vocab_size()
     assert new.decode(new.encode(text + TEXTS[1]).ids) == text + TEXTS[1]
@@ -59,7 +63,8 @@ def test_rare_ids_are_reused_and_any_text_round_trips(base, added, text):
 def test_spares_that_are_needed_stay(base, tmp_path):
     tokens = [load(base).id_to_token(number) for number in range(500)]
     merges = json.loads(base.read_text())["model"]["merges"]
-    needed, last = next(left for left, _ in merges if len(left) > 1), tokens[-3:]
+    needed = next(left for left, _ in merges if len(left) > 1)
+    last = tokens[-3:]
     spare = ["<s>", "a", needed, "no such token", *last]
     report = add_words(base, ["中"], tmp_path / "a.json", spare=spare)
     assert check(base, tmp_path / "a.json", report, ["中"]) == [498, 499]
@@ -79,6 +84,7 @@ def test_the_command(base, tmp_path, capsys):
     assert (tmp_path / "0.json").read_bytes() == (tmp_path / "1.json").read_bytes()
     assert len(json.loads((tmp_path / "0.report.json").read_text())["words"]) == 4
     assert main([*command, "--out", str(tmp_path / "2.json"), "--strict"]) == 1
+    assert "'ab1' cannot be one token" in capsys.readouterr().err
 
 
 def test_transformers_loads_it(base, tmp_path):
