@@ -1,6 +1,7 @@
 """Options that stand once, as the fields of a dataclass, and serve as config keys and as flags."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 _Options = TypeVar("_Options")
@@ -26,3 +27,20 @@ def collect(kind: type[_Options], holder: object) -> _Options:
     """Makes the dataclass `kind` from the attributes of `holder` that are named as its fields."""
     fields = dataclasses.fields(kind)  # type: ignore[arg-type]
     return kind(**{field.name: getattr(holder, field.name) for field in fields})
+
+
+def flag_of(field: dataclasses.Field[Any]) -> str:
+    """Returns the flag of a field that `option` declared."""
+    return field.metadata["flag"] or "--" + field.name.replace("_", "-")
+
+
+def as_flags(kind: Any, values: Mapping[str, Any]) -> list[str]:
+    """Returns the words of a command line that give these values to the dataclass `kind`."""
+    words = []
+    for field in dataclasses.fields(kind):
+        value = values.get(field.name, field.default)
+        if isinstance(value, list):
+            words += [flag_of(field), *value] if value else []
+        elif value != field.default:
+            words += [flag_of(field)] if isinstance(value, bool) else [flag_of(field), str(value)]
+    return words

@@ -3,6 +3,7 @@
 import re
 
 SPLITS = ("train", "validation", "test")
+# A folder of one of these names is called after its split in the ids of a plain folder's pieces.
 SPLIT_NAMES = {
     "train": "train",
     "training": "train",
@@ -14,12 +15,18 @@ SPLIT_NAMES = {
     "testing": "test",
 }
 SPLIT_WORDS = SPLIT_NAMES | {"eval": "validation", "evaluation": "validation"}
+_SET_SUFFIX = re.compile(r"[-_ ]?(?:set|data|split)$")
+
+
+def split_named(name: str) -> str | None:
+    """Returns the split that a folder's name or a cell stands for, such as `Eval` or `test_set`."""
+    return SPLIT_WORDS.get(_SET_SUFFIX.sub("", name.casefold()))
 
 
 def split_of(path: str) -> str | None:
     """Returns the split that the first split folder in a relative path stands for."""
-    *folders, _ = path.casefold().split("/")
-    return next((SPLIT_NAMES[folder] for folder in folders if folder in SPLIT_NAMES), None)
+    *folders, _ = path.split("/")
+    return next(filter(None, map(split_named, folders)), None)
 
 
 def split_in(name: str) -> str | None:

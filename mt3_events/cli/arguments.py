@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mt3_events.base.errors import InputError
+from mt3_events.base.option_fields import flag_of
 from mt3_events.notes.groupings import GROUPINGS
 from mt3_events.tokens.token_format import TokenFormat
 
@@ -15,7 +16,6 @@ from mt3_events.tokens.token_format import TokenFormat
 def add_options(parser: argparse.ArgumentParser, kind: Any) -> None:
     """Adds a flag for each field that the dataclass `kind` declares with `option`."""
     for field in dataclasses.fields(kind):
-        flag = field.metadata["flag"] or "--" + field.name.replace("_", "-")
         options: dict[str, Any] = {"dest": field.name, "default": field.default}
         if isinstance(field.default, bool):
             options["action"] = "store_false" if field.default else "store_true"
@@ -25,7 +25,7 @@ def add_options(parser: argparse.ArgumentParser, kind: Any) -> None:
             options["type"] = float
         elif isinstance(field.default, tuple):
             options |= {"nargs": "+", "action": "extend", "default": list(field.default)}
-        parser.add_argument(flag, **options, **field.metadata["argparse"])
+        parser.add_argument(flag_of(field), **options, **field.metadata["argparse"])
 
 
 def add_data_dir(parser: argparse.ArgumentParser) -> None:

@@ -93,7 +93,9 @@ class Mt3Corpus(ReplacingBuilder):
         options = option_fields.collect(BuildOptions, self.builder_config)
         survey = survey_folder(pathlib.Path(config.manual_dir).expanduser(), options, pool)
         inputs = _inputs(survey)
-        if self._needs_building(inputs, config):
+        if self._is_up_to_date(inputs, config):
+            self._log_up_to_date()
+        else:
             with self._drafting(inputs) as draft:
                 self._write(survey, inputs, draft, config.num_shards)
 

@@ -18,6 +18,7 @@ from mt3_events.base.workers import Workers
 from mt3_events.datasets.build_inputs import BuildInputs
 from mt3_events.datasets.tfds_overrides import Info, SelfPreparingBuilder
 from mt3_events.stored import built, replacement
+from mt3_events.stored.checksums import file_checksum
 
 _logger = logging.getLogger(__name__)
 
@@ -74,27 +75,22 @@ class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: i
         if mode is not None and "://" not in self.data_dir:
             os.chmod(self.data_dir, mode)
 
-    def _needs_building(self, inputs: BuildInputs, config: tfds.download.DownloadConfig) -> bool:
-        if config.download_mode.overwrite_dataset or self._stored_digest() != inputs.digest:
-            return True
-        _logger.info("%s is up to date.", self.data_dir)
-        return False
-
-    def _stored_digest(self) -> str | None:
-        """Returns the digest of the inputs of the dataset that is there, if that is whole."""
+    def _is_up_to_date(self, inputs: BuildInputs, config: tfds.download.DownloadConfig) -> bool:
+        """Returns whether the dataset that is there was built from these inputs, and is whole."""
+        if config.download_mode.overwrite_dataset or not self.data_path.exists():
+            return False
         try:
             dataset = built.BuiltDataset.at(self.data_path)
-            json.loads((self.data_path / built.REPORT_FILE).read_text())
-            for split in dataset.splits:
-                dataset.shards(split)
-            for name, size in dataset.metadata["files"].items():
-                if (self.data_path / name).stat().length != size:
-                    return None
-        except (OSError, ValueError):
-            return None
-        info = self._info()
-        info.read_from_directory(self.data_path)
-        return dataset.metadata["inputs"] if info.splits else None
+            if dataset.metadata["inputs"] != inputs.digest or "checksums" not in dataset.metadata:
+                return False
+            dataset.check_all_files()
+        except (OSError, ValueError, KeyError) as error:
+            _logger.warning("%s", str(error).partition("; build the dataset again")[0])
+            return False
+        return True
+
+    def _log_up_to_date(self) -> None:
+        _logger.info("%s is up to date.", self.data_dir)
 
     @contextlib.contextmanager
     def _drafting(self, inputs: BuildInputs) -> Iterator[epath.Path]:
@@ -102,6 +98,8 @@ class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: i
         if self.data_path.exists():
             _logger.info("Replacing %s, once the new data is whole.", self.data_dir)
         with replacement.replacing(self.data_path) as draft:
+            if "://" not in os.fspath(draft):
+                draft = draft.resolve()  # Remote workers have another working directory.
             try:
                 yield draft
             except (tf.errors.OpError, OSError) as error:
@@ -122,7 +120,11 @@ class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: i
         splits: Sequence[WrittenSplit],
         metadata: dict[str, Any],
     ) -> None:
-        """Writes `metadata.json` with these keys among its own, and then TFDS's description."""
+        """Writes TFDS's description, and last `metadata.json` with these keys among its own."""
+        info.set_file_format(tfds.core.FileFormat.TFRECORD)
+        info.set_splits(tfds.core.SplitDict([split.info for split in splits]))
+        info.write_to_directory(draft)
+
         described_splits = {
             split.name: {
                 **counts,
@@ -131,14 +133,13 @@ class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: i
             }
             for split, counts in splits
         }
-        other_files = sorted(path for path in draft.iterdir() if ".tfrecord" not in path.name)
+        files = sorted(draft.iterdir())
+        other_files = [path for path in files if ".tfrecord" not in path.name]
         metadata = {
             "format_version": built.FORMAT_VERSION,
             **metadata,
             "splits": described_splits,
             "files": {path.name: path.stat().length for path in other_files},
+            "checksums": {path.name: file_checksum(path) for path in files},
         }
         (draft / built.METADATA_FILE).write_text(json.dumps(metadata, indent=1))
-        info.set_file_format(tfds.core.FileFormat.TFRECORD)
-        info.set_splits(tfds.core.SplitDict([split.info for split in splits]))
-        info.write_to_directory(draft)

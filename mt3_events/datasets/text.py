@@ -93,7 +93,9 @@ class DedupText(ReplacingBuilder):
         documents = self._find_input(config, options.text_key)
         settings = [dataclasses.asdict(options), [part.split for part in documents.parts]]
         inputs = BuildInputs(settings, [*documents.files, *option_files(options)])
-        if self._needs_building(inputs, config):
+        if self._is_up_to_date(inputs, config):
+            self._log_up_to_date()
+        else:
             with self._drafting(inputs) as draft:
                 self._write(documents, options, inputs, draft, pool)
 

@@ -8,14 +8,18 @@ from typing import Any
 
 from etils import epath
 
+from mt3_events.base import option_fields
 from mt3_events.base.errors import InputError, check_version
+from mt3_events.base.progress import bar
+from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.curation.report import Report
 from mt3_events.stored import replacement
+from mt3_events.stored.checksums import file_checksum
 
 BUILDER_NAME = "mt3_corpus"
 FORMAT_VERSION = 1
 VERSION = f"{FORMAT_VERSION}.0.0"
-METADATA_FILE = "metadata.json"
+METADATA_FILE = replacement.METADATA_FILE
 REPORT_FILE = "report.json"
 PAGE_FILE = "report.html"
 
@@ -51,7 +55,7 @@ class BuiltDataset:
             listed = f" (built: {', '.join(others)})" if others else ""
             raise InputError(
                 f"The dataset {name!r} is not built in {root}{listed}. "
-                f"Build it with: {_build_command(name, root, builder)}"
+                f"Build it with: {_build_command(name, root, builder, {})}"
             )
         return cls.at(folder)
 
@@ -65,10 +69,34 @@ class BuiltDataset:
         paths = {self.folder / name: size for name, size in self.splits[split]["shards"].items()}
         for path, size in paths.items():
             if not path.exists() or path.stat().length != size:
-                raise InputError(
-                    f"{path} is missing or is not {size} bytes; build the dataset again"
-                )
+                raise self.damaged(path, f"is missing or is not {size} bytes")
         return [os.fspath(path) for path in paths]
+
+    def check_file(self, name: str) -> None:
+        """Raises InputError unless a file is as it was written.
+
+        The first release stored no checksums, so of its files only the size is checked.
+        """
+        path = self.folder / name
+        sizes = [self.metadata["files"], *(split["shards"] for split in self.splits.values())]
+        size = next(listed[name] for listed in sizes if name in listed)
+        if not path.exists() or path.stat().length != size:
+            raise self.damaged(path, f"is missing or is not {size} bytes")
+        checksum = self.metadata.get("checksums", {}).get(name)
+        if checksum is not None and file_checksum(path) != checksum:
+            raise self.damaged(path, "is damaged")
+
+    def check_all_files(self) -> None:
+        """Reads the whole dataset, and raises InputError at the first file that is damaged."""
+        shards = [name for split in self.splits.values() for name in split["shards"]]
+        for name in bar("Checking the dataset", "file", [*self.metadata["files"], *shards]):
+            self.check_file(name)
+
+    def damaged(self, path: str | os.PathLike[str], problem: str) -> InputError:
+        """Returns the error for a damaged file, with the command that mends it."""
+        builder, name, _ = self.folder.parts[-3:]
+        command = _build_command(name, self.folder.parents[2], builder, self.metadata)
+        return InputError(f"{os.fspath(path)} {problem}; build the dataset again with: {command}")
 
     def require_audio(self) -> None:
         """Raises InputError if the dataset has only notes."""
@@ -95,11 +123,13 @@ def built_names(data_dir: str | os.PathLike[str] | None, builder: str = BUILDER_
     return sorted(folder.parent.name for folder in folders)
 
 
-def _build_command(name: str, root: epath.Path, builder: str) -> str:
-    data_dir = shlex.quote(os.fspath(root))
+def _build_command(name: str, root: epath.Path, builder: str, metadata: dict[str, Any]) -> str:
+    """Returns the command that builds a dataset, from the input and options in any metadata."""
+    source = metadata.get("source", "DIR")
+    options = metadata.get("options", {})
     if builder == BUILDER_NAME:
-        return f"mt3-events build DIR --name {name} --data-dir {data_dir}"
-    return (
-        f"tfds build {builder} --imports mt3_events.datasets --manual_dir DIR "
-        f"--data_dir {data_dir} --config '{json.dumps({'name': name})}'"
-    )
+        words = ["mt3-events", "build", source, "--name", name, "--data-dir", os.fspath(root)]
+        return shlex.join(words + option_fields.as_flags(BuildOptions, options))
+    words = ["tfds", "build", builder, "--imports", "mt3_events.datasets", "--manual_dir", source]
+    words += ["--data_dir", os.fspath(root), "--config", json.dumps({"name": name, **options})]
+    return shlex.join(words)

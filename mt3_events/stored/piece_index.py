@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import json
+import math
 import os
 import pathlib
 from collections.abc import Callable, Iterator
@@ -11,11 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from etils import epath
 
+from mt3_events.base import tfrecords
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.sources import Source
 from mt3_events.curation.pieces import Piece
+from mt3_events.curation.recordings import Recording, recording_of
 from mt3_events.notes.columns import COLUMNS, Notes
+from mt3_events.notes.timing import FRAME_SAMPLES
 from mt3_events.stored.built import BuiltDataset
+from mt3_events.stored.records import FRAME_BYTES
 
 _NOTES_FILE = "notes.bin"
 _INDEX_FILE = "pieces.json"
@@ -43,6 +48,7 @@ class StoredPiece(Source):
         records: Where the rest lies.
         place: The first byte and the size of its notes in `file`.
         file: The file of notes, which may be on a bucket.
+        shards: The files of its split.
     """
 
     frames: int
@@ -51,6 +57,7 @@ class StoredPiece(Source):
     records: list[Record]
     place: list[int]
     file: str
+    shards: list[str]
 
     def unmasked(self, count: int, length: int) -> np.ndarray:
         """Returns the numbers of those of `count` consecutive segments that touch no mask."""
@@ -64,6 +71,47 @@ class StoredPiece(Source):
         """Reads the stored notes, to which the build has applied any pedal."""
         data = read_bytes(self.file, *self.place)
         return Notes.from_array(np.frombuffer(data, "<f8").reshape(-1, len(COLUMNS)))
+
+
+@dataclasses.dataclass(frozen=True)
+class _StoredRecording:
+    """A stored piece's sound, with silence in its masks. It is compared, and never trained on."""
+
+    piece: StoredPiece
+
+    def opening(self, num_samples: int) -> tuple[np.ndarray, int]:
+        samples = self._first_frames(math.ceil(num_samples / FRAME_SAMPLES))
+        return samples, self.piece.frames * FRAME_SAMPLES
+
+    def whole(self) -> np.ndarray:
+        return self._first_frames(self.piece.frames)
+
+    def _first_frames(self, count: int) -> np.ndarray:
+        frames = np.zeros((min(count, self.piece.frames), FRAME_SAMPLES), np.float32)
+        for record in self.piece.records:
+            part = frames[record.first_frame : record.first_frame + record.num_frames]
+            if len(part):
+                shard = self.piece.shards[record.shard]
+                data = read_bytes(shard, record.audio_offset, len(part) * FRAME_BYTES)
+                part[:] = np.frombuffer(data, "<i2").reshape(part.shape) * self.piece.scale
+        return frames.ravel()
+
+
+@recording_of.register
+def _recording_of_stored(piece: StoredPiece) -> Recording | None:
+    first = piece.records[0]
+    # The record of a piece that has only notes holds no samples, which are then found anywhere.
+    has_audio = first.audio_offset > first.offset
+    return _StoredRecording(piece) if has_audio else None
+
+
+def read_record(dataset: BuiltDataset, shard: str, record: Record) -> bytes:
+    """Reads a record's serialized example. Raises InputError if it does not have its checksum."""
+    try:
+        with epath.Path(shard).open("rb") as file:
+            return tfrecords.read_record(file, record.offset - tfrecords.HEADER_BYTES)
+    except ValueError as error:
+        raise dataset.damaged(shard, f"is damaged at byte {record.offset}: {error}") from None
 
 
 def read_bytes(path: str, offset: int, size: int) -> bytes:
@@ -108,14 +156,23 @@ def indexing(folder: epath.Path) -> Iterator[Callable[[Piece, list[Record]], Non
 
 def stored_pieces(dataset: BuiltDataset) -> list[StoredPiece]:
     """Returns the pieces, those of each split in the order of their `piece_index`."""
+    dataset.check_file(_INDEX_FILE)
+    dataset.check_file(_NOTES_FILE)
     index = dataset.folder / _INDEX_FILE
     try:
         entries = json.loads(index.read_text())
     except (OSError, ValueError) as error:
-        raise InputError(f"{index} cannot be read ({error}); build the dataset again") from None
+        raise dataset.damaged(index, f"cannot be read ({error})") from None
     file = str(dataset.folder / _NOTES_FILE)
+    shards_by_split = {
+        name: [str(dataset.folder / shard) for shard in split["shards"]]
+        for name, split in dataset.splits.items()
+    }
     pieces = []
     for entry in entries:
         entry["records"] = [Record(*record) for record in entry["records"]]
-        pieces.append(StoredPiece(audio=None, labels=pathlib.Path(file), file=file, **entry))
+        shards = shards_by_split[entry["split"]]
+        pieces.append(
+            StoredPiece(audio=None, labels=pathlib.Path(file), file=file, shards=shards, **entry)
+        )
     return pieces

@@ -1,6 +1,11 @@
-"""Replaces a dataset's folder so that a killed build harms nothing."""
+"""Replaces a dataset's folder so that, whenever a build is killed, one whole copy remains.
+
+The new data is written as `incomplete.VERSION`. The old then moves to `previous.VERSION`, the new
+takes its place, and the old is deleted.
+"""
 
 import contextlib
+import json
 import logging
 import os
 from collections.abc import Iterator
@@ -10,18 +15,18 @@ from etils import epath
 
 from mt3_events.base import atomic
 
+METADATA_FILE = "metadata.json"
 _logger = logging.getLogger(__name__)
 
 
-def _beside(folder: epath.Path, prefix: str) -> epath.Path:
-    # TFDS takes only folders that are named as versions for datasets.
-    return folder.with_name(f"{prefix}.{folder.name}")
-
-
 def current(folder: epath.Path) -> epath.Path:
-    """Returns where the data is: set aside, if a build was killed between its two renames."""
+    """Returns where the data is: set aside, if a build was killed while it moved folders."""
     previous = _beside(folder, "previous")
-    return previous if not folder.exists() and previous.exists() else folder
+    if not previous.exists():
+        return folder
+    # A build of the first release, killed on a bucket, can have left only its draft whole.
+    copies = (folder, previous, _beside(folder, "incomplete"))
+    return next(filter(_is_whole, copies), folder if folder.exists() else previous)
 
 
 @contextlib.contextmanager
@@ -29,15 +34,17 @@ def exclusive(folder: epath.Path) -> Iterator[None]:
     """Waits for any other local build of this dataset, then clears up after a killed one."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
-        if "://" not in os.fspath(folder):
+        if not _is_on_bucket(folder):
             lock = filelock.FileLock(os.fspath(folder.with_name(".lock")))
             try:
                 stack.enter_context(lock.acquire(blocking=False))
             except filelock.Timeout:
                 _logger.warning("Waiting for another build of %s", folder.parent)
                 stack.enter_context(lock.acquire())
-        if current(folder) != folder:
-            current(folder).rename(folder)
+        whole = current(folder)
+        if whole != folder:
+            folder.rmtree(missing_ok=True)
+            _move(whole, folder)
         for prefix in ("previous", "incomplete"):
             _beside(folder, prefix).rmtree(missing_ok=True)
         yield
@@ -50,8 +57,41 @@ def replacing(folder: epath.Path) -> Iterator[epath.Path]:
     with atomic.drafting(folder, _beside(folder, "incomplete").name) as draft:
         draft.mkdir()
         yield draft
-        # Unlike a file, a folder cannot be renamed onto another.
         if folder.exists():
-            folder.rename(previous)
-        atomic.put_in_place(draft, folder)
+            _move(folder, previous)
+        _move(draft, folder)
         previous.rmtree(missing_ok=True)
+
+
+def _beside(folder: epath.Path, prefix: str) -> epath.Path:
+    # TFDS takes only folders that are named as versions for datasets.
+    return folder.with_name(f"{prefix}.{folder.name}")
+
+
+def _is_on_bucket(folder: epath.Path) -> bool:
+    return "://" in os.fspath(folder)
+
+
+def _move(source: epath.Path, target: epath.Path) -> None:
+    """Moves a folder so that at every moment one of the two is whole."""
+    if not _is_on_bucket(source):
+        atomic.put_in_place(source, target)
+        return
+    # A bucket would rename object by object. The metadata says that a folder is whole, so it
+    # arrives last and goes first.
+    target.mkdir(exist_ok=True)
+    for file in sorted(source.iterdir(), key=lambda file: file.name == METADATA_FILE):
+        file.copy(target / file.name)
+    (source / METADATA_FILE).unlink(missing_ok=True)
+    source.rmtree()
+
+
+def _is_whole(folder: epath.Path) -> bool:
+    """Returns whether a folder has its metadata, and every file that is listed there."""
+    try:
+        metadata = json.loads((folder / METADATA_FILE).read_text())
+        shards = [name for split in metadata["splits"].values() for name in split["shards"]]
+        names = [*metadata["files"], *shards, "dataset_info.json", "features.json"]
+    except (OSError, ValueError, KeyError):
+        return False
+    return {file.name for file in folder.iterdir()}.issuperset(names)

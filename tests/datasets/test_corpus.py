@@ -39,7 +39,8 @@ def test_the_tfds_command_gives_the_same_dataset(demo_corpus, demo_data, tmp_pat
     done = building.tfds_build("mt3_corpus", demo_corpus, tmp_path, {"name": "mine"})
     assert done.returncode == 0, done.stderr
     ours, theirs = BuiltDataset.find("small", demo_data), BuiltDataset.find("mine", tmp_path)
-    assert ours.metadata | {"files": None} == theirs.metadata | {"files": None}
+    per_process = {"files": None, "checksums": None}
+    assert ours.metadata | per_process == theirs.metadata | per_process
 
 
 def test_unchanged_files_are_not_built_again(root, tmp_path, caplog):
