@@ -13,52 +13,73 @@ from mt3_events.training.settings import PRESETS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("audio", nargs="+", type=pathlib.Path, metavar="AUDIO")
-    add("--model-dir", required=True, metavar="DIR", help="a model directory or one checkpoint")
-    add(
+    """Declares the command's arguments."""
+    parser.add_argument("audio", nargs="+", type=pathlib.Path, metavar="AUDIO")
+    parser.add_argument(
+        "--model-dir", required=True, metavar="DIR", help="a model directory or one checkpoint"
+    )
+    parser.add_argument(
         "--out",
         type=pathlib.Path,
         default="transcriptions",
         help="a folder, or a .mid file (default: %(default)s)",
     )
-    add("--overwrite", action="store_true", help="replace MIDI files that exist")
-    add("--preset", choices=PRESETS, help="the settings of a checkpoint of magenta/mt3")
-    add("--batch-size", type=arguments.at_least(1), default=8, metavar="N", help="default: 8")
+    parser.add_argument("--overwrite", action="store_true", help="replace MIDI files that exist")
+    parser.add_argument(
+        "--preset", choices=PRESETS, help="the settings of a checkpoint of magenta/mt3"
+    )
+    parser.add_argument(
+        "--batch-size", type=arguments.at_least(1), default=8, metavar="N", help="default: 8"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
-    targets = _targets(args.audio, args.out, args.overwrite)
+    """Writes a MIDI file for each audio file, and prints a line about each."""
+    # These raise for the usual mistakes, before the slow import of T5X.
+    audio_by_midi_file = _plan_outputs(args.audio, args.out, args.overwrite)
     model_dir.find_checkpoint(args.model_dir)
     model_dir.read_settings(args.model_dir, args.preset)
+
     startup.load_t5x()
-    from absl import logging
+    from absl import logging as absl_logging
 
     from mt3_events.training.transcriber import Transcriber
 
-    logging.set_verbosity(logging.ERROR)
+    absl_logging.set_verbosity(absl_logging.ERROR)
     transcriber = Transcriber(args.model_dir, args.preset, args.batch_size)
-    for target, audio in targets.items():
-        notes = transcriber(audio, progress=True)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        write_midi(notes, target)
+    for midi_file, audio_file in audio_by_midi_file.items():
+        notes = transcriber(audio_file, progress=True)
+        midi_file.parent.mkdir(parents=True, exist_ok=True)
+        write_midi(notes, midi_file)
         print(
-            f"{printable(target)}: {len(notes)} notes; {notes.invalid_events} invalid and "
+            f"{printable(midi_file)}: {len(notes)} notes; {notes.invalid_events} invalid and "
             f"{notes.dropped_events} dropped events"
         )
-    if count := transcriber.num_unfinished:
-        print(f"Warning: {count} segments were cut at the model's target length.", file=sys.stderr)
+    num_cut = transcriber.num_unfinished
+    if num_cut:
+        print(
+            f"Warning: {num_cut} segments were cut at the model's target length.", file=sys.stderr
+        )
 
 
-def _targets(
-    files: list[pathlib.Path], out: pathlib.Path, overwrite: bool
+def _plan_outputs(
+    audio_files: list[pathlib.Path], out: pathlib.Path, overwrite: bool
 ) -> dict[pathlib.Path, pathlib.Path]:
-    targets: dict[pathlib.Path, pathlib.Path] = {}
-    for audio in files:
-        audio_length(audio)
-        target = out if out.suffix.lower() in (".mid", ".midi") else out / f"{audio.stem}.mid"
-        if targets.setdefault(target, audio) != audio:
-            raise InputError(f"{targets[target]} and {audio} would both be written to {target}")
-        if target.exists() and not overwrite:
-            raise InputError(f"{target} exists; choose another --out, or pass --overwrite")
-    return targets
+    """Maps each MIDI file that is to be written to its audio file.
+
+    Raises:
+        InputError: A file is not audio, two would share a MIDI file, or a MIDI file exists.
+    """
+    out_is_file = out.suffix.lower() in (".mid", ".midi")
+    audio_by_midi_file: dict[pathlib.Path, pathlib.Path] = {}
+    for audio_file in audio_files:
+        audio_length(audio_file)  # Raises unless the header is that of audio.
+        midi_file = out if out_is_file else out / f"{audio_file.stem}.mid"
+        first_audio_file = audio_by_midi_file.setdefault(midi_file, audio_file)
+        if first_audio_file != audio_file:
+            raise InputError(
+                f"{first_audio_file} and {audio_file} would both be written to {midi_file}"
+            )
+        if midi_file.exists() and not overwrite:
+            raise InputError(f"{midi_file} exists; choose another --out, or pass --overwrite")
+    return audio_by_midi_file

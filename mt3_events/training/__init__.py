@@ -1,1 +1,4 @@
-"""Training and inference with T5X, which only `settings` and `model_dir` can do without."""
+"""Training and inference with T5X.
+
+`settings`, `model_dir` and `gin_inputs` can be imported where T5X is not installed.
+"""

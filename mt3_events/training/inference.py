@@ -1,7 +1,12 @@
-"""Turns the predictions of `t5x.infer` into MIDI files."""
+"""Turns the predictions of `t5x.infer` into MIDI files.
+
+T5X predicts a dataset in chunks. It calls `write_segments` for each chunk, and `write_pieces` once
+at the end.
+"""
 
 import itertools
 import json
+import operator
 import pathlib
 import tempfile
 import urllib.parse
@@ -12,10 +17,11 @@ import seqio
 import tensorflow as tf
 from etils import epath
 
+from mt3_events.base import atomic
+from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi.writer import write_midi
 from mt3_events.pipeline.evaluation import before_eos
 from mt3_events.tokens.decoder import join_excerpt
-from mt3_events.tokens.note_codec import build_codec
 from mt3_events.training.settings import ModelSettings
 
 
@@ -26,37 +32,74 @@ def write_segments(
     mode: str,
     vocabulary: seqio.Vocabulary,
 ) -> None:
-    """Writes a chunk, as one line of JSON for each segment."""
-    with epath.Path(path).open("w") as file:
-        for ids, example in zip(inferences[0], task_ds.as_numpy_iterator(), strict=True):
-            segment = {
-                "piece": example["piece_id"].decode(),
-                "start_time": float(example["start_time"]),
-                "est_tokens": before_eos(vocabulary.decode(ids)),
-            }
-            file.write(json.dumps(segment) + "\n")
+    """Writes the predictions of one chunk, as a line of JSON for each segment.
+
+    A line holds `piece` (its id), `start_time` (in seconds) and `est_tokens` (event ids).
+
+    Args:
+        path: The chunk's file.
+        inferences: The predicted token ids of each segment, and T5X's auxiliary values.
+        task_ds: The chunk's examples, in the same order.
+        mode: T5X's mode of inference. Unused.
+        vocabulary: Turns token ids into event ids.
+    """
+    predictions, _ = inferences
+    lines = []
+    for token_ids, example in zip(predictions, task_ds.as_numpy_iterator(), strict=True):
+        segment = {
+            "piece": example["piece_id"].decode(),
+            "start_time": float(example["start_time"]),
+            "est_tokens": before_eos(vocabulary.decode(token_ids)),
+        }
+        lines.append(json.dumps(segment) + "\n")
+    atomic.write_text(path, "".join(lines))
 
 
 def write_pieces(
     output_dir: str, output_fname: str, tmp_dir: str, step: int | None, settings: ModelSettings
 ) -> None:
-    """Joins the chunks into one file, and writes each piece into the folder `midi`."""
-    out, codec = epath.Path(output_dir), build_codec(settings.vocab_config)
+    """Joins the chunks into one file, and writes a MIDI file for each piece.
+
+    Args:
+        output_dir: Gets the joined file, and the MIDI files in its folder `midi`.
+        output_fname: The joined file's name, with which the chunks' names begin.
+        tmp_dir: The folder of the chunks.
+        step: The checkpoint's step. Unused.
+        settings: Those of the model that made the predictions.
+    """
     chunks = sorted(epath.Path(tmp_dir).glob(f"{output_fname}-chunk?????"))
-    with (out / output_fname).open("w") as file:
-        for chunk in chunks:
-            file.write(chunk.read_text())
-    with (out / output_fname).open() as file, tempfile.TemporaryDirectory() as scratch:
-        draft = pathlib.Path(scratch, "piece.mid")  # `out` may be a bucket.
-        for piece, segments in itertools.groupby(map(json.loads, file), lambda s: s["piece"]):
-            write_midi(join_excerpt(segments, codec, settings.encoding, None), draft)
-            target = out / "midi" / f"{_below(piece)}.mid"
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(draft.read_bytes())
+    segments_file = epath.Path(output_dir) / output_fname
+    _concatenate(chunks, segments_file)
+
+    tokens = settings.tokens
+    midi_dir = epath.Path(output_dir) / "midi"
+    with segments_file.open() as lines:
+        segments = map(json.loads, lines)
+        # The evaluation tasks give the segments of a piece one after another.
+        for piece, its_segments in itertools.groupby(segments, operator.itemgetter("piece")):
+            notes = join_excerpt(its_segments, tokens.codec, tokens.encoding, stop=None)
+            atomic.write_bytes(midi_dir / f"{_safe_path(piece)}.mid", _midi_bytes(notes))
 
 
-def _below(piece: str) -> str:
-    """Returns a path that cannot leave its folder."""
-    if {"", ".", ".."}.isdisjoint(piece.split("/")):
-        return piece
-    return urllib.parse.quote(piece, safe="")
+def _concatenate(chunks: Sequence[epath.Path], target: epath.Path) -> None:
+    """Writes text files into one, holding only one of them in memory at a time."""
+    with atomic.drafting(target) as draft:
+        with draft.open("w") as file:
+            for chunk in chunks:
+                file.write(chunk.read_text())
+        atomic.put_in_place(draft, target)
+
+
+def _midi_bytes(notes: Notes) -> bytes:
+    """Returns the contents of a MIDI file, since `write_midi` cannot write to a bucket."""
+    with tempfile.TemporaryDirectory() as scratch:
+        file = pathlib.Path(scratch, "piece.mid")
+        write_midi(notes, file)
+        return file.read_bytes()
+
+
+def _safe_path(piece: str) -> str:
+    """Returns a piece's id as a relative path, escaped if it could lead out of its folder."""
+    if any(part in ("", ".", "..") for part in piece.split("/")):
+        return urllib.parse.quote(piece, safe="")
+    return piece

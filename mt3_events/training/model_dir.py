@@ -1,4 +1,4 @@
-"""A model directory: T5X's checkpoints, and our settings beside them."""
+"""A model directory: T5X's checkpoints, and the model's settings beside them."""
 
 import atexit
 import dataclasses
@@ -9,6 +9,7 @@ import tempfile
 
 from etils import epath
 
+from mt3_events.base import atomic
 from mt3_events.base.errors import InputError, check_version
 from mt3_events.bpe import EventMerges
 from mt3_events.tokens.note_codec import VocabularyConfig
@@ -18,49 +19,76 @@ __all__ = ["find_checkpoint", "read_settings"]
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "mt3_events.json"
-_CHECKPOINT = re.compile(r"checkpoint_(\d+)")
-# A run may go on with other values of these.
-_FREE = ("lengths", "log_mel_in_model", "dropout_rate", "dtype")
+_CHECKPOINT_NAME = re.compile(r"checkpoint_(?P<step>\d+)")
+# The weights mean the same whatever these settings are.
+_MAY_CHANGE_ON_RESUMING = ("lengths", "log_mel_in_model", "dropout_rate", "dtype")
 _Path = str | os.PathLike[str]
 
 
 def find_checkpoint(path: _Path) -> str:
-    """Returns the latest checkpoint in a model directory, or `path` if it is a checkpoint."""
+    """Finds the latest finished checkpoint of a training run.
+
+    Args:
+        path: A model directory, or one checkpoint under any name. It may be on a bucket.
+
+    Returns:
+        The absolute path of the checkpoint with the highest step, or of `path` itself if that is
+        a checkpoint.
+
+    Raises:
+        InputError: `path` neither is a checkpoint nor holds one.
+    """
     folder = _absolute(path)
-    if steps := _steps(folder):
-        return os.fspath(folder / steps[max(steps)])
-    if (folder / "checkpoint").is_file() or (folder / "state").is_dir():
+    checkpoints = _checkpoints_by_step(folder)
+    if checkpoints:
+        return os.fspath(checkpoints[max(checkpoints)])
+    if _is_older_checkpoint(folder) or _is_orbax_checkpoint(folder):
         return os.fspath(folder)
     raise InputError(f"{path} holds no checkpoint; give the model directory of a training run")
 
 
 def uses_orbax(path: _Path) -> bool:
-    """Whether the checkpoint is in T5X's newer format.
+    """Returns whether the latest checkpoint at `path` is in T5X's newer format, that of Orbax.
 
-    The older one is left to T5X's own reader. Orbax, opened in it on a bucket, would take its
-    weights for unfinished checkpoints and delete them.
+    The older format must be left to T5X's own reader. If Orbax opened such a checkpoint on a
+    bucket, it would take the weights for unfinished checkpoints and delete them.
     """
-    return (epath.Path(find_checkpoint(path)) / "state").is_dir()
+    return _is_orbax_checkpoint(epath.Path(find_checkpoint(path)))
 
 
 def numbered(checkpoint: str) -> str:
-    """Returns a path to it whose name Orbax accepts. MT3's are published as `mt3` and so on."""
-    if _CHECKPOINT.fullmatch(epath.Path(checkpoint).name):
+    """Returns a path to a checkpoint that ends in `checkpoint_<step>`, as Orbax requires.
+
+    MT3's checkpoints are published under names such as `mt3`. Those get a symbolic link, which
+    lasts until the program ends.
+
+    Raises:
+        InputError: The checkpoint needs a link but is on a bucket.
+    """
+    if _CHECKPOINT_NAME.fullmatch(epath.Path(checkpoint).name):
         return checkpoint
-    if "://" in checkpoint:
+    if _is_on_bucket(checkpoint):
         raise InputError(f"Copy {checkpoint} to a local disk, or to a folder named checkpoint_0")
     scratch = tempfile.TemporaryDirectory(prefix="mt3_events_")
     atexit.register(scratch.cleanup)
-    os.symlink(checkpoint, link := os.path.join(scratch.name, "checkpoint_0"))
+    link = os.path.join(scratch.name, "checkpoint_0")
+    os.symlink(checkpoint, link)
     return link
 
 
 def read_settings(path: _Path, preset: str | None = None) -> ModelSettings:
-    """Returns the settings of a model directory, or of a checkpoint in one.
+    """Reads the settings that a model was trained with.
 
     Args:
-        path: The folder.
-        preset: `mt3` or `ismir2021`, in place of the settings that MT3's own checkpoints lack.
+        path: A model directory, or a checkpoint in one. It may be on a bucket.
+        preset: `mt3` or `ismir2021`, for a checkpoint of magenta/mt3, which states no settings.
+            `path` is then not read.
+
+    Returns:
+        The settings in the directory's `mt3_events.json`, or those of the preset.
+
+    Raises:
+        InputError: The preset is unknown, or the file is missing, damaged or of a newer format.
     """
     if preset:
         if preset not in PRESETS:
@@ -73,47 +101,89 @@ def read_settings(path: _Path, preset: str | None = None) -> ModelSettings:
             f"{' or '.join(PRESETS)}"
         )
     try:
-        fields = json.loads(file.read_text())
-        check_version(fields.pop("format_version"), FORMAT_VERSION)
-        fields["vocab_config"] = VocabularyConfig(**fields["vocab_config"])
-        fields["merges"] = fields["merges"] and EventMerges.from_fields(fields["merges"])
-        return ModelSettings(**fields)
+        return _parse_settings(file.read_text())
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{file} cannot be read: {error}") from None
 
 
 def settings_file(path: _Path) -> epath.Path:
+    """Returns where the settings of a model directory, or of a checkpoint in one, belong."""
     folder = _absolute(path)
-    return (folder.parent if _CHECKPOINT.fullmatch(folder.name) else folder) / SETTINGS_FILE
+    if _CHECKPOINT_NAME.fullmatch(folder.name):
+        return folder.parent / SETTINGS_FILE
+    return folder / SETTINGS_FILE
 
 
 def write_settings(path: _Path, settings: ModelSettings) -> None:
-    file = _absolute(path) / SETTINGS_FILE
-    draft = file.with_suffix(".incomplete")
+    """Stores settings in the model directory `path`, replacing any that are there."""
     fields = {"format_version": FORMAT_VERSION, **dataclasses.asdict(settings)}
-    draft.write_text(json.dumps(fields, indent=1))
-    draft.replace(file)
+    atomic.write_text(_absolute(path) / SETTINGS_FILE, json.dumps(fields, indent=1))
 
 
 def claim(path: _Path, settings: ModelSettings) -> str:
-    """Returns the absolute path that Orbax needs, unless another kind of model is there."""
+    """Checks that a run with these settings may start or resume in a model directory.
+
+    Args:
+        path: The model directory, which need not exist.
+        settings: Those of the run.
+
+    Returns:
+        The directory as an absolute path, which Orbax needs.
+
+    Raises:
+        InputError: It holds checkpoints of a model with other tokens or another network.
+    """
     folder = _absolute(path)
-    if _steps(folder) and (folder / SETTINGS_FILE).exists():
-        before = read_settings(folder)
-        for name, value in vars(settings).items():
-            if name not in _FREE and value != getattr(before, name):
+    if _checkpoints_by_step(folder) and (folder / SETTINGS_FILE).exists():
+        stored_settings = read_settings(folder)
+        for field in dataclasses.fields(settings):
+            stored = getattr(stored_settings, field.name)
+            wanted = getattr(settings, field.name)
+            if field.name not in _MAY_CHANGE_ON_RESUMING and stored != wanted:
                 raise InputError(
-                    f"{path} holds a model whose {name} is {getattr(before, name)!r}, not "
-                    f"{value!r}. Resume it with its own settings, or use a new model directory"
+                    f"{path} holds a model whose {field.name} is {stored!r}, not {wanted!r}. "
+                    "Resume it with its own settings, or use a new model directory"
                 )
     return os.fspath(folder)
 
 
+def _parse_settings(text: str) -> ModelSettings:
+    """Makes settings from the text of a settings file."""
+    fields = json.loads(text)
+    check_version(fields.pop("format_version"), FORMAT_VERSION)
+    fields["vocab_config"] = VocabularyConfig(**fields["vocab_config"])
+    if fields["merges"]:
+        fields["merges"] = EventMerges.from_fields(fields["merges"])
+    return ModelSettings(**fields)
+
+
+def _checkpoints_by_step(folder: epath.Path) -> dict[int, epath.Path]:
+    """Lists the finished checkpoints in a folder. Unfinished ones have longer names."""
+    if not folder.is_dir():
+        return {}
+    checkpoints = {}
+    for child in folder.iterdir():
+        match = _CHECKPOINT_NAME.fullmatch(child.name)
+        if match:
+            checkpoints[int(match["step"])] = child
+    return checkpoints
+
+
+def _is_older_checkpoint(folder: epath.Path) -> bool:
+    return (folder / "checkpoint").is_file()
+
+
+def _is_orbax_checkpoint(folder: epath.Path) -> bool:
+    return (folder / "state").is_dir()
+
+
+def _is_on_bucket(path: str) -> bool:
+    return "://" in path
+
+
 def _absolute(path: _Path) -> epath.Path:
+    """Makes a local path absolute, and leaves one on a bucket as it is."""
     text = os.fspath(path)
-    return epath.Path(text if "://" in text else os.path.abspath(os.path.expanduser(text)))
-
-
-def _steps(folder: epath.Path) -> dict[int, str]:
-    names = (child.name for child in folder.iterdir()) if folder.is_dir() else ()
-    return {int(found[1]): found[0] for found in map(_CHECKPOINT.fullmatch, names) if found}
+    if _is_on_bucket(text):
+        return epath.Path(text)
+    return epath.Path(os.path.abspath(os.path.expanduser(text)))

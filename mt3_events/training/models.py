@@ -1,6 +1,5 @@
-"""The T5X model."""
+"""The transcription model, in the form that T5X trains and runs."""
 
-import dataclasses
 import functools
 from collections.abc import Mapping
 from typing import Any
@@ -23,53 +22,116 @@ __all__ = ["TranscriptionModel"]
 
 
 class TranscriptionModel(models.EncoderDecoderModel):
-    """An encoder-decoder from frames to events.
+    """MT3's encoder-decoder, from frames of audio to event tokens, as a T5X model.
 
     Args:
-        settings: Gives the network and the vocabulary.
-        optimizer_def: Needed for training only.
-        **options: Those of T5X's `EncoderDecoderModel`, such as `z_loss` and `decode_fn`.
+        settings: The size of the network, the lengths, and the tokens, which give the vocabulary.
+        optimizer_def: A T5X optimizer, such as `t5x.adafactor.Adafactor()`. Only training needs it.
+        **options: Further arguments of T5X's `EncoderDecoderModel`, such as `z_loss`,
+            `label_smoothing` and `decode_fn`.
+
+    Attributes:
+        settings: The settings that it was made with.
     """
 
     FEATURE_CONVERTER_CLS = ContinuousInputsEncDecFeatureConverter
 
     def __init__(self, settings: ModelSettings, optimizer_def: Any = None, **options: Any) -> None:
         self.settings = settings
-        vocabulary = vocabulary_for(settings.vocab_config, settings.merges)
-        names = vars(settings).keys() & {field.name for field in dataclasses.fields(T5Config)}
-        sizes = {name: getattr(settings, name) for name in names}
-        config = T5Config(vocabularies.num_embeddings(vocabulary), **sizes)
-        module = Transformer(config, settings.log_mel_in_model)
+        tokens = settings.tokens
+        vocabulary = vocabulary_for(tokens.vocab_config, tokens.merges)
+        config = _network_config(settings, vocabularies.num_embeddings(vocabulary))
         super().__init__(
-            module, seqio.PassThroughVocabulary(0), vocabulary, optimizer_def, **options
+            module=Transformer(config, settings.log_mel_in_model),
+            input_vocabulary=seqio.PassThroughVocabulary(0),  # The inputs are not tokens.
+            output_vocabulary=vocabulary,
+            optimizer_def=optimizer_def,
+            **options,
         )
 
     def input_shapes(self, batch_size: int) -> dict[str, tuple[int, ...]]:
-        lengths, raw = self.settings.lengths, self.settings.log_mel_in_model
-        depth = RAW_DEPTH if raw else MEL_BINS
+        """Gives the shapes of the arrays in a batch.
+
+        Args:
+            batch_size: The number of segments in the batch.
+
+        Returns:
+            [batch_size, frames, depth] as `encoder_input_tokens` and [batch_size, tokens] as
+            `decoder_input_tokens`. The depth is 512 log-mel bins. With `log_mel_in_model` it is
+            129: a frame's 128 samples, and a mark that tells audio from padding.
+        """
+        lengths = self.settings.lengths
         return {
-            "encoder_input_tokens": (batch_size, lengths["inputs"], depth),
+            "encoder_input_tokens": (batch_size, lengths["inputs"], self._frame_depth),
             "decoder_input_tokens": (batch_size, lengths["targets"]),
         }
 
     def check_weights(self, params: Any) -> None:
-        """Orbax restores arrays of any shape."""
-        initial = functools.partial(self.get_initial_variables, input_shapes=self.input_shapes(1))
-        wanted = jax.eval_shape(initial, jax.random.key(0))["params"]
-        found = traverse_util.flatten_dict(params, sep="/")
-        for name, value in traverse_util.flatten_dict(wanted, sep="/").items():
-            if (shape := getattr(found.get(name), "shape", None)) != value.shape:
+        """Checks that restored weights have the shapes that this model's settings give.
+
+        Orbax restores arrays of any shape without complaint, so nothing else would notice.
+
+        Args:
+            params: The weights, as the nested mapping in a T5X train state's `params`.
+
+        Raises:
+            InputError: A weight is missing or has another shape.
+        """
+        initialize = functools.partial(
+            self.get_initial_variables, input_shapes=self.input_shapes(1)
+        )
+        expected_params = jax.eval_shape(initialize, jax.random.key(0))["params"]
+        restored = traverse_util.flatten_dict(params, sep="/")
+        for name, expected in traverse_util.flatten_dict(expected_params, sep="/").items():
+            shape = getattr(restored.get(name), "shape", None)
+            if shape != expected.shape:
                 raise InputError(
-                    f"The checkpoint has other settings: its {name} is {shape}, not {value.shape}"
+                    f"The checkpoint has other settings: its {name} is {shape}, "
+                    f"not {expected.shape}"
                 )
 
     def get_initial_variables(
         self, rng: Any, input_shapes: Mapping[str, Any], input_types: Any = None
     ) -> Any:
-        depth, given = self.input_shapes(1)["encoder_input_tokens"][2], input_shapes
-        if given["encoder_input_tokens"][-1] != depth:
+        """Draws the weights of an untrained model.
+
+        Args:
+            rng: A JAX random key.
+            input_shapes: The shapes of a batch: [batch, frames, depth] as `encoder_input_tokens`
+                and [batch, tokens] as `decoder_input_tokens`.
+            input_types: The dtypes under the same names. By default they are float32.
+
+        Returns:
+            Flax's variables, with the weights under `params`.
+
+        Raises:
+            ValueError: The frames are raw audio and the model takes log-mel bins, or the reverse.
+        """
+        depth = input_shapes["encoder_input_tokens"][-1]
+        if depth != self._frame_depth:
             raise ValueError(
-                f"The model takes frames of {depth} values, not {given['encoder_input_tokens'][-1]}"
-                ". Its log_mel_in_model must equal the task's raw_frames"
+                f"The model takes frames of {self._frame_depth} values, not {depth}. "
+                "Its log_mel_in_model must equal the task's raw_frames"
             )
         return super().get_initial_variables(rng, input_shapes, input_types)
+
+    @property
+    def _frame_depth(self) -> int:
+        """The number of values in one frame of the input."""
+        return RAW_DEPTH if self.settings.log_mel_in_model else MEL_BINS
+
+
+def _network_config(settings: ModelSettings, vocab_size: int) -> T5Config:
+    """Describes the network to T5X's layers."""
+    return T5Config(
+        vocab_size=vocab_size,
+        dtype=settings.dtype,
+        emb_dim=settings.emb_dim,
+        num_heads=settings.num_heads,
+        head_dim=settings.head_dim,
+        mlp_dim=settings.mlp_dim,
+        num_encoder_layers=settings.num_encoder_layers,
+        num_decoder_layers=settings.num_decoder_layers,
+        mlp_activations=settings.mlp_activations,
+        dropout_rate=settings.dropout_rate,
+    )

@@ -1,6 +1,6 @@
-"""T5X's T5.1.1 layers, with frames as the input and sinusoids for the positions.
+"""MT3's network: T5X's T5.1.1 layers, with frames as the input and sinusoids for the positions.
 
-The modules' names are those in MT3's checkpoints.
+The modules have the names that their weights have in MT3's checkpoints.
 """
 
 from typing import Any
@@ -14,26 +14,37 @@ from t5x.examples.t5 import network as t5
 
 from mt3_events.audio.log_mel import log_mel
 
+# Of the sinusoids, in radians a position.
+_HIGHEST_FREQUENCY = 1
+_LOWEST_FREQUENCY = 1e-4
+_TIME_AXIS = -2
+
 
 def _sinusoids(length: int, width: int) -> np.ndarray:
-    angles = np.outer(np.arange(length), np.geomspace(1, 1e-4, width // 2))
+    """Returns the fixed embeddings of positions, [length, width]: the sines, then the cosines."""
+    frequencies = np.geomspace(_HIGHEST_FREQUENCY, _LOWEST_FREQUENCY, width // 2)
+    angles = np.outer(np.arange(length), frequencies)
     return np.concatenate([np.sin(angles), np.cos(angles)], axis=1, dtype=np.float32)
 
 
-def _no_bias(*_: Any) -> None:
-    """Stands in for T5's relative positions."""
+def _no_relative_bias(*_: Any) -> None:
+    """Takes the place of T5's relative position bias, which MT3 does without."""
 
 
 def _dropout(config: t5.T5Config, values: jax.Array, deterministic: bool) -> jax.Array:
-    shared_in_time = nn.Dropout(config.dropout_rate, broadcast_dims=(-2,))
-    return shared_in_time(values, deterministic).astype(config.dtype)
+    """Drops the same features at every position, and casts to the network's dtype."""
+    dropout = nn.Dropout(config.dropout_rate, broadcast_dims=(_TIME_AXIS,))
+    return dropout(values, deterministic).astype(config.dtype)
 
 
 class Encoder(nn.Module):
+    """Projects frames to the network's width, and passes them through T5's encoder layers."""
+
     config: t5.T5Config
 
     @nn.compact
     def __call__(self, frames: jax.Array, deterministic: bool) -> jax.Array:
+        """Turns log-mel frames [batch, frames, bins] into [batch, frames, emb_dim]."""
         config = self.config
         projection = layers.DenseGeneral(
             config.emb_dim,
@@ -42,15 +53,18 @@ class Encoder(nn.Module):
             kernel_axes=("vocab", "embed"),
             name="continuous_inputs_projection",
         )
-        x = projection(frames) + _sinusoids(frames.shape[1], config.emb_dim)
-        x = _dropout(config, x, deterministic)
+        hidden = projection(frames) + _sinusoids(frames.shape[1], config.emb_dim)
+        hidden = _dropout(config, hidden, deterministic)
         for number in range(config.num_encoder_layers):
-            x = t5.EncoderLayer(config, _no_bias, name=f"layers_{number}")(x, None, deterministic)
-        x = layers.LayerNorm(dtype=config.dtype, name="encoder_norm")(x)
-        return nn.Dropout(config.dropout_rate)(x, deterministic)
+            layer = t5.EncoderLayer(config, _no_relative_bias, name=f"layers_{number}")
+            hidden = layer(hidden, encoder_mask=None, deterministic=deterministic)
+        hidden = layers.LayerNorm(dtype=config.dtype, name="encoder_norm")(hidden)
+        return nn.Dropout(config.dropout_rate)(hidden, deterministic)
 
 
 class Decoder(nn.Module):
+    """Embeds the tokens so far, and passes them through T5's decoder layers."""
+
     config: t5.T5Config
 
     @nn.compact
@@ -61,7 +75,20 @@ class Decoder(nn.Module):
         decoder_positions: None,
         **options: Any,
     ) -> jax.Array:
-        config, deterministic = self.config, options["deterministic"]
+        """Gives the logits of the token that follows each token.
+
+        Args:
+            encoded: The encoder's output, [batch, frames, emb_dim].
+            decoder_input_tokens: [batch, tokens], or [batch, 1] when decoding token by token.
+            decoder_positions: Unused. T5X gives them only for packed examples.
+            **options: What T5X passes to its decoder layers: the masks, `deterministic`, `decode`
+                and `max_decode_length`.
+
+        Returns:
+            [batch, tokens, vocab_size].
+        """
+        config = self.config
+        deterministic = options["deterministic"]
         embedding = layers.Embed(
             config.vocab_size,
             config.emb_dim,
@@ -73,36 +100,50 @@ class Decoder(nn.Module):
         length = options["max_decode_length"] or decoder_input_tokens.shape[1]
         positions = jnp.asarray(_sinusoids(length, config.emb_dim))
         if options["decode"]:
-            # The first call only makes the cache. T5X's search leaves an index of this name alone.
+            # Tokens come one a call, so the cache counts them. It starts at -1 because the first
+            # call only makes the cache. T5X's beam search reorders every entry of the cache but
+            # those of a few fixed names, of which this is one.
             index = self.variable("cache", "position_embedder_index", lambda: jnp.int32(-1))
             positions = positions[index.value]
             index.value += 1
-        y = embedding(decoder_input_tokens.astype(jnp.int32)) + positions
-        y = _dropout(config, y, deterministic)
+
+        hidden = embedding(decoder_input_tokens.astype(jnp.int32)) + positions
+        hidden = _dropout(config, hidden, deterministic)
         for number in range(config.num_decoder_layers):
-            y = t5.DecoderLayer(config, _no_bias, name=f"layers_{number}")(y, encoded, **options)
-        y = layers.LayerNorm(dtype=config.dtype, name="decoder_norm")(y)
-        output = layers.DenseGeneral(
+            layer = t5.DecoderLayer(config, _no_relative_bias, name=f"layers_{number}")
+            hidden = layer(hidden, encoded, **options)
+        hidden = layers.LayerNorm(dtype=config.dtype, name="decoder_norm")(hidden)
+        to_logits = layers.DenseGeneral(
             config.vocab_size, kernel_axes=("embed", "vocab"), name="logits_dense"
         )
-        return output(_dropout(config, y, deterministic))
+        return to_logits(_dropout(config, hidden, deterministic))
 
 
 class Transformer(t5.Transformer):
-    """Attends to every frame, padding included, as MT3 was trained to."""
+    """The whole network. It attends to every frame, padding included, as MT3 was trained to.
+
+    Attributes:
+        log_mel_in_model: Whether the frames are raw audio, whose log-mel is computed here.
+    """
 
     log_mel_in_model: bool = False
 
     def setup(self) -> None:
-        self.encoder, self.decoder = Encoder(self.config), Decoder(self.config)
+        """Makes the encoder and the decoder."""
+        self.encoder = Encoder(self.config)
+        self.decoder = Decoder(self.config)
 
     def encode(
         self, frames: jax.Array, encoder_segment_ids: None = None, enable_dropout: bool = True
     ) -> jax.Array:
+        """Turns frames [batch, frames, depth] into [batch, frames, emb_dim]."""
         if self.log_mel_in_model:
             with jax.default_matmul_precision("highest"):  # Accelerators would use fewer bits.
                 frames = log_mel(jnp.asarray(frames))
         return self.encoder(frames, deterministic=not enable_dropout)
 
     def decode(self, encoded: jax.Array, frames: jax.Array, *args: Any, **kwargs: Any) -> jax.Array:
-        return super().decode(encoded, jnp.ones(frames.shape[:2]), *args, **kwargs)
+        """Returns the logits, [batch, tokens, vocab_size]. Further arguments are T5X's."""
+        # T5 expects input tokens here, and masks those that are 0. Ones mask nothing.
+        unmasked_inputs = jnp.ones(frames.shape[:2])
+        return super().decode(encoded, unmasked_inputs, *args, **kwargs)

@@ -1,146 +1,227 @@
-"""What the gin files plug into T5X's scripts."""
+"""The functions and classes that the gin files plug into T5X's train, eval and infer scripts.
+
+Users' gin files, and the `config.gin` of every run, name them and their parameters.
+"""
 
 import concurrent.futures
 import functools
+import logging
 import os
-import sys
 from collections.abc import Mapping
 from typing import Any
 
-import flax
 import jax
 import seqio
-from t5x import gin_utils, partitioning, state_utils, trainer, utils
+from t5x import gin_utils, partitioning, trainer, utils
 
 from mt3_events import tasks
+from mt3_events.base import terminal
 from mt3_events.base.errors import InputError
-from mt3_events.bpe import prepare_merged_rows
-from mt3_events.training import model_dir as directory
+from mt3_events.training import fine_tuning
+from mt3_events.training.model_dir import find_checkpoint, numbered, uses_orbax, write_settings
 from mt3_events.training.settings import ModelSettings
 
-_HEADLINES = ("Onset F1", "Onset + offset F1", "Frame F1", "Drum onset F1 (full)")
+_logger = logging.getLogger(__name__)
+_MAIN_SCORES = ("Onset F1", "Onset + offset F1", "Frame F1", "Drum onset F1 (full)")
 
 
 def summarize(
     model_dir: str, summary_writer: Any, step: int, settings: ModelSettings, total_steps: int = 0
 ) -> None:
-    """Writes T5X's config.gin and our settings, unless the run has nothing left to do."""
+    """Writes `config.gin` and the model's settings as a run starts or resumes.
+
+    A run with no steps left writes nothing, so its files still describe how it was trained.
+
+    Args:
+        model_dir: The run's directory.
+        summary_writer: T5X's writer for TensorBoard, which gets the gin configuration too.
+        step: The step that the run starts at.
+        settings: Those of the model.
+        total_steps: The step that the run stops at, or 0 if that is not known.
+    """
     if 0 < total_steps <= step:
-        print(f"{model_dir} is at step {step} already; ask for more steps.", file=sys.stderr)
+        _logger.warning("%s is at step %s already; ask for more steps.", model_dir, step)
         return
-    if step:
-        print(f"Resuming {model_dir} at step {step}.", file=sys.stderr)
+    if step > 0:
+        _logger.info("Resuming %s at step %s.", model_dir, step)
     gin_utils.summarize_gin_config(model_dir, summary_writer, step)
     if jax.process_index() == 0:
-        directory.write_settings(model_dir, settings)
+        write_settings(model_dir, settings)
 
 
 def validation_config(config: utils.DatasetConfig) -> utils.DatasetConfig | None:
-    """Returns None, and says so, where there is nothing to validate on."""
+    """Turns validation off, with a warning, for a dataset that has no validation pieces.
+
+    Args:
+        config: The task or mixture to validate on, and its split.
+
+    Returns:
+        `config` if any of its tasks has the split. Otherwise None, for which T5X skips validation.
+    """
     provider = seqio.get_mixture_or_task(config.mixture_or_task_name)
     if any(config.split in task.splits for task in seqio.get_subtasks(provider)):
         return config
-    print(f"{provider.name} has no validation pieces; training runs without them.", file=sys.stderr)
+    _logger.warning("%s has no validation pieces; training runs without them.", provider.name)
     return None
 
 
 def dataset_config(
     settings: ModelSettings, dataset: str, data_dir: str | None, split: str, batch_size: int
 ) -> utils.DatasetConfig:
-    """Registers the evaluation task that fits a trained model, and describes it to T5X."""
+    """Registers the evaluation task that fits a trained model, and describes it to T5X.
+
+    Args:
+        settings: Those of the model.
+        dataset: The name of a built dataset.
+        data_dir: TFDS's data directory, or None for its default.
+        split: `validation` or `test`.
+        batch_size: The number of segments in a batch.
+
+    Returns:
+        The description of all the split's segments, in order.
+
+    Raises:
+        InputError: The split is neither of the two, or the dataset does not have it.
+    """
     if split not in ("validation", "test"):
         raise InputError(f"SPLIT is {split!r}; choose validation or test")
-    tasks.register(
-        dataset,
-        data_dir,
-        grouping=settings.grouping,
-        vocab_config=settings.vocab_config,
-        merges=settings.merges,
-        raw_frames=settings.log_mel_in_model,
-    )
-    name = tasks.task_name(dataset, settings.encoding, settings.vocab_config, split)
-    seqio.get_mixture_or_task(name).source.stored_split("eval")
+    tokens = settings.tokens
+    tasks.register(dataset, data_dir, token_format=tokens, raw_frames=settings.log_mel_in_model)
+    task_name = tasks.task_name(dataset, suffix=split, token_format=tokens)
+    # Raises if the dataset lacks the split, with a clearer message than T5X would give.
+    seqio.get_mixture_or_task(task_name).source.stored_split("eval")
     return utils.DatasetConfig(
-        name, settings.lengths, "eval", batch_size, shuffle=False, seed=0, use_memory_cache=False
+        mixture_or_task_name=task_name,
+        task_feature_lengths=settings.lengths,
+        split="eval",
+        batch_size=batch_size,
+        shuffle=False,
+        seed=0,
+        use_memory_cache=False,
     )
 
 
 def restore_config(path: str | os.PathLike[str]) -> utils.RestoreCheckpointConfig:
-    found = directory.find_checkpoint(path)
-    found = directory.numbered(found) if directory.uses_orbax(found) else found
-    return utils.RestoreCheckpointConfig(found, "specific")
+    """Tells T5X to restore a trained model, for evaluation or inference.
+
+    Args:
+        path: A model directory, whose latest checkpoint is used, or one checkpoint.
+
+    Returns:
+        The description of that checkpoint.
+
+    Raises:
+        InputError: There is no checkpoint.
+    """
+    checkpoint = find_checkpoint(path)
+    if uses_orbax(checkpoint):
+        checkpoint = numbered(checkpoint)
+    return utils.RestoreCheckpointConfig(checkpoint, mode="specific")
 
 
 def start_config(path: str | os.PathLike[str] | None) -> utils.RestoreCheckpointConfig | None:
-    """Starts a run at step 0, with a new optimizer and the weights of a checkpoint."""
+    """Tells T5X to start a run from a checkpoint's weights, at step 0 and with a new optimizer.
+
+    Args:
+        path: A model directory, whose latest checkpoint is used, or one checkpoint. None starts
+            from random weights.
+
+    Returns:
+        The description of that checkpoint, or None.
+
+    Raises:
+        InputError: There is no checkpoint at `path`.
+    """
     if path is None:
         return None
     return utils.RestoreCheckpointConfig(
-        directory.numbered(directory.find_checkpoint(path)),
-        "specific",
+        numbered(find_checkpoint(path)),
+        mode="specific",
         fallback_to_scratch=True,
-        state_transformation_fns=[_weights_only],
+        state_transformation_fns=[fine_tuning.keep_only_weights],
     )
 
 
-def _weights_only(saved: Any, wanted: Any, *, is_resuming: bool = False) -> Any:
-    if is_resuming:
-        return saved
-    # T5X would draw missing weights at random, as it does the optimizer's state.
-    has, needs = (state_utils.flatten_state_dict(state["target"]) for state in (saved, wanted))
-    if odd := has.keys() ^ needs.keys():
-        raise InputError(f"The checkpoint is of another network: only one has {min(odd)}")
-    return {"target": saved["target"]}
-
-
 class Partitioner(partitioning.PjitPartitioner):
-    """Deals out the batch over CPU devices too, over which T5X would split the model."""
+    """T5X's partitioner, made to divide the batch among CPU devices as it does among GPUs.
+
+    T5X's own would divide the model among them, even when asked for one partition.
+
+    Args:
+        num_partitions: The number of devices that one copy of the model is divided among.
+        *args: Further arguments of T5X's `PjitPartitioner`.
+        **options: The same, by name.
+    """
+
+    # gin checks the names of bindings against the signature that is wrapped.
+    @functools.wraps(partitioning.PjitPartitioner.__init__, assigned=())  # type: ignore[misc]
+    def __init__(self, num_partitions: int | None = None, *args: Any, **options: Any) -> None:
+        self._keeps_model_whole = num_partitions == 1
+        super().__init__(num_partitions, *args, **options)
 
     @functools.cached_property
     def mesh(self) -> jax.sharding.Mesh:
+        """The devices, as a grid of [parts of the batch, parts of the model]."""
         mesh = super().mesh
-        if mesh.devices.flat[0].platform == "cpu" and self._num_partitions == 1:
+        is_on_cpu = mesh.devices.flat[0].platform == "cpu"
+        if is_on_cpu and self._keeps_model_whole:
             return jax.sharding.Mesh(mesh.devices.reshape(-1, 1), mesh.axis_names)
         return mesh
 
 
 class Trainer(trainer.Trainer):
-    """Prints the loss whenever T5X writes its statistics.
+    """T5X's trainer, made to check the restored weights and to report the loss.
 
     Args:
-        started_from: The checkpoint of a fine-tuning. If it lacks the model's merges, their rows
-            are prepared.
-        **options: Those of T5X's trainer.
+        started_from: The checkpoint that is fine-tuned, if any. If the model has merges that the
+            checkpoint lacks, the weights of the merged tokens are prepared before the first step.
+        **options: The arguments of T5X's `Trainer`, such as `num_microbatches`.
+
+    Raises:
+        InputError: The restored weights do not fit the model's settings.
     """
 
     def __init__(self, started_from: str | None = None, **options: Any) -> None:
-        merges, state = options["model"].settings.merges, options["train_state"]
-        options["model"].check_weights(state.params)
-        if merges and started_from and utils.get_local_data(state.step) == 0:
-            known = directory.settings_file(started_from).exists()
-            if not known or directory.read_settings(started_from).merges != merges:
-                new = jax.tree.leaves(prepare_merged_rows(flax.core.unfreeze(state.params), merges))
-                old, tree = jax.tree.flatten(state.params)
-                placed = [jax.device_put(a, b.sharding) for a, b in zip(new, old, strict=True)]
-                options["train_state"] = state.replace_params(jax.tree.unflatten(tree, placed))
+        model = options["model"]
+        state = options["train_state"]
+        model.check_weights(state.params)
+        merges = model.settings.tokens.merges
+        if started_from and merges is not None:
+            options["train_state"] = fine_tuning.adapt_to_merges(state, merges, started_from)
         super().__init__(**options)
 
     def train(self, batch_iter: Any, num_steps: int, start_step: int | None = None) -> Any:
-        def report(done: concurrent.futures.Future[Mapping[str, Any]]) -> None:
-            names = ("loss_per_nonpadding_target_token", "timing/steps_per_second")
-            loss, speed = (float(done.result()[name].value) for name in names)
-            step = (start_step or 0) + num_steps
-            print(f"Step {step}: loss {loss:.3f} a token, {speed:.1f} steps a second", flush=True)
+        """Takes steps of training, and logs their loss once it is known.
 
-        summary = super().train(batch_iter, num_steps, start_step)
+        Args:
+            batch_iter: The training batches.
+            num_steps: How many steps to take.
+            start_step: The number of steps before these.
+
+        Returns:
+            A future of the steps' metrics, by name.
+        """
+        metrics = super().train(batch_iter, num_steps, start_step)
         if jax.process_index() == 0:
-            summary.add_done_callback(report)
-        return summary
+            # Waiting here would stall the devices, so T5X's thread for metrics does the logging.
+            # T5X joins that thread before its `train` function returns.
+            last_step = (start_step or 0) + num_steps
+            metrics.add_done_callback(functools.partial(_log_loss, last_step))
+        return metrics
+
+
+def _log_loss(step: int, finished: concurrent.futures.Future[Mapping[str, Any]]) -> None:
+    """Logs the loss and the speed of the steps up to `step`."""
+    metrics = finished.result()
+    loss = float(metrics["loss_per_nonpadding_target_token"].value)
+    speed = float(metrics["timing/steps_per_second"].value)
+    terminal.results.info("Step %s: loss %.3f a token, %.1f steps a second", step, loss, speed)
 
 
 class ScoreLogger(seqio.Logger):
-    """Prints the main scores."""
+    """Logs the main scores of each evaluation, as one line."""
 
     def __call__(self, task_name: str, step: int, metrics: Mapping[str, Any], **_: Any) -> None:
-        shown = [f"{name} {metrics[name].value:.3f}" for name in _HEADLINES if name in metrics]
-        print(f"Step {step}: {task_name}: {', '.join(shown)}", flush=True)
+        """Logs those of the main scores that the task has."""
+        scores = [f"{name} {metrics[name].value:.3f}" for name in _MAIN_SCORES if name in metrics]
+        terminal.results.info("Step %s: %s: %s", step, task_name, ", ".join(scores))

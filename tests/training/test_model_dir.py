@@ -27,7 +27,8 @@ def test_the_latest_whole_checkpoint_and_its_settings(trained):
 
 
 def test_a_run_resumes_only_with_its_own_tokens(trained):
-    assert model_dir.claim(trained, dataclasses.replace(PIANO, log_mel_in_model=True))
+    with_raw_frames = dataclasses.replace(PIANO, log_mel_in_model=True)
+    assert model_dir.claim(trained, with_raw_frames) == str(trained)
     with pytest.raises(me.InputError, match="encoding is 'notes', not 'onsets'"):
         model_dir.claim(trained, dataclasses.replace(PIANO, encoding="onsets"))
 
@@ -51,6 +52,7 @@ def test_damaged_or_newer_settings_are_refused(trained, text, message):
         ("transcribe a.mid --model-dir .", "cannot be read as audio"),
         ("train mine --model-dir m --gin LEARNING_RAT=1", "names are LEARNING_RATE"),
         ("train mine --model-dir m --config huge", "expected tiny"),
+        ("train mine --model-dir m --config finetune", "needs --checkpoint"),
     ],
 )
 def test_commands_say_what_is_missing(trained, monkeypatch, capsys, command, message):

@@ -6,32 +6,60 @@ import os
 import shutil
 
 import flax
-import gin
 import jax
 import numpy as np
 import pytest
 
 import mt3_events as me
-from mt3_events import bpe
+from mt3_events import bpe, metrics, vocabularies
 from mt3_events.cli.main import main
 from mt3_events.training import model_dir
-from mt3_events.training.settings import PRESETS, ModelSettings
+from mt3_events.training.settings import ModelSettings
 from tests.support import building
 from tests.support.manual import blocks
 
 pytest.importorskip("t5x", reason="T5X is absent; see docs/training.md")
 
+from t5x import adafactor, checkpoints, partitioning, utils
 
-def run(*command, cwd=None, **environment):
-    done = building.python("-m", *command, cwd=cwd, env=os.environ | environment)
+from mt3_events.training.models import TranscriptionModel
+from mt3_events.training.transcriber import restore
+
+ONE_STEP = {"TRAIN_STEPS": 1, "EVAL_EXAMPLES": 1}
+
+
+def run_module(*command, cwd=None, environment=None):
+    done = building.python("-m", *command, cwd=cwd, env=os.environ | (environment or {}))
     assert done.returncode == 0, done.stderr[-3000:]
     return done
 
 
-def t5x(script, config, cwd, environment=None, **macros):
-    bindings = [f"--gin.{name}={value!r}" for name, value in macros.items()]
+def run_t5x(script, config, cwd, environment=None, **macros):
+    """Runs one of T5X's scripts with a shipped gin file, and returns its log."""
     file = f"--gin_file=mt3_events/gin/{config}.gin"
-    return run(f"t5x.{script}", file, *bindings, cwd=cwd, **environment or {})
+    bindings = [f"--gin.{name}={value!r}" for name, value in macros.items()]
+    return run_module(f"t5x.{script}", file, *bindings, cwd=cwd, environment=environment).stderr
+
+
+def untrained_state(model):
+    optimizer = adafactor.Adafactor(logical_factor_rules=adafactor.standard_logical_factor_rules())
+    initializer = utils.TrainStateInitializer(
+        optimizer,
+        model.get_initial_variables,
+        model.input_shapes(1),
+        partitioning.PjitPartitioner(1),
+    )
+    return initializer.from_scratch(jax.random.PRNGKey(0))
+
+
+def save(state, folder, use_orbax):
+    partitioner = partitioning.PjitPartitioner(1)
+    if use_orbax:
+        manager = checkpoints.OrbaxCheckpointManagerInterface(str(folder), state, partitioner)
+        manager.save(state)
+        manager.close()
+    else:
+        checkpoints.Checkpointer(state, partitioner, str(folder)).save(state)
 
 
 @pytest.fixture(scope="module")
@@ -41,15 +69,53 @@ def data(demo_data):
 
 @pytest.fixture(scope="module")
 def trained(data, tmp_path_factory):
-    """Four steps on two devices."""
+    """A model directory after four steps on two devices."""
     root = tmp_path_factory.mktemp("run")
     devices = {"XLA_FLAGS": "--xla_force_host_platform_device_count=2"}
-    done = t5x(
+    log = run_t5x(
         "train", "tiny", root, devices, **data, MODEL_DIR="m", TRAIN_STEPS=4, EVAL_EXAMPLES=8
     )
-    assert "Step 4: small_notes_ties_vb1_validation: Onset F1" in done.stdout
+    assert "Step 4: loss" in log
+    assert "Step 4: small_notes_ties_vb1_validation: Onset F1" in log
+    # The batch is divided in two, and the model is whole.
     assert "[2, 1]" in (root / "m/checkpoint_4/state/_sharding").read_text()
     return root / "m"
+
+
+@pytest.fixture(scope="module")
+def guessing(trained, tmp_path_factory):
+    """A model directory whose random weights write only pitches, so that there are notes."""
+    settings = dataclasses.replace(
+        model_dir.read_settings(trained), encoding="onsets", log_mel_in_model=True
+    )
+    codec = settings.tokens.codec
+    events = [codec.encode_event(me.Event("pitch", pitch)) for pitch in range(48, 84)]
+    pitch_tokens = vocabularies.vocabulary_from_codec(codec).encode(events)
+
+    state = untrained_state(TranscriptionModel(settings))
+    params = flax.core.unfreeze(state.params)
+    output_layer = params["decoder"]["logits_dense"]
+    is_pitch = np.isin(np.arange(output_layer["kernel"].shape[1]), pitch_tokens)
+    output_layer["kernel"] = jax.numpy.where(is_pitch, output_layer["kernel"], 0)
+    params = jax.tree.unflatten(jax.tree.structure(state.params), jax.tree.leaves(params))
+
+    folder = tmp_path_factory.mktemp("guessing")
+    save(state.replace_params(params).replace_step(jax.numpy.int32(4)), folder, use_orbax=True)
+    model_dir.write_settings(folder, settings)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def inferred(guessing, tmp_path_factory):
+    """A folder with two test pieces, their dataset `mine`, and what `t5x.infer` makes of it."""
+    root = tmp_path_factory.mktemp("inferred")
+    # At 16 kHz and 16 bits, so that the dataset stores the very samples of the files.
+    building.piece(root / "in", "test/a", 0)
+    building.piece(root / "in", "test/b", 1)
+    building.build(root / "in", root)
+    macros = {"MODEL_DIR": str(guessing), "INFER_OUTPUT_DIR": "out", "BATCH_SIZE": 2}
+    run_t5x("infer", "infer", root, DATASET="mine", DATA_DIR=".", **macros)
+    return root
 
 
 def test_resuming_with_the_log_mel_in_the_model_and_no_validation(trained, tmp_path):
@@ -59,28 +125,36 @@ def test_resuming_with_the_log_mel_in_the_model_and_no_validation(trained, tmp_p
     command = (
         "mt3_events train mine --data-dir . --model-dir m --steps 6 --gin LOG_MEL_IN_MODEL=True"
     )
-    done = run(*command.split(), cwd=tmp_path)
+    done = run_module(*command.split(), cwd=tmp_path)
     assert done.stdout.startswith("Step 6: loss")
     assert "has no validation pieces" in done.stderr
     assert model_dir.find_checkpoint(tmp_path / "m").endswith("checkpoint_6")
     assert "at step 4." in done.stderr
-    assert "at step 6 already" in run(*command.split(), cwd=tmp_path).stderr
+    assert "at step 6 already" in run_module(*command.split(), cwd=tmp_path).stderr
+
+
+def test_a_runs_config_gin_with_other_tokens_is_refused_in_one_line(trained):
+    command = ["mt3_events", "train", "small", "--config", trained / "config.gin"]
+    done = building.python("-m", *command, "--model-dir", trained, "--gin", "ENCODING=onsets")
+    assert done.returncode == 1
+    assert done.stderr == (
+        f"mt3-events train: {trained} holds a model whose encoding is 'notes_ties', not 'onsets'. "
+        "Resume it with its own settings, or use a new model directory\n"
+    )
 
 
 def test_fine_tuning_with_merges_starts_at_step_0_with_the_weights(
     trained, data, demo_corpus, tmp_path
 ):
-    from mt3_events.training.models import TranscriptionModel
-    from mt3_events.training.transcriber import restore
-
-    more = {"CHECKPOINT_PATH": str(trained), "TRAIN_STEPS": 1, "EVAL_EXAMPLES": 1}
     merges = tmp_path / "merges.json"
     assert main(["vocab", "learn", str(demo_corpus), "--out", str(merges)]) == 0
-    t5x("train", "tiny", tmp_path, **data, MODEL_DIR="m", MERGES=str(merges), **more)
+    macros = {"MODEL_DIR": "m", "MERGES": str(merges), "CHECKPOINT_PATH": str(trained)}
+    run_t5x("train", "tiny", tmp_path, **data, **macros, **ONE_STEP)
     assert model_dir.read_settings(tmp_path / "m").merges == bpe.EventMerges.load(merges)
+
     model = TranscriptionModel(model_dir.read_settings(trained))
-    paths = trained / "checkpoint_4", tmp_path / "m/checkpoint_0"
-    before, after = (flax.core.unfreeze(restore(model, str(path))) for path in paths)
+    before = flax.core.unfreeze(restore(model, str(trained / "checkpoint_4")))
+    after = flax.core.unfreeze(restore(model, str(tmp_path / "m/checkpoint_0")))
     jax.tree.map(np.testing.assert_array_equal, bpe.prepare_merged_rows(before, merges), after)
 
 
@@ -88,117 +162,102 @@ def test_a_recipe_from_gin(data, demo_corpus, tmp_path):
     building.build(
         demo_corpus / "validation", data["DATA_DIR"], "other", validation_share=0, test_share=0
     )
-    (recipe,) = [text for kind, text in blocks("docs/sampling.md") if kind == "gin"]
+    (recipe,) = [text for language, text in blocks("docs/sampling.md") if language == "gin"]
     (tmp_path / "a.gin").write_text(
         recipe.replace("'slakh'", "'small'").replace("'mine'", "'other'")
     )
     command = "mt3_events train mix --config a.gin --model-dir m --steps 2 --gin EVAL_EXAMPLES=1"
-    command += " --gin ENCODING=notes_ties"
-    done = run(*command.split(), "--data-dir", data["DATA_DIR"], cwd=tmp_path)
+    command += " --gin ENCODING=notes_ties --gin runs.Trainer.num_microbatches=2"
+    done = run_module(*command.split(), "--data-dir", data["DATA_DIR"], cwd=tmp_path)
     assert "Step 2: small_notes_ties_vb1_validation" in done.stdout
     assert "all of other/piece_08, for small/validation/piece_08" in done.stderr
+    assert "runs.Trainer.num_microbatches = 2" in (tmp_path / "m/config.gin").read_text()
 
 
-def test_eval(trained, data, tmp_path):
-    t5x("eval", "eval", tmp_path, **data, MODEL_DIR=str(trained), EVAL_OUTPUT_DIR="out")
-    (file,) = tmp_path.rglob("small_notes_ties_vb1_test-metrics.jsonl")
-    assert {"step": 4}.items() <= json.loads(file.read_text()).items()
-    assert 0 <= json.loads(file.read_text())["Onset F1"] < 0.5
+def test_eval_gives_the_scores_of_the_inferred_segments(guessing, inferred, tmp_path):
+    macros = {"MODEL_DIR": str(guessing), "EVAL_OUTPUT_DIR": "out", "BATCH_SIZE": 2}
+    run_t5x("eval", "eval", tmp_path, DATASET="mine", DATA_DIR=str(inferred), **macros)
+    (scores_file,) = tmp_path.rglob("mine_onsets_vb1_test-metrics.jsonl")
+    scores = json.loads(scores_file.read_text())
+
+    (segments_file,) = inferred.glob("out/mine_onsets_vb1_test*")
+    segments = [json.loads(line) for line in segments_file.read_text().splitlines()]
+    tokens = model_dir.read_settings(guessing).tokens
+    onset_f1s = []
+    for piece in ("test/a", "test/b"):
+        events = [segment["est_tokens"] for segment in segments if segment["piece"] == piece]
+        estimate = tokens.decode(events, segment_frames=64)
+        reference = me.read_midi(inferred / f"in/{piece}.mid")
+        onset_f1s.append(metrics.score_notes(reference, estimate)["Onset F1"])
+    assert np.mean(onset_f1s) > 0
+    assert scores["Onset F1"] == pytest.approx(np.mean(onset_f1s))
+    assert scores["step"] == 4
+
+
+def test_infer_and_transcribe_agree(guessing, inferred, tmp_path):
+    options = ["--model-dir", guessing, "--batch-size", 2]
+    done = run_module(
+        "mt3_events", "transcribe", inferred / "in/test/b.wav", *options, cwd=tmp_path
+    )
+    notes = me.read_midi(tmp_path / "transcriptions/b.mid")
+    assert len(set(notes.pitch)) > 1
+    assert notes == me.read_midi(inferred / "out/midi/test/b.mid")
+    # The model never writes EOS, and each segment's notes begin where the segment does.
+    assert f"{len(set(notes.start))} segments were cut" in done.stderr
 
 
 def test_an_older_checkpoint_under_mt3s_name_is_scored_and_fine_tuned(trained, data, tmp_path):
-    from t5x import adafactor, checkpoints, partitioning, utils
-
-    from mt3_events.training.models import TranscriptionModel
-
     model = TranscriptionModel(model_dir.read_settings(trained))
-    partitioner = partitioning.PjitPartitioner(1)
-    optimizer = adafactor.Adafactor(logical_factor_rules=adafactor.standard_logical_factor_rules())
-    state = utils.TrainStateInitializer(
-        optimizer, model.get_initial_variables, model.input_shapes(1), partitioner
-    ).from_scratch(jax.random.PRNGKey(0))
-    checkpoints.Checkpointer(state, partitioner, str(tmp_path)).save(state)
+    save(untrained_state(model), tmp_path, use_orbax=False)
     published = (tmp_path / "checkpoint_0").rename(tmp_path / "mt3")
     model_dir.write_settings(published, model.settings)
     files = sorted(published.rglob("*"))
 
-    done = t5x("eval", "eval", tmp_path, **data, MODEL_DIR="mt3", EVAL_OUTPUT_DIR="out")
-    assert "Step 0: small_notes_ties_vb1_test: Onset F1" in done.stdout
-    more = {"CHECKPOINT_PATH": "mt3/", "TRAIN_STEPS": 1, "EVAL_EXAMPLES": 1}
-    assert "Step 1: loss" in t5x("train", "tiny", tmp_path, **data, MODEL_DIR="m", **more).stdout
+    log = run_t5x("eval", "eval", tmp_path, **data, MODEL_DIR="mt3", EVAL_OUTPUT_DIR="out")
+    assert "Step 0: small_notes_ties_vb1_test: Onset F1" in log
+    macros = {"MODEL_DIR": "m", "CHECKPOINT_PATH": "mt3/"}
+    assert "Step 1: loss" in run_t5x("train", "tiny", tmp_path, **data, **macros, **ONE_STEP)
     assert sorted(published.rglob("*")) == files
 
 
-def test_infer_and_transcribe_agree(trained, data, demo_corpus, tmp_path):
-    t5x(
-        "infer",
-        "infer",
-        tmp_path,
-        **data,
-        MODEL_DIR=str(trained),
-        INFER_OUTPUT_DIR="out",
-        BATCH_SIZE=4,
-    )
-    audio = demo_corpus / "test/piece_10.wav"
-    run("mt3_events", "transcribe", audio, "--model-dir", trained, cwd=tmp_path)
-    inferred = me.read_midi(tmp_path / "out/midi/test/piece_10.mid")
-    assert me.read_midi(tmp_path / "transcriptions/piece_10.mid") == inferred
+def logits(model, params, frames, tokens):
+    def forward(params):
+        return model.module.apply({"params": params}, frames, tokens, tokens, enable_dropout=False)
 
-
-@pytest.mark.parametrize("name", PRESETS)
-def test_the_presets_are_the_gin_files(name, monkeypatch):
-    from t5x import train
-
-    monkeypatch.setattr("__main__.train", train.train, raising=False)
-    try:
-        gin.parse_config_file(f"mt3_events/gin/{name}.gin")
-        assert gin.query_parameter("%SETTINGS").scoped_configurable_fn() == PRESETS[name]
-    finally:
-        gin.clear_config()
+    return jax.jit(forward)(params)
 
 
 @pytest.mark.parametrize("use_orbax", [False, True])
 def test_a_checkpoint_of_the_peers_network_gives_its_logits(peer, tmp_path, use_orbax):
     from mt3 import network
-    from t5x import adafactor, checkpoints, partitioning, utils
 
-    from mt3_events.training.models import TranscriptionModel
-    from mt3_events.training.transcriber import restore
-
-    rng = np.random.default_rng(0)
-    batch = {"encoder_input_tokens": rng.normal(size=(2, 16, 512)).astype(np.float32)}
-    batch["decoder_target_tokens"] = batch["decoder_input_tokens"] = rng.integers(3, 999, (2, 6))
     ours = TranscriptionModel(ModelSettings(lengths={"inputs": 16, "targets": 6}))
     theirs = TranscriptionModel(ours.settings)
     sizes = {"num_heads": 6, "num_encoder_layers": 8, "num_decoder_layers": 8, "mlp_dim": 1024}
     theirs.module = network.Transformer(
         network.T5Config(1536, mlp_activations=("gelu", "linear"), **sizes)
     )
-    partitioner = partitioning.PjitPartitioner(1)
-    optimizer = adafactor.Adafactor(logical_factor_rules=adafactor.standard_logical_factor_rules())
-    initializer = utils.TrainStateInitializer(
-        optimizer, theirs.get_initial_variables, theirs.input_shapes(2), partitioner
-    )
-    state = initializer.from_scratch(jax.random.PRNGKey(0))
-    if use_orbax:
-        manager = checkpoints.OrbaxCheckpointManagerInterface(str(tmp_path), state, partitioner)
-        manager.save(state)
-        manager.close()
-    else:
-        checkpoints.Checkpointer(state, partitioner, str(tmp_path)).save(state)
-
+    state = untrained_state(theirs)
+    save(state, tmp_path, use_orbax)
     published = (tmp_path / "checkpoint_0").rename(tmp_path / "mt3")
-    params = restore(ours, model_dir.find_checkpoint(published))
+    checkpoint = model_dir.find_checkpoint(published)
+    params = restore(ours, checkpoint)
     assert jax.tree.map(np.shape, params) == jax.tree.map(np.shape, state.params)
-    found, expected = (
-        jax.jit(m._compute_logits)(p, batch) for m, p in ((ours, params), (theirs, state.params))
+
+    rng = np.random.default_rng(0)
+    frames = rng.normal(size=(2, 16, 512)).astype(np.float32)
+    tokens = rng.integers(3, 999, (2, 6))
+    np.testing.assert_allclose(
+        logits(ours, params, frames, tokens),
+        logits(theirs, state.params, frames, tokens),
+        atol=1e-5,
     )
-    np.testing.assert_allclose(found, expected, atol=1e-5)
-    if use_orbax:
-        found, expected = (jax.jit(m.predict_batch)(params, batch) for m in (ours, theirs))
-        np.testing.assert_array_equal(found, expected)
-    with pytest.raises(me.InputError, match="other settings"):
-        restore(
-            TranscriptionModel(dataclasses.replace(ours.settings, mlp_dim=8)),
-            model_dir.find_checkpoint(published),
+    if use_orbax:  # Decoding is slow, and does not depend on the checkpoint's format.
+        batch = {"encoder_input_tokens": frames, "decoder_input_tokens": tokens}
+        np.testing.assert_array_equal(
+            jax.jit(ours.predict_batch)(params, batch), jax.jit(theirs.predict_batch)(params, batch)
         )
+
+    narrower = TranscriptionModel(dataclasses.replace(ours.settings, mlp_dim=8))
+    with pytest.raises(me.InputError, match="other settings"):
+        restore(narrower, checkpoint)

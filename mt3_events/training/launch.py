@@ -1,0 +1,85 @@
+"""Runs T5X's training in this process, as `python -m t5x.train` does in its own."""
+
+import functools
+import pathlib
+import tokenize
+from collections.abc import Sequence
+from typing import Any
+
+import gin
+import jax
+import t5x.train
+import tensorflow as tf
+from absl import flags
+from absl import logging as absl_logging
+from t5x import gin_utils
+
+import __main__ as main_script
+from mt3_events.base.errors import InputError
+
+# Where `include` looks. The second is for T5X's own files, such as 't5x/configs/runs/finetune.gin'.
+_GIN_SEARCH_PATHS = (".", str(pathlib.Path(t5x.train.__file__).parents[1]))
+# What gin raises for wrong syntax, and for a parameter, name or module that does not exist.
+_GIN_ERRORS = (SyntaxError, tokenize.TokenError, ValueError, NameError, AttributeError, ImportError)
+
+
+def run_training(config_file: pathlib.Path, bindings: Sequence[str], verbose: bool = False) -> None:
+    """Trains a model, and returns once its last checkpoint, loss and scores have been written.
+
+    gin's configuration is global, so a process can do this once.
+
+    Args:
+        config_file: A gin file for `t5x.train`.
+        bindings: Bindings that override the file's. Of two for one name, the later holds.
+        verbose: Whether to show T5X's log, and gin's errors in full.
+
+    Raises:
+        InputError: The gin settings are wrong, or the data or the checkpoint does not fit them.
+    """
+    _start_t5x_log(verbose)
+    tf.config.set_visible_devices([], "GPU")  # TensorFlow would take the memory that JAX needs.
+    configure(config_file, bindings, verbose)
+    gin.get_configurable(train)()
+    jax.effects_barrier()
+
+
+def configure(config_file: pathlib.Path, bindings: Sequence[str], verbose: bool = False) -> None:
+    """Reads a gin file and bindings into gin's configuration, and locks that.
+
+    Raises:
+        InputError: gin refuses them. With `verbose`, gin's own error is raised instead.
+    """
+    _offer_train_as_main()
+    try:
+        gin_utils.parse_gin_flags(_GIN_SEARCH_PATHS, [str(config_file.resolve())], bindings)
+    except _GIN_ERRORS as error:
+        if verbose or isinstance(error, InputError):
+            raise
+        one_line = " ".join(str(error).split())
+        raise InputError(f"The gin settings are wrong: {one_line}") from None
+
+
+@functools.wraps(t5x.train.train)
+def train(**options: Any) -> Any:
+    """Calls T5X's `train`. This is the function that gin files know as `train_script.train`."""
+    return t5x.train.train(**options)
+
+
+def _offer_train_as_main() -> None:
+    """Makes `train` a function of the module `__main__`, as it is under `python -m t5x.train`.
+
+    Gin files for T5X say `import __main__ as train_script`, and gin has no hook to redirect an
+    import. gin also writes the function's module into the run's `config.gin`, which T5X's script
+    can use again only if that module is `__main__`.
+    """
+    train.__module__ = "__main__"
+    vars(main_script)["train"] = train
+    gin.register(train)
+
+
+def _start_t5x_log(verbose: bool) -> None:
+    """Sends the log of T5X and its libraries to standard error: all of it, or only the errors."""
+    # absl lets no flag be read before this. They all keep their defaults.
+    flags.FLAGS.mark_as_parsed()
+    absl_logging.use_absl_handler()
+    absl_logging.set_verbosity(absl_logging.INFO if verbose else absl_logging.ERROR)
