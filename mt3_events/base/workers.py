@@ -20,24 +20,32 @@ from mt3_events.base.errors import InputError
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
+_LOCAL_RUNNERS = ("fnapi", "direct", "prism")  # Words in the names of those that use one machine.
+
 
 @dataclasses.dataclass(frozen=True)
 class Saved:
-    """A value in a scratch file."""
+    """A pickled value in a scratch file, where it takes `size` bytes from `offset`."""
 
     path: str
     offset: int
     size: int
 
     def load(self) -> Any:
+        """Reads the value."""
         with epath.Path(self.path).open("rb") as file:
             file.seek(self.offset)
             return pickle.loads(file.read(self.size))
 
 
 def save(folder: str, values: Iterable[Any]) -> list[Saved]:
-    """Writes values to a new file, so that a retried task cannot harm an earlier result."""
-    path, saved, offset = f"{folder}/{uuid.uuid4().hex}", [], 0
+    """Writes values to one file in `folder`, and returns where each lies.
+
+    The file is always a new one, so that a retried task cannot harm an earlier result.
+    """
+    path = f"{folder}/{uuid.uuid4().hex}"
+    saved = []
+    offset = 0
     with epath.Path(path).open("wb") as file:
         for value in values:
             data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
@@ -48,6 +56,7 @@ def save(folder: str, values: Iterable[Any]) -> list[Saved]:
 
 
 def load(value: Any) -> Any:
+    """Reads a value that is `Saved`, and returns any other as it is."""
     return value.load() if isinstance(value, Saved) else value
 
 
@@ -58,20 +67,29 @@ class Workers(contextlib.ExitStack):
         pipeline_options: Beam's options, as an object or as flags. Without them or a runner, this
             machine works alone. Their `temp_location` holds the scratch folder.
         runner: A Beam runner, in place of the one in the options.
+
+    Attributes:
+        uses_beam: Whether the work runs on Beam.
+
+    Raises:
+        InputError: The runner uses other machines, and the options have no `temp_location`.
     """
 
     def __init__(self, pipeline_options: Any = None, runner: Any = None) -> None:
         super().__init__()
         self.uses_beam = pipeline_options is not None or runner is not None
-        self._root = None
+        self._temp_location = None
         if self.uses_beam:
-            self._options, self._runner, self._root = _beam_settings(pipeline_options, runner)
+            self._options = _beam_options(pipeline_options)
+            self._runner = runner or _runner_name(self._options)
+            self._temp_location = _temp_location(self._options, self._runner)
 
     @functools.cached_property
     def folder(self) -> str:
-        if not self._root:
+        """The scratch folder, which is made at its first use and removed with the context."""
+        if not self._temp_location:
             return self.enter_context(tempfile.TemporaryDirectory(prefix="mt3_events_"))
-        folder = epath.Path(self._root) / f"mt3_events_{uuid.uuid4().hex}"
+        folder = epath.Path(self._temp_location) / f"mt3_events_{uuid.uuid4().hex}"
         folder.mkdir(mode=0o700, parents=True)
         self.callback(folder.rmtree, missing_ok=True)
         return os.fspath(folder)
@@ -79,78 +97,117 @@ class Workers(contextlib.ExitStack):
     def map(
         self, work: Callable[[_Item], _Result], items: Sequence[_Item], local: str = "serial"
     ) -> Iterator[_Result]:
-        """Yields the results in order.
+        """Calls `work` on each item.
 
         Args:
             work: A function that can be pickled.
-            items: Its arguments.
+            items: The argument of each call.
             local: What to use without Beam: `serial`, `threads`, or `processes` for work that holds
                 Python's lock.
+
+        Returns:
+            An iterator of the results, in the order of the items. The work may wait until it is
+            read.
         """
         if self.uses_beam and items:
             return self._on_beam(work, items)
         if local == "threads":
             return _on_threads(work, items)
         if local == "processes":
-            return joblib.Parallel(-1, return_as="generator")(map(joblib.delayed(work), items))
+            on_all_cores = joblib.Parallel(n_jobs=-1, return_as="generator")
+            return on_all_cores(map(joblib.delayed(work), items))
         return map(work, items)
 
     def _on_beam(self, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+        """Runs one pipeline, which saves each outcome in a file and lists the files in an index."""
         import apache_beam as beam
 
-        index = f"{self.folder}/{uuid.uuid4().hex}.index"
+        index_path = f"{self.folder}/{uuid.uuid4().hex}.index"
         with beam.Pipeline(self._runner, self._options) as pipeline:
             (
                 pipeline
-                | beam.Create([(at, pickle.dumps(item)) for at, item in enumerate(items)])
+                | beam.Create(list(enumerate(map(pickle.dumps, items))))
                 | beam.Reshuffle()
                 | beam.Map(_work_and_save, pickle.dumps(work), self.folder)
-                | beam.io.WriteToText(index, shard_name_template="")
+                | beam.io.WriteToText(index_path, shard_name_template="")
             )
-        lines = epath.Path(index).read_text().splitlines()
-        for _, size, name in sorted((line.split() for line in lines), key=lambda row: int(row[0])):
-            result, error = Saved(f"{self.folder}/{name}", 0, int(size)).load()
-            epath.Path(self.folder, name).unlink()
+        for saved in _read_index(index_path, self.folder):
+            result, error = saved.load()
+            epath.Path(saved.path).unlink()
             if error:
                 raise error
             yield result
 
 
-def _work_and_save(numbered: tuple[int, bytes], work: bytes, folder: str) -> str:
-    """Hands a user's mistake back, which Beam would retry and bury in its own traceback."""
-    at, item = numbered
+def _work_and_save(numbered_item: tuple[int, bytes], pickled_work: bytes, folder: str) -> str:
+    """Works on one item, saves the outcome, and returns its line of the index.
+
+    The outcome is a result and an error, of which one is None. A user's mistake is handed back in
+    this way because Beam would retry it, and bury it in a traceback of its own.
+    """
+    number, pickled_item = numbered_item
+    outcome: tuple[Any, InputError | None]
     try:
-        outcome: tuple[Any, Any] = pickle.loads(work)(pickle.loads(item)), None
+        work = pickle.loads(pickled_work)
+        outcome = (work(pickle.loads(pickled_item)), None)
     except InputError as error:
-        outcome = None, error
+        outcome = (None, error)
     (saved,) = save(folder, [outcome])
-    return f"{at} {saved.size} {saved.path.rpartition('/')[2]}"
+    file_name = saved.path.removeprefix(f"{folder}/")
+    return f"{number} {saved.size} {file_name}"
 
 
-def _beam_settings(options: Any, runner: Any) -> tuple[Any, Any, str | None]:
-    from apache_beam.options import pipeline_options as beam
+def _read_index(index_path: str, folder: str) -> list[Saved]:
+    """Returns the outcomes that an index lists, in the order of their items."""
+    outcomes = {}
+    for line in epath.Path(index_path).read_text().splitlines():
+        number, size, file_name = line.split()
+        outcomes[int(number)] = Saved(f"{folder}/{file_name}", offset=0, size=int(size))
+    return [outcomes[number] for number in sorted(outcomes)]
 
-    if not isinstance(options, beam.PipelineOptions):
-        options = beam.PipelineOptions(list(options or []))
-    # Beam's default runner downloads a program.
-    runner = runner or options.view_as(beam.StandardOptions).runner or "FnApiRunner"
-    root = options.view_as(beam.GoogleCloudOptions).temp_location
-    name = (runner if isinstance(runner, str) else type(runner).__name__).lower()
-    if not root and not any(local in name for local in ("fnapi", "direct", "prism")):
+
+def _beam_options(options: Any) -> Any:
+    """Returns Beam's `PipelineOptions`, given those, a list of flags, or None."""
+    from apache_beam.options.pipeline_options import PipelineOptions
+
+    if isinstance(options, PipelineOptions):
+        return options
+    return PipelineOptions(list(options or []))
+
+
+def _runner_name(options: Any) -> str:
+    """Returns the runner that the options name, or else one for this machine."""
+    from apache_beam.options.pipeline_options import StandardOptions
+
+    # Beam's own default runner downloads a program.
+    return options.view_as(StandardOptions).runner or "FnApiRunner"
+
+
+def _temp_location(options: Any, runner: Any) -> str | None:
+    """Returns the options' `temp_location`, which only a local runner can do without."""
+    from apache_beam.options.pipeline_options import GoogleCloudOptions
+
+    location = options.view_as(GoogleCloudOptions).temp_location
+    runner_name = runner if isinstance(runner, str) else type(runner).__name__
+    is_local = any(word in runner_name.lower() for word in _LOCAL_RUNNERS)
+    if not location and not is_local:
         raise InputError(
             f"{runner} needs the option temp_location: a folder that all workers reach"
         )
-    return options, runner, root
+    return location
 
 
 def _on_threads(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:
-    """Stays at most one item a thread ahead of the caller, since results can be large."""
-    threads = joblib.cpu_count()
-    with concurrent.futures.ThreadPoolExecutor(threads) as pool:
+    """Yields the results in order, with a thread for each core.
+
+    Results can be large, so each thread stays at most one item ahead of the caller.
+    """
+    num_threads = joblib.cpu_count()
+    with concurrent.futures.ThreadPoolExecutor(num_threads) as pool:
         pending: collections.deque[concurrent.futures.Future[_Result]] = collections.deque()
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > threads:
+            if len(pending) > num_threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

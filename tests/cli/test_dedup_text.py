@@ -14,8 +14,9 @@ X = words(0, 101)
 @pytest.fixture
 def clean(tmp_path):
     def run(texts, *options):
-        given, out = write(tmp_path / "in.jsonl", texts), tmp_path / "out.jsonl"
-        assert main(["dedup-text", str(given), "--out", str(out), *map(str, options)]) == 0
+        source = write(tmp_path / "in.jsonl", texts)
+        out = tmp_path / "out.jsonl"
+        assert main(["dedup-text", str(source), "--out", str(out), *map(str, options)]) == 0
         return read(out)
 
     return run
@@ -40,7 +41,14 @@ def test_a_character_that_is_partly_repeated_stays(clean):
 
 def test_one_of_two_equal_documents_survives(clean, capsys):
     assert clean([X, X, ""]) == [X, "", ""]
-    assert counts(capsys.readouterr().out)["emptied"] == 1
+    assert counts(capsys.readouterr().out) == {
+        "documents": 3,
+        "changed": 1,
+        "emptied": 1,
+        "bytes": 202,
+        "repeated": 101,
+        "removed": 101,
+    }
     assert clean([X, X, ""], "--drop-empty") == [X, ""]
 
 
@@ -56,12 +64,31 @@ def test_evaluation_splits_are_protected(tmp_path, capsys):
 
 
 def test_gzipped_and_text_files_keep_their_kind(tmp_path):
-    given = write(tmp_path / "in/a.jsonl", [X])
-    (tmp_path / "in/b.jsonl.gz").write_bytes(gzip.compress(given.read_bytes()))
+    source = write(tmp_path / "in/a.jsonl", [X])
+    (tmp_path / "in/b.jsonl.gz").write_bytes(gzip.compress(source.read_bytes()))
     (tmp_path / "in/c\n.txt").write_text(f"\ufeff1{X}2", "utf-8")
     assert main(["dedup-text", str(tmp_path / "in"), "--out", str(tmp_path / "out")]) == 0
     assert json.loads(gzip.decompress((tmp_path / "out/b.jsonl.gz").read_bytes()))["text"] == ""
     assert (tmp_path / "out/c\n.txt").read_text() == "12"
+
+
+def test_several_inputs_are_joined_in_one_gzipped_file(tmp_path):
+    first = write(tmp_path / "a.jsonl", [X])
+    second = write(tmp_path / "b.jsonl", [f"1{X}2"])
+    out = tmp_path / "out/all.jsonl.gz"
+    assert main(["dedup-text", str(first), str(second), "--out", str(out)]) == 0
+    lines = gzip.decompress(out.read_bytes()).splitlines()
+    assert [json.loads(line)["text"] for line in lines] == [X, "12"]
+    assert list(out.parent.iterdir()) == [out]
+
+
+def test_a_folder_keeps_its_other_files_and_no_draft(tmp_path):
+    write(tmp_path / "in/a.jsonl", ["new"])
+    replaced = write(tmp_path / "out/a.jsonl", ["old"])
+    other = write(tmp_path / "out/b.jsonl", ["other"])
+    assert main(["dedup-text", str(tmp_path / "in"), "--out", str(tmp_path / "out")]) == 0
+    assert read(replaced) + read(other) == ["new", "other"]
+    assert list(tmp_path.rglob(".*")) == []
 
 
 def test_lengths_in_tokens(clean, tmp_path):
@@ -102,9 +129,9 @@ def test_byteranges_cut_nothing_after_their_end(clean, tmp_path):
     ],
 )
 def test_byteranges_of_other_data_are_refused(tmp_path, capsys, lengths, span, message):
-    given = write(tmp_path / "in.jsonl", [X, words(1, 101)])
+    source = write(tmp_path / "in.jsonl", [X, words(1, 101)])
     options = byterange_options(tmp_path, lengths, span)
-    assert main(["dedup-text", str(given), "--out", str(tmp_path / "o.jsonl"), *options]) == 1
+    assert main(["dedup-text", str(source), "--out", str(tmp_path / "o.jsonl"), *options]) == 1
     assert message in capsys.readouterr().err
     assert not (tmp_path / "o.jsonl").exists()
 
@@ -116,13 +143,14 @@ def test_byteranges_of_other_data_are_refused(tmp_path, capsys, lengths, span, m
         (b'{"body": "a"}', "o", "found: body"),
         (b'{"text": "\\ud800"}', "o", "in.jsonl: line 1"),
         (b'{"text": "\xff"}', "o", "line 1 is not UTF-8"),
-        (b'{"text": "a"}', "in.jsonl", "overlap"),
+        (b'{"text": "a"}', "in.jsonl", "overlap; choose another place"),
     ],
 )
 def test_a_mistake_gets_one_line(tmp_path, capsys, content, out, message):
     (tmp_path / "in.jsonl").write_bytes(content)
     assert main(["dedup-text", str(tmp_path / "in.jsonl"), "--out", str(tmp_path / out)]) == 1
-    assert message in capsys.readouterr().err.splitlines()[-1]
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
     assert (tmp_path / "in.jsonl").read_bytes() == content
 
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mt3_events.base.errors import InputError
 from mt3_events.dedup import anchors, find_overlap, find_repeats, hashing, matching, search
 from mt3_events.dedup.search import Search
 
@@ -15,16 +16,20 @@ def windows(document, length):
 
 
 def spans_of(starts, length):
-    found = []
+    """Joins the windows at these ascending starts where they overlap or touch."""
+    spans = []
     for start in starts:
-        first = found.pop()[0] if found and start <= found[-1][1] else start
-        found.append((first, start + length))
-    return found
+        if spans and start <= spans[-1][1]:
+            spans[-1] = (spans[-1][0], start + length)
+        else:
+            spans.append((start, start + length))
+    return spans
 
 
 def brute_force(documents, length, keep):
     totals = collections.Counter(w for document in documents for w in windows(document, length))
-    seen, result = set(), []
+    seen = set()
+    result = []
     for document in documents:
         starts = []
         for start, window in enumerate(windows(document, length)):
@@ -48,17 +53,17 @@ def strain(patch, mode):
     """Makes small inputs take the paths of large ones."""
     if mode != "plain":
         patch.setattr(Search, "block_size", 40)
-        patch.setattr(anchors, "_CHUNK", 16)
+        patch.setattr(anchors, "_CHUNK_SYMBOLS", 16)
         patch.setattr(matching, "_BATCH_SYMBOLS", 64)
         patch.setattr(search, "_RUNS_IN_CACHE", 20)
     if mode == "files":
-        patch.setattr(Search, "_fits", lambda self: False)
-    if mode == "collisions":
+        patch.setattr(Search, "_fits_in_memory", lambda self: False)
+    if mode == "collisions":  # Only one bit of each hash is left.
         real = hashing.window_hashes
         patch.setattr(hashing, "window_hashes", lambda *args: real(*args) >> 63 << 63)
-    if mode == "passes":
+    if mode == "passes":  # Only a few windows fit in memory at once.
         real = matching.equal_windows
-        patch.setattr(matching, "equal_windows", lambda found, _: real(found, 2000))
+        patch.setattr(matching, "equal_windows", lambda runs, _: real(runs, 2000))
 
 
 MODES = pytest.mark.parametrize("mode", ["plain", "blocks", "files", "collisions", "passes"])
@@ -102,23 +107,24 @@ def test_the_budget_holds():
             yield np.random.default_rng(seed % 300).bytes(100_000)
 
     tracemalloc.start()
-    found = find_repeats(documents(), 100, memory_budget=2**24)
+    repeats = find_repeats(documents(), 100, memory_budget=2**24)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert found == [[]] * 300 + [[(0, 100_000)]] * 100
+    assert repeats == [[]] * 300 + [[(0, 100_000)]] * 100
     assert peak < 2**24
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
+    ("arguments", "error", "message"),
     [
-        ((["text"], 2), "Document 0 is a str"),
-        (([b"", [0.5]], 2), "Document 1 is float64"),
-        ((b"one document", 2), "shape"),
-        (([b"a"], 0), "min_length"),
-        (([b"a"], 1, "last"), "first, none"),
+        ((["text"], 2), TypeError, "Document 0 is a str"),
+        (([b"", [0.5]], 2), TypeError, "Document 1 is float64"),
+        ((b"one document", 2), TypeError, r"Document 0 is int64 of shape \(\)"),
+        (([[2**63]], 1), ValueError, "Document 0 holds 9223372036854775808"),
+        (([b"a"], 0), InputError, "min_length must be a positive integer"),
+        (([b"a"], 1, "last"), InputError, "first, none"),
     ],
 )
-def test_mistakes(arguments, message):
-    with pytest.raises((TypeError, ValueError), match=message):
+def test_mistakes(arguments, error, message):
+    with pytest.raises(error, match=message):
         find_repeats(*arguments)
