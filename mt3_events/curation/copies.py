@@ -1,4 +1,12 @@
-"""Finds the pairs of pieces that share music."""
+"""Finds the pairs of pieces that share music, and measures how much they share.
+
+A piece's *partners* are the pieces with which it has a window of chords in common (see
+`shared_windows`). A partner *covers* the chords of those windows. Two pieces make a pair if:
+
+- one covers at least `LINKING_SHARE` of the other's distinctive notes, or
+- they have a passage of `LONG_PASSAGE` chords in common, or
+- they are equal as wholes (see `identity`), which needs no distinctive window.
+"""
 
 import collections
 import dataclasses
@@ -10,17 +18,14 @@ import numpy as np
 from mt3_events.base import array_runs
 from mt3_events.base.workers import Workers
 from mt3_events.curation import identity, sketches
-from mt3_events.curation.sketches import CONTEXT, WINDOW, Sketch
-from mt3_events.dedup import matching
-from mt3_events.dedup.anchors import PLACE_BITS, Block
-from mt3_events.dedup.matching import Runs
-from mt3_events.dedup.search import Search
+from mt3_events.curation.shared_windows import CROWD, Links, SharedWindows
+from mt3_events.curation.sketches import CONTEXT, Sketch
 
 LINKING_SHARE = 0.1
 LONG_PASSAGE = 48  # Chords in a row, which count however small a share they are.
-# Where more pieces share a window, each is paired only with the first of each split.
-CROWD = 16
+# The most by which the rhythms of one performance's copies differ, at the median: about 1%.
 _SAME_TIMING = 0.015 * sketches.TIMING_STEPS
+_CHORD_BITS = 32  # Enough for a chord's index.
 _NO_SPANS = np.empty((0, 2), np.int64)
 
 
@@ -30,9 +35,10 @@ class Side:
 
     Attributes:
         piece: Its number.
-        share: The share of its distinctive notes that the other piece has too.
+        share: The share of its distinctive notes that the other piece has too, from 0 to 1.
         covered: The spans of its chords that the other has too; none if the two are equal.
-        passage: The span of the longest passage that both have.
+        passage: The span of its chords in the longest passage that both have, unless they are
+            equal.
     """
 
     piece: int
@@ -43,7 +49,14 @@ class Side:
 
 @dataclasses.dataclass(frozen=True)
 class Pair:
-    """Two pieces, the earlier first. Two performances of one score differ in their timing."""
+    """Two pieces that share music.
+
+    Attributes:
+        a: The earlier piece.
+        b: The later piece.
+        same_timing: Whether their rhythms agree finely. Two performances of one score do not.
+        equal: Whether they have the same pitches at the same onsets throughout.
+    """
 
     a: Side
     b: Side
@@ -52,6 +65,7 @@ class Pair:
 
     @property
     def share(self) -> float:
+        """The larger of the two sides' shares."""
         return max(self.a.share, self.b.share)
 
     @property
@@ -61,174 +75,157 @@ class Pair:
 
 
 class Matches:
-    """The windows that occur in several pieces, and the pieces that are equal."""
+    """Searches pieces once, and then gives their pairs for any assignment of splits.
+
+    Args:
+        pieces: The sketch of each piece. A piece's number is its index here.
+        pool: The workers that search.
+    """
 
     def __init__(self, pieces: Sequence[Sketch], pool: Workers) -> None:
         self._pieces = pieces
-        search, origins = Search(WINDOW, pool), []
-        for block, offsets in _blocks(pieces, search.block_size):
-            origins += [len(search) << PLACE_BITS | offset for offset in offsets]
-            search.add(block)
-        self._origins = np.array(origins, np.int64)
-        rows = np.concatenate([_NO_SPANS, *search.run(_Shared(self._origins))])
-        self._places = rows[:, 0].copy()
-        # A window's class is the row of its first occurrence.
-        self._classes = np.searchsorted(self._places, rows[:, 1])
-        self._edges = np.append(np.searchsorted(self._places, self._origins), len(rows))
+        self._windows = SharedWindows(pieces, pool)
 
     def pairs(self, splits: Sequence[int]) -> list[Pair]:
-        """Returns the pairs in order, given a number for each piece's split."""
-        members = _Members(self._classes, self._edges, np.asarray(splits, np.int64))
-        active = np.flatnonzero(np.diff(self._edges)).tolist()
-        # Either side can make a pair, so all are measured before any is described.
-        wanted = collections.defaultdict[int, set[int]](set)
-        for piece in active:
-            for other in self._strong_partners(piece, members):
-                wanted[piece].add(other)
-                wanted[other].add(piece)
-        sides: dict[tuple[int, int], Side] = {}
-        for piece, others in wanted.items():
-            found = self._cover(piece, members)
-            for other in others:
-                sides[piece, other] = found.side(piece, other)
-        pairs = {(a, b): self._pair(side, sides[b, a]) for (a, b), side in sides.items() if a < b}
-        for a, b in self._equal(splits):
-            pairs[a, b] = Pair(Side(a, 1.0, _NO_SPANS), Side(b, 1.0, _NO_SPANS), True, True)
+        """Returns the pairs, sorted by their pieces.
+
+        Args:
+            splits: A number for each piece's split. Where more than `CROWD` pieces share the same
+                music, each is paired only with the first of them in each split.
+        """
+        links = Links(self._windows, np.asarray(splits, np.int64))
+        sides = {}
+        for piece, partners in self._paired_partners(links).items():
+            coverage = self._coverage(piece, links)
+            for partner in partners:
+                sides[piece, partner] = coverage.side(piece, partner)
+
+        pairs = {(a, b): self._align(sides[a, b], sides[b, a]) for a, b in sides if a < b}
+        for a, b in self._equal_pairs(splits):
+            whole_a = Side(a, share=1.0, covered=_NO_SPANS)
+            whole_b = Side(b, share=1.0, covered=_NO_SPANS)
+            pairs[a, b] = Pair(whole_a, whole_b, same_timing=True, equal=True)
         return [pairs[key] for key in sorted(pairs)]
 
-    def _windows(self, piece: int) -> tuple[np.ndarray, np.ndarray]:
-        rows = slice(self._edges[piece], self._edges[piece + 1])
-        return self._places[rows] - self._origins[piece], self._classes[rows]
+    def _paired_partners(self, links: Links) -> dict[int, set[int]]:
+        """Returns the partners that make a pair with each piece.
 
-    def _cover(self, piece: int, members: "_Members") -> "_Cover":
-        starts, classes = self._windows(piece)
-        window, other = members.partners(piece, classes)
+        Either side can make a pair, so all pieces are measured before any side is described.
+        """
+        partners = collections.defaultdict(set)
+        for piece in self._windows.pieces():
+            for partner in self._coverage(piece, links).strong_partners():
+                partners[piece].add(partner)
+                partners[partner].add(piece)
+        return partners
+
+    def _coverage(self, piece: int, links: Links) -> "_Coverage":
+        starts, motifs = self._windows.of_piece(piece)
+        window, partner = links.partners(piece, motifs)
         # With the partner in the high bits, one union serves all partners.
-        keys = other << PLACE_BITS | starts[window]
+        keys = (partner << _CHORD_BITS) | starts[window]
         covered = sketches.covered_by(keys, keys + 1)
-        return _Cover(self._pieces[piece], covered[:, 0] >> PLACE_BITS, covered % 2**PLACE_BITS)
+        partner_of_span = covered[:, 0] >> _CHORD_BITS
+        return _Coverage(self._pieces[piece], partner_of_span, covered % 2**_CHORD_BITS)
 
-    def _strong_partners(self, piece: int, members: "_Members") -> list[int]:
-        found = self._cover(piece, members)
-        strong = (found.shares >= LINKING_SHARE) | (found.longest >= LONG_PASSAGE)
-        return found.others[strong].tolist()
-
-    def _pair(self, a: Side, b: Side) -> Pair:
-        """Aligns the two where the most windows lie at one distance, and compares timing there."""
-        (here, mine), (there, theirs) = self._windows(a.piece), self._windows(b.piece)
-        order = np.argsort(theirs, kind="stable")
-        low = np.searchsorted(theirs[order], mine)
-        high = np.minimum(np.searchsorted(theirs[order], mine, "right"), low + CROWD)
-        window, match = array_runs.ranges(low, high)
-        distance = there[order[match]] - here[window]
-        best = int(np.bincount(distance - distance.min()).argmax() + distance.min())
-        starts = here[window[distance == best]]
+    def _align(self, a: Side, b: Side) -> Pair:
+        """Lays two pieces over each other, to find their longest passage and compare timing."""
+        shift, starts = self._best_shift(a.piece, b.piece)
         passages = sketches.covered_by(starts, starts + 1)
         first, stop = passages[np.diff(passages).argmax()].tolist()
+
+        # The rhythm of a passage's first chords depends on chords outside it.
         _, chords = array_runs.ranges(passages[:, 0] + CONTEXT, passages[:, 1])
-        timing = self._pieces[a.piece].timing[chords] - self._pieces[b.piece].timing[chords + best]
+        timing_a = self._pieces[a.piece].timing[chords]
+        timing_b = self._pieces[b.piece].timing[chords + shift]
+        differences = (timing_a - timing_b).astype(int)  # Subtracted in int8, so modulo 256.
         return Pair(
             dataclasses.replace(a, passage=(first, stop)),
-            dataclasses.replace(b, passage=(first + best, stop + best)),
-            bool(np.median(np.abs(timing.astype(int))) <= _SAME_TIMING),
+            dataclasses.replace(b, passage=(first + shift, stop + shift)),
+            same_timing=bool(np.median(np.abs(differences)) <= _SAME_TIMING),
         )
 
-    def _equal(self, splits: Sequence[int]) -> Iterator[tuple[int, int]]:
-        plain = identity.equal_pieces({i: s.plain for i, s in enumerate(self._pieces) if s.plain})
-        groups = collections.defaultdict[object, list[int]](list)
-        for piece, sketch in enumerate(self._pieces):
-            for key in {sketch.digest or None, plain.get(piece)} - {None}:
-                groups[key].append(piece)
-        for group in groups.values():
+    def _best_shift(self, a: int, b: int) -> tuple[int, np.ndarray]:
+        """Returns the shift in chords that lays most windows of `a` on equal ones of `b`.
+
+        With it come the chords of `a` at which those windows start.
+        """
+        starts_a, motifs_a = self._windows.of_piece(a)
+        starts_b, motifs_b = self._windows.of_piece(b)
+        order_b = np.argsort(motifs_b, kind="stable")
+        sorted_motifs_b = motifs_b[order_b]
+        first_match = np.searchsorted(sorted_motifs_b, motifs_a)
+        stop_match = np.searchsorted(sorted_motifs_b, motifs_a, "right")
+        # A window is tried against only so many equal ones, or a loop would cost its square.
+        stop_match = np.minimum(stop_match, first_match + CROWD)
+        window_a, match = array_runs.ranges(first_match, stop_match)
+
+        shifts = starts_b[order_b[match]] - starts_a[window_a]
+        least_shift = shifts.min()
+        best_shift = int(np.bincount(shifts - least_shift).argmax() + least_shift)
+        return best_shift, starts_a[window_a[shifts == best_shift]]
+
+    def _equal_pairs(self, splits: Sequence[int]) -> Iterator[tuple[int, int]]:
+        """Yields the pairs of pieces that are equal as wholes, the earlier first."""
+        for group in self._equal_groups():
             if len(group) <= CROWD:
                 yield from itertools.combinations(group, 2)
                 continue
-            for hub in {splits[piece]: piece for piece in reversed(group)}.values():
-                yield from ((min(hub, piece), max(hub, piece)) for piece in group if piece != hub)
+            first_of_split: dict[int, int] = {}
+            for piece in group:
+                first_of_split.setdefault(splits[piece], piece)
+            for hub, piece in itertools.product(first_of_split.values(), group):
+                if piece != hub:
+                    yield min(hub, piece), max(hub, piece)
+
+    def _equal_groups(self) -> list[list[int]]:
+        """Returns the groups of pieces with one digest, and those of plain ones of one outline."""
+        by_digest = collections.defaultdict(list)
+        outlines = {}
+        for piece, sketch in enumerate(self._pieces):
+            if sketch.digest:
+                by_digest[sketch.digest].append(piece)
+            if sketch.plain is not None:
+                outlines[piece] = sketch.plain
+        by_original = collections.defaultdict(list)
+        for piece, original in identity.equal_pieces(outlines).items():
+            by_original[original].append(piece)
+        return [*by_digest.values(), *by_original.values()]
 
 
-class _Members:
-    """The pieces that hold each class of window, and those of them that are paired with all."""
+class _Coverage:
+    """How much of one piece each of its partners covers.
 
-    def __init__(self, classes: np.ndarray, edges: np.ndarray, splits: np.ndarray) -> None:
-        keys = classes * len(splits) + np.repeat(np.arange(len(splits)), np.diff(edges))
-        keys.sort()
-        self._keys = keys = keys[array_runs.opens_run(keys)]
-        self._count = max(len(splits), 1)
-        kind, self._pieces = np.divmod(keys, self._count)
-        sizes = np.bincount(kind, minlength=len(classes))
-        self._is_hub = sizes[kind] <= CROWD
-        crowded = np.flatnonzero(~self._is_hub)
-        of_split = kind[crowded] * (splits.max(initial=0) + 1) + splits[self._pieces[crowded]]
-        self._is_hub[crowded[np.unique(of_split, return_index=True)[1]]] = True
-        self._first = np.append(0, np.cumsum(sizes))
-        self._hubs = self._pieces[self._is_hub]
-        self._first_hub = np.append(0, np.cumsum(self._is_hub))[self._first]
+    Args:
+        sketch: The piece.
+        partner_of_span: The partner that covers each span, ascending.
+        covered: The spans of the piece's chords, as [spans, 2].
+    """
 
-    def partners(self, piece: int, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Returns rows of a window's index in `classes` and another piece that it links to."""
-        is_hub = self._is_hub[np.searchsorted(self._keys, classes * self._count + piece)]
-        windows, others = [], []
-        for chosen, first, pieces in (
-            (np.flatnonzero(is_hub), self._first, self._pieces),
-            (np.flatnonzero(~is_hub), self._first_hub, self._hubs),
-        ):
-            owner, rows = array_runs.ranges(first[classes[chosen]], first[classes[chosen] + 1])
-            windows.append(chosen[owner])
-            others.append(pieces[rows])
-        window, other = np.concatenate(windows), np.concatenate(others)
-        return window[other != piece], other[other != piece]
-
-
-class _Cover:
-    """The spans of one piece's chords that each of its partners has too."""
-
-    def __init__(self, sketch: Sketch, other: np.ndarray, covered: np.ndarray) -> None:
+    def __init__(self, sketch: Sketch, partner_of_span: np.ndarray, covered: np.ndarray) -> None:
         self._covered = covered
-        self.others, first, partner = np.unique(other, return_index=True, return_inverse=True)
-        self._first = np.append(first, len(other))
-        notes = sketches.notes_in(covered, sketch.weights)
-        views = partner * 2 + (covered[:, 0] >= sketch.joint)
-        notes = np.bincount(views, notes, 2 * len(first)).reshape(-1, 2)
-        self.shares = (notes / sketch.totals).max(axis=1)
-        self.longest = np.maximum.reduceat(covered[:, 1] - covered[:, 0], first)
+        self._partners, first_span, partner_index = np.unique(
+            partner_of_span, return_index=True, return_inverse=True
+        )
+        self._span_edges = np.append(first_span, len(covered))
+        self._longest = np.maximum.reduceat(covered[:, 1] - covered[:, 0], first_span)
 
-    def side(self, piece: int, other: int) -> Side:
-        at = np.searchsorted(self.others, other)
-        covered = self._covered[self._first[at] : self._first[at + 1]].copy()
-        return Side(piece, float(self.shares[at]), covered)
+        # A partner's notes are summed twice, in the tracks and in the joint voice, and the larger
+        # share counts.
+        column = np.where(covered[:, 0] < sketch.joint, 0, 1)
+        notes_per_span = sketches.notes_in(covered, sketch.weights)
+        notes = np.bincount(
+            2 * partner_index + column, weights=notes_per_span, minlength=2 * len(self._partners)
+        )
+        self._shares = (notes.reshape(-1, 2) / sketch.totals).max(axis=1)
 
+    def strong_partners(self) -> list[int]:
+        """Returns the partners that cover enough to make a pair."""
+        is_strong = (self._shares >= LINKING_SHARE) | (self._longest >= LONG_PASSAGE)
+        return self._partners[is_strong].tolist()
 
-@dataclasses.dataclass(frozen=True)
-class _Shared:
-    """The rule that finds each window that is in several pieces, with its first place."""
-
-    origins: np.ndarray
-
-    def thin(self, found: Runs) -> tuple[np.ndarray, Runs]:
-        return _NO_SPANS, found
-
-    def match(self, found: Runs, memory: int) -> Iterator[np.ndarray]:
-        ends = np.append(self.origins[1:], np.iinfo(np.int64).max)
-        for later, earlier in matching.equal_windows(found, memory):
-            elsewhere = later >= ends[np.searchsorted(self.origins, earlier, "right") - 1]
-            shared = np.sort(earlier[elsewhere])
-            shared = shared[array_runs.opens_run(shared)]
-            if len(shared):
-                kept = shared[np.searchsorted(shared, earlier) % len(shared)] == earlier
-                yield np.stack([later[kept], earlier[kept]], axis=1)
-                yield np.stack([shared, shared], axis=1)
-
-    def finish(self, rows: np.ndarray, length: int) -> np.ndarray:
-        return rows.take(np.argsort(rows[:, 0]), axis=0)
-
-
-def _blocks(pieces: Sequence[Sketch], size: int) -> Iterator[tuple[Block, list[int]]]:
-    """Yields blocks of whole pieces, with each piece's offset."""
-    ends = np.cumsum([len(piece.tokens) for piece in pieces], dtype=np.int64)
-    for rows in array_runs.groups(ends // size)[1]:
-        some = pieces[rows]
-        offsets = [0, *itertools.accumulate(len(piece.tokens) for piece in some[:-1])]
-        starts = [piece.starts + offset for piece, offset in zip(some, offsets, strict=True)]
-        tokens = np.concatenate([piece.tokens for piece in some])
-        yield Block(tokens, np.concatenate(starts, dtype=np.int64)), offsets
+    def side(self, piece: int, partner: int) -> Side:
+        """Returns the piece's side of its pair with a partner, still without a passage."""
+        index = np.searchsorted(self._partners, partner)
+        covered = self._covered[self._span_edges[index] : self._span_edges[index + 1]].copy()
+        return Side(piece, float(self._shares[index]), covered)

@@ -1,7 +1,12 @@
-"""Says when two whole pieces are equal."""
+"""Says when two whole pieces are equal.
+
+A digest is one hash of a whole piece, with its times cut to ticks of 10 ms. An outline is more
+forgiving: it lets a piece start later, and each onset move by 5 ms.
+"""
 
 import bisect
 import collections
+import dataclasses
 from collections.abc import Mapping
 
 import numpy as np
@@ -10,50 +15,75 @@ from mt3_events.base import array_runs
 from mt3_events.base.digests import digest
 from mt3_events.notes.columns import Notes
 
-# Times are cut to 10 ms at an offset on which no tick falls, so that a file saved with another
+_TICKS_PER_SECOND = 100
+# Ticks are cut at an offset on which no MIDI time falls, so that a file saved with another
 # resolution, whose seconds differ in the last bit, has the same digest.
-_OFFSET = 0.4142
+_TICK_OFFSET = 0.4142
 _SAME_SECONDS = 0.005
+_NUM_PITCHES = 128
+_NUM_KEYS = 2 * _NUM_PITCHES  # The pitches, and then the drums.
 
-Outline = tuple[str, np.ndarray]
+
+@dataclasses.dataclass(frozen=True)
+class Outline:
+    """A piece's notes, sorted by pitch and then by time.
+
+    Attributes:
+        pitches: A digest of their pitches.
+        onsets: Their onsets, in seconds from the piece's first.
+    """
+
+    pitches: str
+    onsets: np.ndarray
 
 
 def music_digest(notes: Notes) -> str:
-    """Equal for the same pitches at the same onsets, whatever plays them and how."""
-    return digest(np.unique(_ticks(notes.start) * 256 + notes.is_drum * 128 + notes.pitch))
+    """Returns a digest that is equal for the same pitches at the same onsets, whoever plays."""
+    return digest(np.unique(_ticks(notes.start) * _NUM_KEYS + _keys(notes)))
 
 
 def label_digest(notes: Notes) -> str:
-    """Equal for notes that differ only in their order and their tracks."""
-    columns = [_ticks(notes.start), _ticks(notes.end), notes.pitch, notes.velocity, notes.program]
-    table = np.stack([*columns, notes.is_drum])
+    """Returns a digest that is equal for notes that differ only in their order and tracks."""
+    times = [_ticks(notes.start), _ticks(notes.end)]
+    table = np.stack([*times, notes.pitch, notes.velocity, notes.program, notes.is_drum])
     return digest(table[:, np.lexsort(table)])
 
 
 def outline(notes: Notes) -> Outline:
-    """Returns a digest of the pitches, and their onsets from the first, pitch by pitch."""
-    keys = notes.is_drum * 128 + notes.pitch
+    """Returns the outline of a piece that has notes. A doubled note counts once."""
+    keys = _keys(notes)
     order = np.lexsort((notes.start, keys))
-    keys, onsets = keys[order], notes.start[order] - notes.start.min()
-    single = array_runs.opens_run(keys) | (np.diff(onsets, prepend=0) > _SAME_SECONDS)
-    return digest(keys[single]), onsets[single].astype(np.float32)
+    keys = keys[order]
+    onsets = notes.start[order] - notes.start.min()
+    is_new = array_runs.opens_run(keys) | (np.diff(onsets, prepend=0) > _SAME_SECONDS)
+    return Outline(digest(keys[is_new]), onsets[is_new].astype(np.float32))
 
 
 def equal_pieces(outlines: Mapping[int, Outline]) -> dict[int, int]:
-    """Returns for each piece the first that has its pitches at its onsets, within 5 ms."""
-    kinds = collections.defaultdict[str, list[tuple[float, int]]](list)
-    first = {}
-    for piece, (pitches, onsets) in outlines.items():
+    """Returns each piece's original: an earlier piece with its outline, or else itself."""
+    # For each digest of pitches, the originals so far, as sorted pairs of mean onset and piece.
+    originals_by_pitches: dict[str, list[tuple[float, int]]] = collections.defaultdict(list)
+    original_of = {}
+    for piece, own in outlines.items():
+        originals = originals_by_pitches[own.pitches]
         # Only pieces with nearly the same mean onset can be equal.
-        known, mean = kinds[pitches], float(onsets.mean(dtype=np.float64))
-        low, high = (bisect.bisect(known, (mean + d, 0)) for d in (-_SAME_SECONDS, _SAME_SECONDS))
-        near = (other for _, other in known[low:high])
-        equal = (o for o in near if np.abs(outlines[o][1] - onsets).max() <= _SAME_SECONDS)
-        first[piece] = next(equal, piece)
-        if first[piece] == piece:
-            bisect.insort(known, (mean, piece))
-    return first
+        mean_onset = float(own.onsets.mean(dtype=np.float64))
+        low = bisect.bisect(originals, (mean_onset - _SAME_SECONDS, 0))
+        high = bisect.bisect(originals, (mean_onset + _SAME_SECONDS, 0))
+        for _, candidate in originals[low:high]:
+            if np.abs(outlines[candidate].onsets - own.onsets).max() <= _SAME_SECONDS:
+                original_of[piece] = candidate
+                break
+        else:
+            original_of[piece] = piece
+            bisect.insort(originals, (mean_onset, piece))
+    return original_of
+
+
+def _keys(notes: Notes) -> np.ndarray:
+    """Returns each note's pitch, with the drums numbered after the pitches."""
+    return np.where(notes.is_drum, _NUM_PITCHES, 0) + notes.pitch
 
 
 def _ticks(seconds: np.ndarray) -> np.ndarray:
-    return np.floor(seconds * 100 + _OFFSET).astype("<i8")
+    return np.floor(seconds * _TICKS_PER_SECOND + _TICK_OFFSET).astype("<i8")
