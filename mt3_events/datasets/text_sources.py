@@ -20,9 +20,6 @@ from etils import epath
 from tensorflow_datasets.core import file_adapters, read_only_builder
 
 from mt3_events.base.errors import InputError
-from mt3_events.datasets.text_examples import Fields as Fields
-from mt3_events.datasets.text_examples import field_types as field_types
-from mt3_events.datasets.text_examples import write_shard as write_shard
 
 # By default, TFDS takes turns among this many shards, and reads this many records in each turn.
 _SHARDS_AT_ONCE = 16

@@ -21,9 +21,6 @@ from mt3_events.dedup.repeats import Repeats
 from mt3_events.dedup.search import Search
 from mt3_events.texts import byterange_plan, units
 from mt3_events.texts.byterange_plan import ReadingOrder
-from mt3_events.texts.text_counts import Counts as Counts
-from mt3_events.texts.text_counts import table as table
-from mt3_events.texts.text_counts import totals as totals
 from mt3_events.texts.text_jobs import Job, extend_checksum
 from mt3_events.texts.text_options import TextOptions
 from mt3_events.texts.text_parts import Part
