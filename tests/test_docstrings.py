@@ -8,11 +8,7 @@ import pytest
 
 from tests.support import interface
 
-CALLABLES = {
-    name: value
-    for name, value in interface.public_objects().items()
-    if callable(value)
-}
+CALLABLES = {name: value for name, value in interface.public_objects().items() if callable(value)}
 WITH_EXAMPLES = [name for name, value in CALLABLES.items() if ">>>" in (value.__doc__ or "")]
 MAIN_NAMES = """
     Codec Notes TokenFormat apply_sustain build_codec decode encode read_audio read_midi write_midi

@@ -2,9 +2,9 @@
 
 import pytest
 import tensorflow_datasets as tfds
+from mt3_events.datasets.builder import Info
 
 from mt3_events.datasets import text_sources
-from mt3_events.datasets.builder import Info
 
 TEXTS = ["one", "twó", ""]
 
