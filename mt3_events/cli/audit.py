@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="where to write the report (default: %(default)s)",
     )
     parser.add_argument("--layout", help="as for build; by default it is recognised")
+    arguments.add_imports(parser)
     arguments.add_beam(parser)
 
 
@@ -34,6 +35,7 @@ def run(args: argparse.Namespace) -> None:
     """Prints the pairs, and writes the page."""
     if args.html.suffix.lower() not in (".html", ".htm") or not args.html.parent.is_dir():
         raise InputError(f"--html {args.html}: expected a .html file in an existing folder")
+    arguments.import_modules(args.imports)
     result = audit(args.folder.expanduser(), args.beam, args.layout)
     terminal.warn({"Warnings": result.report.warnings}, in_report=False)
     size = f"{result.num_pieces:,} pieces"

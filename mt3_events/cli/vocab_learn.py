@@ -35,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--encoding", choices=ENCODINGS, default=TokenFormat.encoding)
     arguments.add_grouping(parser)
+    parser.add_argument("--layout", default="auto", help="of a folder, as for build")
+    arguments.add_imports(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -43,8 +45,9 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"--out {args.out} is a folder; name a file")
     vocab_config = VocabularyConfig(num_velocity_bins=args.velocity_bins)
     token_format = TokenFormat(vocab_config, args.encoding, args.grouping)
+    arguments.import_modules(args.imports)
     with Workers() as pool:
-        pieces = find_pieces(args.source, args.data_dir, pool)
+        pieces = find_pieces(args.source, args.data_dir, args.layout, pool)
         if not pieces.training:
             raise InputError(f"{args.source} has no training pieces to learn from")
         segments = segments_of(pieces.training, token_format, args.frames)

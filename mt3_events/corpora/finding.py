@@ -50,7 +50,18 @@ def find_sources(
     _check_pieces(sources, listing)
     sources.sort(key=lambda source: source.id)
     sources = [dataclasses.replace(source, id=printable(source.id)) for source in sources]
+    if soundfont:
+        _say_what_is_rendered(sources, report)
     return sources if labels_only or soundfont else _with_audio(sources, listing)
+
+
+def _say_what_is_rendered(sources: list[Source], report: ListingReport) -> None:
+    """Warns unless all are: audio that was not found would be replaced without a word."""
+    rendered = [source.id for source in sources if not source.has_audio]
+    if not rendered:
+        report.warn("Every piece has audio, so the soundfont is not used.")
+    elif len(rendered) < len(sources):
+        report.warn(f"Pieces with no audio are rendered: {len(rendered)}, such as {rendered[0]}.")
 
 
 def _with_audio(sources: list[Source], listing: Listing) -> list[Source]:

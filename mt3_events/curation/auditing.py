@@ -7,7 +7,7 @@ from typing import Any
 from mt3_events.base.workers import Workers
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.listing_report import ListingReport
-from mt3_events.curation import shared_music, splitting
+from mt3_events.curation import shared_music
 from mt3_events.curation.shared_music import SharedMusic
 from mt3_events.curation.survey import survey_folder
 
@@ -46,8 +46,12 @@ def audit(root: pathlib.Path, pipeline_options: Any = None, layout: str | None =
             root, options, pool, labels_only=True, by_path=layout is None, save_notes=False
         )
         pieces = survey.labelled
-        pairs = survey.matches.pairs(splitting.split_numbers(pieces))
+        pairs = survey.pairs(pieces)
+    report = survey.report
+    for piece in pieces:
+        report.warn_of_files(survey.root, piece.remarks.warnings)
+    report.warnings += report.file_warnings()
     shared = shared_music.describe(pairs, pieces)
     shared = [item if item.a.id < item.b.id else item.swapped() for item in shared]
     shared.sort(key=lambda item: item.b.id)
-    return Audit(len(pieces), shared_music.worst_first(shared), survey.report)
+    return Audit(len(pieces), shared_music.worst_first(shared), report)

@@ -6,18 +6,20 @@ A piece's *partners* are the pieces with which it has a window of chords in comm
 - one covers at least `LINKING_SHARE` of the other's distinctive notes, or
 - they have a passage of `LONG_PASSAGE` chords in common, or
 - they are equal as wholes (see `identity`), which needs no distinctive window.
+
+What they share must be more than a stock accompaniment (see `stock_figures`).
 """
 
 import collections
 import dataclasses
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from mt3_events.base import array_runs
 from mt3_events.base.workers import Workers
-from mt3_events.curation import identity, sketches
+from mt3_events.curation import identity, sketches, stock_figures
 from mt3_events.curation.shared_windows import CROWD, Links, SharedWindows
 from mt3_events.curation.sketches import CONTEXT, Sketch
 
@@ -56,12 +58,19 @@ class Pair:
         b: The later piece.
         same_timing: Whether their rhythms agree finely. Two performances of one score do not.
         equal: Whether they have the same pitches at the same onsets throughout.
+        same_recording: Whether they have the same audio, whatever their notes are.
     """
 
     a: Side
     b: Side
     same_timing: bool
     equal: bool = False
+    same_recording: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether they are one piece throughout, so that masking a part would not do."""
+        return self.equal or self.same_recording
 
     @property
     def share(self) -> float:
@@ -72,6 +81,21 @@ class Pair:
     def linked(self) -> bool:
         """Whether they are copies, and not just two pieces with one long passage in common."""
         return self.share >= LINKING_SHARE
+
+
+def with_recordings(pairs: Iterable[Pair], same_recording: Iterable[tuple[int, int]]) -> list[Pair]:
+    """Adds the pieces that have one recording, given the earlier first, to the pairs of music."""
+    by_pieces = {(pair.a.piece, pair.b.piece): pair for pair in pairs}
+    for a, b in same_recording:
+        is_equal = (a, b) in by_pieces and by_pieces[a, b].equal
+        by_pieces[a, b] = _whole_pair(a, b, equal=is_equal, same_recording=True)
+    return [by_pieces[key] for key in sorted(by_pieces)]
+
+
+def _whole_pair(a: int, b: int, equal: bool, same_recording: bool = False) -> Pair:
+    whole_a = Side(a, share=1.0, covered=_NO_SPANS)
+    whole_b = Side(b, share=1.0, covered=_NO_SPANS)
+    return Pair(whole_a, whole_b, same_timing=True, equal=equal, same_recording=same_recording)
 
 
 class Matches:
@@ -100,11 +124,14 @@ class Matches:
             for partner in partners:
                 sides[piece, partner] = coverage.side(piece, partner)
 
-        pairs = {(a, b): self._align(sides[a, b], sides[b, a]) for a, b in sides if a < b}
-        for a, b in self._equal_pairs(splits):
-            whole_a = Side(a, share=1.0, covered=_NO_SPANS)
-            whole_b = Side(b, share=1.0, covered=_NO_SPANS)
-            pairs[a, b] = Pair(whole_a, whole_b, same_timing=True, equal=True)
+        equal_pairs = list(self._equal_pairs(splits))
+        covered = {key: side.covered for key, side in sides.items()}
+        genuine = stock_figures.genuine_pairs(
+            covered, equal_pairs, self._pieces, self._windows, LINKING_SHARE
+        )
+        pairs = {(a, b): self._align(sides[a, b], sides[b, a]) for a, b in genuine}
+        for a, b in equal_pairs:
+            pairs[a, b] = _whole_pair(a, b, equal=True)
         return [pairs[key] for key in sorted(pairs)]
 
     def _paired_partners(self, links: Links) -> dict[int, set[int]]:

@@ -7,8 +7,8 @@ from mt3_events.base.errors import InputError
 from mt3_events.base.splits import SPLITS
 from mt3_events.base.workers import Workers
 from mt3_events.corpora.sources import Source
-from mt3_events.curation import splitting
-from mt3_events.curation.copies import Matches
+from mt3_events.curation import recordings, splitting
+from mt3_events.curation.copies import Matches, with_recordings
 from mt3_events.curation.label_reading import read_labels
 from mt3_events.curation.removal import Removal, Verdict
 
@@ -31,10 +31,14 @@ def leaks(corpora: Mapping[str, Sequence[Source]]) -> dict[tuple[str, str], Verd
                 raise result
             pieces.append(result)
         matches = Matches([piece.sketch for piece in pieces], pool)
+        # Each corpus's train against everything that is held out.
+        sides = [source.split == "train" for source in sources]
+        same_recording = recordings.find_same(sources, sides, pool)
 
     # Each corpus's splits count apart, so that a crowd of copies hides no leak across corpora.
     splits = zip(corpus_of, splitting.split_numbers(pieces), strict=True)
     pairs = matches.pairs([corpus * len(SPLITS) + split for corpus, split in splits])
+    pairs = with_recordings(pairs, same_recording)
     across = [pair for pair in pairs if corpus_of[pair.a.piece] != corpus_of[pair.b.piece]]
     removal = Removal(pieces, across, "leaks")
     verdicts = {

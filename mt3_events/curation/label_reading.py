@@ -8,6 +8,7 @@ from mt3_events.base import workers
 from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
+from mt3_events.base.remarks import Remarks, collecting
 from mt3_events.corpora.sources import Source
 from mt3_events.curation.sketches import Sketch, sketch
 from mt3_events.notes.columns import Notes
@@ -24,11 +25,13 @@ class Labelled:
         source: Its files, its id and its split.
         sketch: What the search for copies compares.
         read_notes: Gives its notes again. A corpus's notes would not fit in memory.
+        remarks: What the reader said of its labels.
     """
 
     source: Source
     sketch: Sketch
     read_notes: Callable[[], Notes]
+    remarks: Remarks
 
     @property
     def id(self) -> str:
@@ -80,14 +83,20 @@ def _read_batch(
 ) -> list[Labelled | InputError]:
     results: list[Labelled | InputError] = []
     for source in sources:
-        read_notes: Callable[[], Notes] = functools.partial(source.read_notes, sustain)
+        read_notes: Callable[[], Notes] = functools.partial(_read_again, source, sustain)
         try:
-            notes = read_notes()
+            with collecting() as remarks:
+                notes = source.read_notes(sustain)
         except InputError as error:
             results.append(error)
             continue
         if scratch:
             (saved,) = workers.save(scratch, [notes])
             read_notes = saved.load
-        results.append(Labelled(source, sketch(notes), read_notes))
+        results.append(Labelled(source, sketch(notes), read_notes, remarks))
     return results
+
+
+def _read_again(source: Source, sustain: bool) -> Notes:
+    with collecting():  # Its remarks are known already.
+        return source.read_notes(sustain)

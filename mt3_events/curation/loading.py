@@ -4,6 +4,7 @@ import numpy as np
 
 from mt3_events.audio import rendering
 from mt3_events.audio.samples import quantise
+from mt3_events.base import remarks
 from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.build_options import BuildOptions, soundfont_path
@@ -19,7 +20,8 @@ def load(options: BuildOptions, labelled: Labelled) -> Piece | InputError:
     """Returns the piece, or else the error, so that one bad file does not stop the workers."""
     labels = labelled.read_notes()
     try:
-        samples, stems = _sound(options, labelled.source, labels)
+        with remarks.collecting() as audio_remarks:
+            samples, stems = _sound(options, labelled.source, labels)
     except InputError as error:
         return error
 
@@ -45,7 +47,19 @@ def load(options: BuildOptions, labelled: Labelled) -> Piece | InputError:
         digest=digest(identity.label_digest(notes).encode(), audio, np.array([scale])),
         num_notes_cut=len(labels) - len(notes),
         label_seconds=labels.duration,
+        num_notes_bent=labelled.remarks.counts["bent_notes"],
+        warnings=labelled.remarks.warnings + audio_remarks.warnings,
     )
+
+
+def can_load(options: BuildOptions, source: Source) -> bool:
+    """Returns whether a piece's labels and audio can be read."""
+    try:
+        with remarks.collecting():
+            _sound(options, source, source.read_notes(options.sustain))
+    except InputError:
+        return False
+    return True
 
 
 def _sound(

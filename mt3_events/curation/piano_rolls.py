@@ -43,6 +43,8 @@ class _Excerpt:
 
 def draw(notes: Notes, side: Side) -> Drawing:
     """Draws one piece of a pair."""
+    if not notes:  # It is paired by its recording.
+        return Drawing(0, 0, "", "", "")
     excerpt = _passage(notes, side, *side.passage) if side.passage else _opening(notes)
     left, right = excerpt.shared_seconds.T / max(notes.duration, 1e-3) * WIDTH
     bar = _boxes(left, np.zeros(len(left)), right - left, BAR_HEIGHT)

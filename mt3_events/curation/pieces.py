@@ -30,6 +30,8 @@ class Piece:
         digest: Equal for pieces with equal notes and equal audio.
         num_notes_cut: How many notes of the labels start after the audio's end.
         label_seconds: The length of the labels before they were cut.
+        num_notes_bent: How many notes a pitch bend takes nearer to another pitch.
+        warnings: What the readers said of its files, as (file, text).
         masked: The [spans, 2] frames that are left out.
     """
 
@@ -43,6 +45,8 @@ class Piece:
     digest: str
     num_notes_cut: int
     label_seconds: float
+    num_notes_bent: int
+    warnings: list[tuple[str, str]]
     masked: np.ndarray = dataclasses.field(default_factory=no_spans)
 
     @property

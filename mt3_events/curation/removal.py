@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mt3_events.base import spans
-from mt3_events.curation import splitting
+from mt3_events.base.linked_groups import group_leaders
 from mt3_events.curation.copies import Pair, Side
 from mt3_events.curation.label_reading import Labelled
 from mt3_events.curation.pieces import Piece, no_spans
@@ -30,11 +30,13 @@ class Verdict:
         kind: If it is dropped, why: `leak`, `duplicate`, `near_duplicate` or `passages`.
         others: The ids of the pieces that it gives way to.
         masked: If it stays, the [spans, 2] frames that it loses.
+        same_recording: Whether it is a leak by its audio, and not by its notes.
     """
 
     kind: str | None = None
     others: tuple[str, ...] = ()
     masked: np.ndarray = dataclasses.field(default_factory=no_spans)
+    same_recording: bool = False
 
 
 class _Partner(NamedTuple):
@@ -64,7 +66,7 @@ class Removal:
             self._partners[pair.a.piece].append(_Partner(pair.b.piece, pair.a, pair))
             self._partners[pair.b.piece].append(_Partner(pair.a.piece, pair.b, pair))
         links = [(pair.a.piece, pair.b.piece) for pair in pairs if _is_near_identical(pair)]
-        self._group_of = splitting.group_leaders(len(pieces), links)
+        self._group_of = group_leaders(len(pieces), links)
 
         self._kept: set[int] = set()
         self._first_kept_of_group: dict[int, int] = {}
@@ -104,8 +106,11 @@ class Removal:
             is_new = not partner.pair.same_timing or self._are_variants(number, partner.number)
             return also_train and partner.number in self._kept and not is_new
 
+        def closeness(partner: _Partner) -> tuple[bool, bool, float]:
+            return partner.pair.equal, partner.pair.same_recording, partner.own.share
+
         partners = filter(takes_precedence, self._partners[number])
-        return sorted(partners, key=lambda partner: (not partner.pair.equal, -partner.own.share))
+        return sorted(partners, key=closeness, reverse=True)
 
     def _is_held_out(self, number: int) -> bool:
         return self._pieces[number].split in ("validation", "test")
@@ -121,8 +126,8 @@ class Removal:
         if not partners:
             return Verdict()
         others = tuple(self._pieces[partner.number].id for partner in partners)
-        if partners[0].pair.equal:
-            return Verdict(kind, others)
+        if partners[0].pair.is_whole:
+            return Verdict(kind, others, same_recording=not partners[0].pair.equal)
 
         notes = self._pieces[number].read_notes()
         end = num_frames or int(notes.duration * FRAMES_PER_SECOND) + _LEAST_FRAMES
@@ -136,6 +141,9 @@ class Removal:
 
 
 def _is_near_identical(pair: Pair) -> bool:
+    # Two training pieces are not made one by an evaluation piece that has the recording of one.
+    if pair.same_recording and not pair.equal:
+        return False
     return pair.same_timing and min(pair.a.share, pair.b.share) >= NEAR_IDENTICAL
 
 

@@ -21,6 +21,7 @@ from mt3_events.notes.timing import FRAMES_PER_SECOND
 _GRACE_SECONDS = 1.0
 _REASONS = {
     "leak": "leak: most of its music is in the evaluation piece {}",
+    "recording": "leak: it has the recording of the evaluation piece {}",
     "duplicate": "duplicate: it has the notes and any audio of {}",
     "near_duplicate": "near duplicate: it has nearly the notes of {}",
     "passages": "repeated: most of its music is in other pieces, such as {}",
@@ -42,19 +43,21 @@ class Report(ListingReport):
     pairs: _Entries = dataclasses.field(default_factory=list)
     passages: _Entries = dataclasses.field(default_factory=list)
     corrected: _Entries = dataclasses.field(default_factory=list)
+    _files_by_warning: dict[str, set[str]] = dataclasses.field(default_factory=dict, init=False)
 
     def drop(self, piece: str, verdict: Verdict) -> None:
         """Lists a training piece that is left out whole."""
         other = verdict.others[0]
-        reason = _REASONS[str(verdict.kind)].format(other)
+        reason = _REASONS["recording" if verdict.same_recording else str(verdict.kind)]
         self.dropped.append(
-            {"piece": piece, "kind": verdict.kind, "copy_of": other, "reason": reason}
+            {"piece": piece, "kind": verdict.kind, "copy_of": other, "reason": reason.format(other)}
         )
 
     def keep(self, root: pathlib.Path, source: Source, piece: Piece, verdict: Verdict) -> None:
         """Lists a piece that is stored, with whatever it lost or had corrected."""
         labels = relative_path(source.labels, root)
         self._warn_of_labels(piece.id if isinstance(source, Ensemble) else labels, piece)
+        self.warn_of_files(root, piece.warnings)
         self.corrected += [{"piece": piece.id, "reason": text} for text in source.corrections]
 
         masked = verdict.masked / FRAMES_PER_SECOND
@@ -78,10 +81,25 @@ class Report(ListingReport):
                 "seconds": piece.seconds - masked_seconds,
                 "notes": len(piece.notes),
                 "notes_cut": piece.num_notes_cut,
+                "notes_bent": piece.num_notes_bent,
                 "stems": len(piece.stems),
                 "digest": piece.digest,
             }
         )
+
+    def warn_of_files(self, root: pathlib.Path, warnings: Sequence[tuple[str, str]]) -> None:
+        """Takes what readers said, as (file, text). `file_warnings` gives each text once."""
+        for file, text in warnings:
+            files = self._files_by_warning.setdefault(text, set())
+            files.add(relative_path(pathlib.Path(file), root))
+
+    def file_warnings(self) -> list[str]:
+        """Returns a sentence for each thing that readers said, with the first file that has it."""
+        sentences = []
+        for text, files in self._files_by_warning.items():
+            others = f" and {len(files) - 1} more" if len(files) > 1 else ""
+            sentences.append(printable(f"{min(files)}{others}: {text}"))
+        return sorted(sentences)
 
     def finish(self, root: pathlib.Path, shared: Sequence[shared_music.SharedMusic]) -> None:
         """Adds the pairs and the last warnings. Raises InputError if nothing was kept."""
@@ -96,6 +114,13 @@ class Report(ListingReport):
         for entries in (self.kept, self.dropped, self.masked, self.corrected):
             entries.sort(key=lambda entry: entry["piece"])
 
+        self.warnings += self.file_warnings()
+        bent = [entry["notes_bent"] for entry in self.kept if entry["notes_bent"]]
+        if bent:
+            self.warn(
+                f"Pitch bends take {sum(bent):,} notes in {len(bent)} pieces past half a semitone. "
+                "They are stored at the pitch of their key."
+            )
         in_both = [pair for pair in self.pairs + self.passages if pair["kind"] == "evaluation"]
         if in_both:
             self.warn(

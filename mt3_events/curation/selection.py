@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
-from mt3_events.curation import loading, shared_music, splitting
+from mt3_events.curation import loading, shared_music
 from mt3_events.curation.pieces import Piece
 from mt3_events.curation.removal import Removal, Verdict
 from mt3_events.curation.survey import Survey
@@ -45,7 +45,7 @@ class Selection:
         self._report.finish(self._survey.root, self.shared)
 
     def _cleaned_train(self, progress: tqdm) -> Iterator[Piece]:
-        pairs = self._survey.matches.pairs(splitting.split_numbers(self._labelled))
+        pairs = self._survey.pairs(self._labelled)
         self.shared = shared_music.worst_first(shared_music.describe(pairs, self._labelled))
         removal = Removal(self._labelled, pairs, self._survey.options.dedup)
 

@@ -36,6 +36,8 @@ class SharedMusic:
         """How alike the two are, in a few words."""
         if self.pair.equal:
             return "equal notes"
+        if self.pair.same_recording:
+            return "one recording"
         timing = "" if self.pair.same_timing else ", with other timing"
         return f"{self.pair.share:.0%} shared{timing}"
 
@@ -57,6 +59,7 @@ class SharedMusic:
             "split_b": self.b.split,
             "equal": self.pair.equal,
             "same_timing": self.pair.same_timing,
+            "same_recording": self.pair.same_recording,
         }
 
 

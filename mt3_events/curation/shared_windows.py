@@ -33,6 +33,7 @@ class SharedWindows:
         pool: The workers that search.
 
     Attributes:
+        places: Each window's place in the search. Within a piece, places count its chords.
         motifs: Each window's motif, which is the index of the first window that equals it.
         piece_edges: The index of each piece's first window, and then the number of windows.
     """
@@ -46,15 +47,15 @@ class SharedWindows:
         self._piece_places = np.array(piece_places, np.int64)
 
         findings = np.concatenate([NO_FINDINGS, *search.run(_InSeveralPieces(self._piece_places))])
-        self._places = findings[:, 0].copy()
-        self.motifs = np.searchsorted(self._places, findings[:, 1])
-        first_windows = np.searchsorted(self._places, self._piece_places)
+        self.places = findings[:, 0].copy()
+        self.motifs = np.searchsorted(self.places, findings[:, 1])
+        first_windows = np.searchsorted(self.places, self._piece_places)
         self.piece_edges = np.append(first_windows, len(findings))
 
     def of_piece(self, piece: int) -> tuple[np.ndarray, np.ndarray]:
         """Returns the chord at which each of a piece's shared windows starts, and its motif."""
         own = slice(self.piece_edges[piece], self.piece_edges[piece + 1])
-        return self._places[own] - self._piece_places[piece], self.motifs[own]
+        return self.places[own] - self._piece_places[piece], self.motifs[own]
 
     def pieces(self) -> list[int]:
         """Returns the pieces that have a shared window."""

@@ -92,6 +92,14 @@ class Chords:
         first_and_last = covered - [0, 1]
         return self.seconds[first_and_last]
 
+    def tracks(self) -> np.ndarray:
+        """Returns the span of each track's chords, as [tracks, 2], the highest track first."""
+        first = np.flatnonzero(array_runs.opens_run(self.voice[: self.joint]))
+        stop = np.append(first, self.joint)[1:]
+        pitch_before = np.append(0, np.cumsum(self.lowest, dtype=np.int64))
+        mean_pitch = (pitch_before[stop] - pitch_before[first]) / (stop - first)
+        return np.stack([first, stop], axis=1)[np.argsort(-mean_pitch, kind="stable")]
+
 
 def _notes_by_voice(
     notes: Notes, joint_voice: np.int64
@@ -126,6 +134,7 @@ class Sketch:
         weights: The number of notes in each chord.
         timing: Each chord's rhythm, in `TIMING_STEPS` to a doubling, modulo 256. It is fine enough
             to tell two performances of one score apart.
+        tracks: The span of each track's chords, the highest track first.
         joint: The index at which the joint voice starts.
         totals: The number of notes that a share is taken of, in the tracks and in the joint voice.
         seconds: The piece's length.
@@ -138,6 +147,7 @@ class Sketch:
     starts: np.ndarray
     weights: np.ndarray
     timing: np.ndarray
+    tracks: np.ndarray
     joint: int
     totals: tuple[float, float]
     seconds: float
@@ -168,6 +178,7 @@ def sketch(notes: Notes) -> Sketch:
         starts=starts.astype(np.int32),
         weights=chords.size.astype(np.uint8),
         timing=np.rint(TIMING_STEPS * doublings).astype(np.int32).astype(np.int8),
+        tracks=chords.tracks().astype(np.int32),
         joint=chords.joint,
         totals=(totals[0], totals[1]),
         seconds=notes.duration,

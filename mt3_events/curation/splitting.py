@@ -3,9 +3,10 @@
 import collections
 from collections.abc import Iterable, Sequence
 
+from mt3_events.base.linked_groups import group_leaders
 from mt3_events.base.splits import SPLITS
 from mt3_events.corpora.build_options import BuildOptions
-from mt3_events.curation.copies import Matches
+from mt3_events.curation.copies import Pair
 from mt3_events.curation.label_reading import Labelled
 
 # Medleys can chain many pieces together. A group of more pieces than this, that is also more than
@@ -16,7 +17,7 @@ _ALWAYS_TRAIN = 1.0  # A draw that is above every share.
 
 
 def draw_splits(
-    pieces: Sequence[Labelled], matches: Matches, options: BuildOptions
+    pieces: Sequence[Labelled], pairs: Sequence[Pair], options: BuildOptions
 ) -> list[Labelled]:
     """Gives each group of copies and variants one split.
 
@@ -24,13 +25,12 @@ def draw_splits(
 
     Args:
         pieces: In the order of their digests.
-        matches: The music that they share.
+        pairs: The music that they share.
         options: Gives the shares of validation and test.
 
     Returns:
         The pieces, each with a split.
     """
-    pairs = matches.pairs(split_numbers(pieces))
     links = [(pair.a.piece, pair.b.piece) for pair in pairs if pair.linked]
     leaders = group_leaders(len(pieces), [*links, *_family_links(pieces)])
 
@@ -49,17 +49,6 @@ def draw_splits(
 def split_numbers(pieces: Iterable[Labelled]) -> list[int]:
     """Numbers each piece's split, and gives pieces without one a number of their own."""
     return [(*SPLITS, None).index(piece.split) for piece in pieces]
-
-
-def group_leaders(count: int, links: Iterable[tuple[int, int]]) -> list[int]:
-    """Returns, for each of `count` pieces, the first that a chain of links joins it to."""
-    from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and few commands need it.
-
-    groups = DisjointSet(range(count))
-    for one, other in links:
-        groups.merge(one, other)
-    first_by_root: dict[int, int] = {}
-    return [first_by_root.setdefault(groups[piece], piece) for piece in range(count)]
 
 
 def _family_links(pieces: Sequence[Labelled]) -> list[tuple[int, int]]:

@@ -5,15 +5,17 @@
 
 import dataclasses
 import functools
+import os
 import pathlib
+from collections.abc import Sequence
 
 from mt3_events.base.errors import InputError
 from mt3_events.base.workers import Workers
-from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora.build_options import BuildOptions, soundfont_path
 from mt3_events.corpora.finding import find_sources
 from mt3_events.corpora.sources import Source
-from mt3_events.curation import splitting
-from mt3_events.curation.copies import Matches
+from mt3_events.curation import recordings, splitting
+from mt3_events.curation.copies import Matches, Pair, with_recordings
 from mt3_events.curation.label_reading import Labelled, read_labels
 from mt3_events.curation.report import Report, relative_path
 
@@ -64,16 +66,31 @@ class Survey:
         return [piece.in_split(piece.split or "train") for piece in pieces]
 
     @functools.cached_property
-    def matches(self) -> Matches:
-        """The music that the pieces share. It numbers them as `labelled` and `pieces` do."""
-        return Matches([piece.sketch for piece in self.labelled], self.pool)
-
-    @functools.cached_property
     def pieces(self) -> list[Labelled]:
         """The pieces of `labelled`, with splits that are drawn if the corpus gives none."""
         if all(piece.split for piece in self.labelled):
             return self.labelled
-        return splitting.draw_splits(self.labelled, self.matches, self.options)
+        return splitting.draw_splits(self.labelled, self.pairs(self.labelled), self.options)
+
+    def pairs(self, pieces: Sequence[Labelled]) -> list[Pair]:
+        """Returns the pairs that share music or a recording, given `labelled` in any splits."""
+        splits = splitting.split_numbers(pieces)
+        # Within one split, a recording with two sets of labels is no fault.
+        same_recording = [
+            (one, other)
+            for one, other in self._same_recordings
+            if splits[one] != splits[other] or pieces[one].split is None
+        ]
+        return with_recordings(self._matches.pairs(splits), same_recording)
+
+    @functools.cached_property
+    def _matches(self) -> Matches:
+        return Matches([piece.sketch for piece in self.labelled], self.pool)
+
+    @functools.cached_property
+    def _same_recordings(self) -> list[tuple[int, int]]:
+        groups = [piece.split or piece.id for piece in self.labelled]
+        return recordings.find_same([piece.source for piece in self.labelled], groups, self.pool)
 
     def skip(self, source: Source, error: InputError) -> None:
         """Lists a piece that cannot be read, under the file that the error names."""
@@ -114,6 +131,11 @@ def survey_folder(
     Returns:
         The survey, for which no label file has been read yet.
     """
+    if pool.uses_beam:
+        # Remote workers have another working directory.
+        root = root.absolute()
+        if soundfont := soundfont_path(options):
+            options = dataclasses.replace(options, soundfont=os.path.abspath(soundfont))
     report = Report()
     sources = find_sources(root, options, report, labels_only=labels_only, by_path=by_path)
     folder = root.parent if root.is_file() else root

@@ -31,12 +31,13 @@ class SplitPieces:
     skipped: SkippedFiles
 
 
-def find_pieces(name: str, data_dir: str | None, pool: Workers) -> SplitPieces:
+def find_pieces(name: str, data_dir: str | None, layout: str, pool: Workers) -> SplitPieces:
     """Returns the pieces of a corpus's folder or manifest, or of the built dataset of this name."""
     root = pathlib.Path(name).expanduser()
     pieces: list[_Piece]
     if root.is_dir() or "/" in name or root.suffix.lower() in (".csv", ".tsv"):
-        survey = survey_folder(root, BuildOptions(), pool, labels_only=True, by_path=True)
+        options = BuildOptions(layout=layout)
+        survey = survey_folder(root, options, pool, labels_only=True, by_path=True)
         pieces = [(piece.source, piece.read_notes) for piece in survey.pieces]
         skipped = survey.report.skipped
     else:

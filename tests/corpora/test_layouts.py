@@ -62,6 +62,31 @@ def test_a_manifests_missing_audio_is_named(tmp_path):
         find(tmp_path)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "audio,labels\ntrain/a.wav,a.mid\nb.wav,test/b.mid",
+        "audio,labels,split\ntrain/a.wav,a.mid,\nb.wav,test/b.mid,",
+        "audio,labels,Set\ntrain/a.wav,a.mid,training\nb.wav,a.mid,Test",
+        "audio,labels,subset\ntrain/a.wav,a.mid,piano\nb.wav,test/b.mid,organ",
+    ],
+)
+def test_a_manifests_splits_come_from_its_folders_or_another_column(tmp_path, text):
+    root = tmp_path / "validation"  # Folders above the manifest say nothing.
+    write(root, "train/a.wav", "a.mid", "b.wav", "test/b.mid", **{"manifest.csv": text})
+    assert splits(find(root)[0]) == {"b": "test", "train/a": "train"}
+
+
+def test_grooves_own_pitches_become_general_midi(tmp_path):
+    name = "drummer1/session1/1_rock.mid"
+    write(tmp_path, name, **{"info.csv": f"midi_filename,split\n{name},train"})
+    me.write_midi(me.Notes([0, 1, 2, 3], [1, 2, 3, 4], [22, 26, 58, 38]), tmp_path / name)
+    (piece,) = find(tmp_path)[0].values()
+    assert (piece.read_notes(True).pitch.tolist(), len(piece.corrections)) == ([42, 46, 43, 38], 1)
+    (piece,) = find(tmp_path, as_published=True)[0].values()
+    assert (piece.read_notes(True).pitch.tolist(), piece.corrections) == ([22, 26, 58, 38], ())
+
+
 def test_maestro_one_level_too_high(tmp_path):
     rows = "".join(f'"a, b",test,2004/{name}.midi,2004/{name}.wav\n' for name in "abc")
     table = {"m/maestro-v2.0.0.csv": f"canonical_title,split,midi_filename,audio_filename\n{rows}"}

@@ -36,7 +36,7 @@ def test_layouts(tmp_path, audio, labels, piece, split):
 
 
 def test_files_without_a_partner_are_listed(tmp_path):
-    files = ["a.wav", "a.mp3", "a.mid", "b.wav", "c.mid", "c.m4a", "train/d.wav", "test/d.mid"]
+    files = ["a.wav", "a.mp3", "a.mid", "b.wav", "c.mid", "train/d.wav", "test/d.mid"]
     pieces, report = find(tmp_path, *files)
     assert [piece.audio.name for piece in pieces] == ["a.wav"]
     assert sorted(entry.file for entry in report.skipped) == sorted({*files} - {"a.wav", "a.mid"})
@@ -69,3 +69,28 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
 def test_errors_say_what_was_seen(tmp_path, files, message):
     with pytest.raises(InputError, match=message):
         find(tmp_path / "root", *files)
+
+
+@pytest.mark.parametrize(
+    ("whole_pair", "strays"),
+    [
+        (["train/a.wav", "train/a.mid"], ["train/bach/prelude.wav", "train/chopin/prelude.mid"]),
+        (["takes/bach/a.wav", "sheets/bach/a.mid"], ["takes/bach/b.wav", "sheets/chopin/b.mid"]),
+    ],
+)
+def test_folders_of_other_music_do_not_pair(tmp_path, whole_pair, strays):
+    pieces, report = find(tmp_path, *whole_pair, *strays)
+    assert [piece.audio for piece in pieces] == [tmp_path / whole_pair[0]]
+    assert sorted(entry.file for entry in report.skipped) == sorted(strays)
+
+
+def test_folders_of_kinds_pair_beside_other_pairs(tmp_path):
+    files = ["a.wav", "a.mid", "x/recordings/b.wav", "x/annotations/b.mid", "y/z/c.wav", "y/c.mid"]
+    pieces, report = find(tmp_path, *files)
+    assert (len(pieces), len(report.skipped)) == (3, 0)
+
+
+@pytest.mark.parametrize(("folder", "split"), [("Eval", "validation"), ("test_set", "test")])
+def test_other_names_of_splits_keep_their_ids(tmp_path, folder, split):
+    (piece,), _ = find(tmp_path, f"{folder}/a.wav", f"{folder}/a.mid")
+    assert (piece.id, piece.split) == (f"{folder}/a", split)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import zlib
 
 import numpy as np
 import soundfile
@@ -22,7 +23,8 @@ def piece(root, name, seed, **sound):
 def with_noise(root, name, notes, seconds):
     """Writes notes with 16-bit noise as their audio, and returns the samples."""
     (root / name).parent.mkdir(parents=True, exist_ok=True)
-    samples = np.random.default_rng(0).integers(-9000, 9000, int(seconds * 16000), np.int16)
+    seed = zlib.crc32(f"{root.name}/{name}".encode())  # One recording in two pieces is a leak.
+    samples = np.random.default_rng(seed).integers(-9000, 9000, int(seconds * 16000), np.int16)
     soundfile.write(root / f"{name}.wav", samples, 16000)
     me.write_midi(notes, root / f"{name}.mid")
     return samples / np.float32(32768)

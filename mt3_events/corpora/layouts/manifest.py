@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from mt3_events.audio.audio_files import AUDIO_SUFFIXES
 from mt3_events.base import tables
 from mt3_events.base.errors import InputError
-from mt3_events.base.splits import SPLIT_NAMES
+from mt3_events.base.splits import split_named, split_of
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
 from mt3_events.notes.note_tables import DRUMS
@@ -17,6 +17,8 @@ from mt3_events.notes.note_tables import DRUMS
 TABLE = r"manifest\.[ct]sv"
 _LABELS_COLUMN = "labels|midi|midi_filename|label"
 _AUDIO_COLUMN = "audio|audio_filename"
+# Where there is no `split` column. These names have other uses too, so any value is allowed.
+_SET_COLUMN = "set|subset|partition|fold|dataset"
 
 
 def read(listing: Listing) -> Iterator[Source]:
@@ -36,7 +38,8 @@ def read_rows(
 ) -> Iterator[tuple[Source, tables.Row]]:
     """Yields the piece of each row whose labels exist, with the row."""
     earlier_rows = set()
-    for row in tables.read_table(table, [_LABELS_COLUMN], [_AUDIO_COLUMN, "split", *more_columns]):
+    optional = [_AUDIO_COLUMN, "split", _SET_COLUMN, *more_columns]
+    for row in tables.read_table(table, [_LABELS_COLUMN], optional):
         split = _split(row)
         cells = tuple(row.cells.items())
         if not row["labels"]:
@@ -54,6 +57,7 @@ def read_rows(
         named_after = _listed_file(table, row["audio"] or row["labels"])
         audio = _in_any_format(named_after) if row["audio"] else None
         name, _ = os.path.splitext(os.path.relpath(named_after, table.parent))
+        split = split or split_of(name) or split_of(os.path.relpath(labels, table.parent))
         yield Source(unicodedata.normalize("NFC", name), audio, labels, split), row
 
 
@@ -69,7 +73,8 @@ def _find_table(listing: Listing) -> pathlib.Path:
 
 
 def _split(row: tables.Row) -> str | None:
-    split = SPLIT_NAMES.get(row["split"].casefold())
+    """Returns the split that a row states, if any."""
+    split = split_named(row["split"] or row["set"])
     if row["split"] and not split:
         raise row.error(f"the split is {row['split']!r}; use train, validation or test")
     return split

@@ -9,7 +9,7 @@ import unicodedata
 from mt3_events.audio.audio_files import AUDIO_SUFFIXES
 from mt3_events.base.errors import InputError
 from mt3_events.base.name_pairs import pair_names
-from mt3_events.base.splits import SPLIT_NAMES, split_of
+from mt3_events.base.splits import SPLIT_NAMES, split_named, split_of
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
 from mt3_events.notes.midi.reader import MIDI_SUFFIXES
@@ -17,7 +17,6 @@ from mt3_events.notes.note_tables import TABLE_SUFFIXES
 
 # Folders that sort files by kind are no part of a piece's name.
 _KIND_FOLDERS = {"audio", "audios", "wav", "wavs", "flac", "mp3", "midi", "midis", "mid", "labels"}
-_UNREAD_AUDIO = (".m4a", ".aac", ".wma", ".mp4", ".webm")
 _MANIFEST_HINT = "For labels in tables, list the files in a manifest.csv (docs/corpora.md)"
 _FilesByName = dict[str, pathlib.PurePath]
 
@@ -27,9 +26,8 @@ def read(listing: Listing) -> list[Source]:
     root = listing.root
     audio = _by_name(listing, AUDIO_SUFFIXES)
     labels = _by_name(listing, MIDI_SUFFIXES)
-    unread = _with_suffix(listing, _UNREAD_AUDIO)
     partners = pair_names(audio, labels)
-    if not partners and (audio or unread or not labels):
+    if not partners and (audio or not labels):
         raise InputError(_no_pieces(listing, len(audio), len(labels)))
 
     table_stems = {file.stem for file in _with_suffix(listing, TABLE_SUFFIXES)}
@@ -37,9 +35,7 @@ def read(listing: Listing) -> list[Source]:
         if not listing.excludes(name):
             hint = f". {_MANIFEST_HINT}" if audio[name].stem in table_stems else ""
             listing.report.skip(audio[name], f"no MIDI file has this name{hint}")
-    for file in unread:
-        listing.report.skip(file, "this format is not read; convert it to WAV or FLAC")
-    if root.resolve().name.casefold() in SPLIT_NAMES and not any(map(split_of, labels)):
+    if split_named(root.resolve().name) and not any(map(split_of, labels)):
         listing.report.warn(
             f"{root} is named like one split. To keep given splits, build its parent."
         )
@@ -55,12 +51,17 @@ def read(listing: Listing) -> list[Source]:
 
 def read_by_path(listing: Listing) -> list[Source]:
     """Returns every MIDI file as a piece, named by its path without the extension."""
+    audio = {_piece_name(file): file for file in _with_suffix(listing, AUDIO_SUFFIXES)}
+    labels = _with_suffix(listing, MIDI_SUFFIXES)
+    partners = pair_names(audio, set(map(_piece_name, labels)))
+    audio_of = {partner: listing.root / audio[name] for name, partner in partners.items()}
     sources: dict[str, Source] = {}
-    for file in _with_suffix(listing, MIDI_SUFFIXES):
+    for file in labels:
         name = file.with_suffix("").as_posix()
         if name in sources:
             name = file.as_posix()
-        sources[name] = Source(name, None, listing.root / file, split_of(name))
+        its_audio = audio_of.get(_piece_name(file))
+        sources[name] = Source(name, its_audio, listing.root / file, split_of(name))
     if not sources:
         raise InputError(f"{listing.root} holds no MIDI file among its {len(listing.files)} files")
     return list(sources.values())

@@ -9,7 +9,7 @@ import yaml
 
 from mt3_events.base import text_files
 from mt3_events.base.errors import InputError
-from mt3_events.base.splits import SPLIT_NAMES
+from mt3_events.base.splits import split_named
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Ensemble, Source
 from mt3_events.notes.groupings import program_map
@@ -74,7 +74,7 @@ def read_tracks(listing: Listing) -> Iterator[Track]:
         has_audio = any(stem.source.audio for stem in stems)
         usable = [stem for stem in stems if _is_usable(listing, stem.source, has_audio)]
         if usable:
-            split = SPLIT_NAMES.get(folder) or _split_by_number(int(match["number"]))
+            split = split_named(folder) or _split_by_number(int(match["number"]))
             mix = listing.audio("mix", metadata.parent) if usable == stems else None
             yield Track(name, split, metadata, mix, usable)
 
