@@ -2,8 +2,10 @@
 
 import contextlib
 import dataclasses
+import functools
 import itertools
 import json
+import os
 import pathlib
 from collections.abc import Callable, Iterable
 from typing import ClassVar
@@ -16,20 +18,23 @@ from mt3_events.base import option_fields, terminal
 from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
 from mt3_events.base.workers import Workers
+from mt3_events.corpora import layouts
 from mt3_events.corpora.build_options import BuildOptions, soundfont_path
+from mt3_events.curation import loading
 from mt3_events.curation.pieces import Piece
 from mt3_events.curation.report import Report
 from mt3_events.curation.report_page import render_page
 from mt3_events.curation.selection import Selection
 from mt3_events.curation.survey import Survey, survey_folder
 from mt3_events.datasets.build_inputs import BuildInputs
+from mt3_events.datasets.reader_code import code_digest
 from mt3_events.datasets.replacing_builder import ReplacingBuilder, WrittenSplit
 from mt3_events.datasets.tfds_overrides import Info
 from mt3_events.stored import built, piece_index, records, shards
 from mt3_events.stored.dataset_names import check_name
 
 # Raise this when the same files and options give other data, so that they are built again.
-_RECIPE = 2
+_RECIPE = 3
 
 
 @dataclasses.dataclass(eq=False)
@@ -91,13 +96,14 @@ class Mt3Corpus(ReplacingBuilder):
 
     def _build(self, config: tfds.download.DownloadConfig, pool: Workers) -> None:
         options = option_fields.collect(BuildOptions, self.builder_config)
-        survey = survey_folder(pathlib.Path(config.manual_dir).expanduser(), options, pool)
+        root = pathlib.Path(config.manual_dir).expanduser()
+        survey = survey_folder(root, options, pool)
         inputs = _inputs(survey)
-        if self._is_up_to_date(inputs, config):
+        if self._is_up_to_date(inputs, config) and not self._can_read_more(survey):
             self._log_up_to_date()
         else:
             with self._drafting(inputs) as draft:
-                self._write(survey, inputs, draft, config.num_shards)
+                self._write(root, survey, inputs, draft, config.num_shards)
 
         report = built.BuiltDataset.at(self.data_path).report()
         terminal.warn({"Warnings": report.warnings})
@@ -105,8 +111,21 @@ class Mt3Corpus(ReplacingBuilder):
         page = self.data_path / built.PAGE_FILE
         terminal.results.info("Report: %s, and %s beside it", page, built.REPORT_FILE)
 
+    def _can_read_more(self, survey: Survey) -> bool:
+        """Tries the skipped pieces again, since a cause such as a full disk can pass."""
+        report = built.BuiltDataset.at(self.data_path).report()
+        settled = {entry["piece"] for entry in report.kept + report.dropped}
+        skipped = [source for source in survey.sources if source.id not in settled]
+        can_load = functools.partial(loading.can_load, survey.options)
+        return any(survey.pool.map(can_load, skipped, "threads"))
+
     def _write(
-        self, survey: Survey, inputs: BuildInputs, draft: epath.Path, num_shards: int | None
+        self,
+        root: pathlib.Path,
+        survey: Survey,
+        inputs: BuildInputs,
+        draft: epath.Path,
+        num_shards: int | None,
     ) -> None:
         selection = Selection(survey)
         splits = []
@@ -118,13 +137,17 @@ class Mt3Corpus(ReplacingBuilder):
         splits.reverse()  # Train is written last, and listed first.
 
         report = survey.report
+        has_stems = any(piece["stems"] for piece in report.kept)
+        if survey.options.stems and not has_stems:
+            report.warn("Stems were asked for, but no training piece has any, so none are stored.")
         self._write_reports(draft, report, selection)
         metadata = {
             "options": dataclasses.asdict(survey.options),
+            "source": os.path.abspath(root),
             "inputs": inputs.digest,
             "fingerprint": _fingerprint(report),
             "has_audio": bool(survey.options.soundfont) or survey.sources[0].has_audio,
-            "has_stems": any(piece["stems"] for piece in report.kept),
+            "has_stems": has_stems,
         }
         written = [WrittenSplit(split, _counts(report, split.name)) for split in splits]
         self._describe(draft, self._info(), written, metadata)
@@ -157,10 +180,13 @@ def _features() -> tfds.features.FeaturesDict:
 def _inputs(survey: Survey) -> BuildInputs:
     """Returns all that the data depends on."""
     pieces = [
-        (piece.id, piece.split, piece.family, piece.program, piece.semitones, str(piece.labels))
+        (piece.id, piece.split, piece.family, piece.program, piece.semitones, piece.corrections)
         for piece in survey.sources
     ]
-    settings = [_RECIPE, repr(survey.options), pieces, survey.report.skipped.to_json()]
+    source_types = {kind for source in survey.sources for kind in type(source).__mro__[:-1]}
+    code = code_digest([layouts.reader(survey.report.layout), *source_types])
+    options = dataclasses.replace(survey.options, soundfont=None)  # It is among the files.
+    settings = [_RECIPE, code, repr(options), pieces, survey.report.skipped.to_json()]
     files = [file for source in survey.sources for file in source.files()]
     if soundfont := soundfont_path(survey.options):
         files.append(soundfont)

@@ -65,6 +65,7 @@ class _Input:
     parts: Sequence[text_parts.Part]
     files: list[pathlib.Path]
     skipped: SkippedFiles
+    root: pathlib.Path | None = None
     dataset: tfds.core.DatasetInfo | None = None
 
 
@@ -107,14 +108,16 @@ class DedupText(ReplacingBuilder):
     def _find_input(self, config: tfds.download.DownloadConfig, text_key: str) -> _Input:
         skipped = SkippedFiles()
         if not self.builder_config.source:
-            root = pathlib.Path(config.manual_dir).expanduser()
+            root = pathlib.Path(config.manual_dir).expanduser().absolute()
             parts = text_parts.find_parts([root], text_key, skipped)
-            return _Input(parts, text_parts.paths(parts), skipped)
+            return _Input(parts, text_parts.paths(parts), skipped, root=root)
         dataset = text_sources.open_dataset(self.builder_config.source, self.data_dir_root)
         if epath.Path(dataset.data_dir).resolve() == self.data_path.resolve():
             raise InputError(f"{dataset.full_name} would replace its source; use another name")
         shards = text_sources.shards(dataset, text_key)
-        return _Input(shards, [pathlib.Path(shard.name) for shard in shards], skipped, dataset)
+        return _Input(
+            shards, [pathlib.Path(shard.name) for shard in shards], skipped, dataset=dataset
+        )
 
     def _write(
         self,
@@ -139,6 +142,8 @@ class DedupText(ReplacingBuilder):
         report = {"skipped": documents.skipped.to_json(), "warnings": warnings}
         (draft / built.REPORT_FILE).write_text(json.dumps(report, indent=1))
         metadata = {"options": dataclasses.asdict(options), "inputs": inputs.digest}
+        if documents.root:
+            metadata["source"] = os.fspath(documents.root)
         self._describe(draft, self._info(features, not is_interleaved), splits, metadata)
 
     def _write_splits(

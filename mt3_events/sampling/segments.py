@@ -41,12 +41,12 @@ class _StoredSplit(Sequence[Any]):
         self._pieces = [piece for piece in all_pieces if piece.split == split]
         self._shard_stamps = [piece_index.stamp(shard) for shard in self._shards]
 
-    def _read(self, shard: int, offset: int, size: int) -> bytes:
-        """Reads bytes of a shard, unless it has been rebuilt, which would move them."""
-        path = self._shards[shard]
-        if piece_index.stamp(path) != self._shard_stamps[shard]:
+    def _read(self, record: piece_index.Record) -> bytes:
+        """Reads a record and checks it, unless its shard has been rebuilt, which would move it."""
+        path = self._shards[record.shard]
+        if piece_index.stamp(path) != self._shard_stamps[record.shard]:
             raise InputError(f"{path} has changed since it was opened")
-        return piece_index.read_bytes(path, offset, size)
+        return piece_index.read_record(self._dataset, path, record)
 
 
 class Records(_StoredSplit):
@@ -74,7 +74,7 @@ class Records(_StoredSplit):
         record = self._records[checked_index(index, len(self))]
         return {
             "dataset": self.name,
-            "record": self._read(record.shard, record.offset, record.size),
+            "record": self._read(record),
         }
 
     def places(self) -> list[tuple[str, str, int, int, int]]:
@@ -211,8 +211,8 @@ class Segments(_StoredSplit):
             start = max(first_frame - record.first_frame, 0)
             stop = min(stop_frame - record.first_frame, record.num_frames)
             if start < stop:
-                offset = record.audio_offset + start * FRAME_BYTES
-                parts.append(self._read(record.shard, offset, (stop - start) * FRAME_BYTES))
+                audio = self._read(record)[record.audio_offset - record.offset :]
+                parts.append(audio[start * FRAME_BYTES : stop * FRAME_BYTES])
         return np.frombuffer(b"".join(parts), "<i2") * np.float32(piece.scale)
 
 
