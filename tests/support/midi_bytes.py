@@ -17,6 +17,15 @@ def pedal(value, channel=0):
     return bytes([0xB0 | channel, 64, value])
 
 
+def control(controller, value=0, channel=0):
+    return bytes([0xB0 | channel, controller, value])
+
+
+def sysex(text):
+    data = bytes.fromhex(text) + b"\xf7"
+    return b"\xf0" + bytes([len(data)]) + data
+
+
 def program(value, channel=0):
     return bytes([0xC0 | channel, value])
 

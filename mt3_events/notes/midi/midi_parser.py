@@ -10,10 +10,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from mt3_events.notes.columns import MAX_NOTES
-from mt3_events.notes.midi.messages import Messages
+from mt3_events.notes.midi.messages import RHYTHM_PART, Messages
 from mt3_events.notes.midi.track_stream import FIRST_SYSTEM_STATUS, TrackStream
 
 _MAX_MESSAGES = 4 * MAX_NOTES
+_MAX_TRACKS = 2**16 - 1  # As many as a header can count.
 _HEADER = struct.Struct(">HHH")  # The file's type, its number of tracks and its division.
 _SEQUENTIAL_TYPE = 2  # The tracks of a type 2 file play one after another.
 _MIDI_CHUNK_HEADER = struct.Struct(">4sI")  # A chunk's name and size.
@@ -37,11 +38,18 @@ def parse(data: bytes) -> Messages:
     _, header = next(chunks, (b"", b""))
     if len(header) < _HEADER.size:
         raise ValueError("its header is cut short")
-    file_type, num_tracks, division = _HEADER.unpack_from(header)
+    file_type, num_declared, division = _HEADER.unpack_from(header)
     if file_type not in (0, 1, 2):
         raise ValueError(f"its type is {file_type}, not 0, 1 or 2")
 
-    stream = _read_tracks(chunks, num_tracks)
+    stream = _read_tracks(chunks)
+    num_tracks = len(stream.track_sizes)
+    if num_tracks < num_declared:
+        raise ValueError(f"it is cut short: {num_declared} tracks declared, {num_tracks} found")
+    warnings = stream.warnings()
+    if num_tracks > num_declared:
+        warnings.append("it holds more tracks than its header counts; all are read")
+
     columns = stream.columns()
     track = np.repeat(np.arange(num_tracks), stream.track_sizes)
     tick = np.cumsum(columns.delta)
@@ -53,9 +61,10 @@ def parse(data: bytes) -> Messages:
         track=track,
         tick=tick,
         type=np.where(status < FIRST_SYSTEM_STATUS, status & _TYPE_BITS, status),
-        channel=status & _CHANNEL_BITS,
+        channel=np.where(status < RHYTHM_PART, status & _CHANNEL_BITS, columns.data1),
         data1=columns.data1,
         data2=columns.data2,
+        warnings=warnings,
     )
 
 
@@ -78,6 +87,9 @@ def _chunks(data: bytes, riff: bool = False) -> _Chunks:
         position += header.size
         bytes_left = len(data) - position
         if size > bytes_left:
+            is_padding = not riff and data.find(b"MTrk", position - header.size) < 0
+            if is_padding:
+                return
             raise ValueError(f"it is cut short: a chunk of {size} bytes has {bytes_left}")
         yield name, data[position : position + size]
         position += size
@@ -85,14 +97,17 @@ def _chunks(data: bytes, riff: bool = False) -> _Chunks:
             position += size % 2  # RIFF pads a chunk to an even size.
 
 
-def _read_tracks(chunks: _Chunks, num_tracks: int) -> TrackStream:
-    """Reads as many tracks as the header declares, and passes over chunks of other types."""
-    bodies = (body for name, body in chunks if name == b"MTrk")
+def _read_tracks(chunks: _Chunks) -> TrackStream:
+    """Reads all tracks, and passes over chunks of other types."""
     stream = TrackStream()
-    for number in range(1, num_tracks + 1):
-        body = next(bodies, None)
-        if body is None:
-            raise ValueError(f"it is cut short: {num_tracks} tracks declared, {number - 1} found")
+    for name, body in chunks:
+        if name == b"MThd":
+            raise ValueError("it has a second header, as if two files were joined")
+        if name != b"MTrk":
+            continue
+        number = len(stream.track_sizes) + 1
+        if number > _MAX_TRACKS:
+            raise ValueError(f"it is past the limit of {_MAX_TRACKS:,} tracks")
         try:
             stream.add_track(body)
         except IndexError:

@@ -34,7 +34,10 @@ class _NoteEvents:
 
 
 def pair_notes(messages: midi.Messages) -> tuple[np.ndarray, np.ndarray]:
-    """Returns two arrays [notes]: the indices of the messages that start and end each note."""
+    """Returns two arrays [notes]: the indices of the messages that start and end each note.
+
+    The notes that are never released have no end yet. `end_unreleased` gives them one.
+    """
     events = _note_events(messages)
     ends_a_note, has_enough_offs = _count_open_notes(events)
 
@@ -46,6 +49,16 @@ def pair_notes(messages: midi.Messages) -> tuple[np.ndarray, np.ndarray]:
     if len(unpaired):
         end_message[unpaired] = _ends_of_unpaired(messages, events, unpaired)
     return events.message[events.is_on], end_message[events.is_on]
+
+
+def end_unreleased(
+    messages: midi.Messages, note_ons: np.ndarray, note_offs: np.ndarray, is_drum: np.ndarray
+) -> None:
+    """Changes `note_offs` in place, so that the notes that are never released also have an end."""
+    unreleased = np.flatnonzero(note_offs == _NO_EVENT)
+    starts = note_ons[unreleased]
+    last_of_track = messages.track.searchsorted(messages.track[starts], "right") - 1
+    note_offs[unreleased] = np.where(is_drum[unreleased], starts, last_of_track)
 
 
 def _note_events(messages: midi.Messages) -> _NoteEvents:
@@ -89,7 +102,7 @@ def _ends_of_unpaired(
 ) -> np.ndarray:
     """Returns the message that ends each of `note_ons`, whose keys have too few note-offs.
 
-    That is the first note-off of the key on a later tick, if there is one.
+    That is the first note-off of the key on a later tick, or else `_NO_EVENT`.
     """
     # One number that rises with the key and then the tick, so that one search serves all keys.
     _, tick_rank = np.unique(messages.tick[events.message], return_inverse=True)
@@ -98,9 +111,4 @@ def _ends_of_unpaired(
     offs_so_far = np.searchsorted(key_and_tick[note_offs], key_and_tick[note_ons], "right")
     next_off = np.append(note_offs, _NO_EVENT)[offs_so_far]
     is_released = (next_off != _NO_EVENT) & (events.key[next_off] == events.key[note_ons])
-
-    start_message = events.message[note_ons]
-    last_of_track = np.searchsorted(messages.track, messages.track[start_message], "right") - 1
-    is_drum = messages.channel[start_message] == midi.DRUM_CHANNEL
-    end_if_never_released = np.where(is_drum, start_message, last_of_track)
-    return np.where(is_released, events.message[next_off], end_if_never_released)
+    return np.where(is_released, events.message[next_off], _NO_EVENT)

@@ -1,4 +1,7 @@
-"""Recognises the system-exclusive (SysEx) events that change which notes sound."""
+"""Recognises the system-exclusive (SysEx) events that change which notes sound.
+
+Roland's GS and Yamaha's XG set a parameter by its address of three bytes, followed by the value.
+"""
 
 import re
 
@@ -6,16 +9,39 @@ from mt3_events.notes.midi import messages as midi
 
 IGNORED = (midi.OTHER, 0, 0)
 
-# In each pattern, the second byte is the number of a device, which may be any.
+# In each pattern, the second byte is the number of a device.
 _GENERAL_MIDI_RESET = re.compile(rb"\x7e.\x09[\x01\x03]", re.DOTALL)
-_GS_RESET = re.compile(rb"\x41.\x42\x12\x40\x00\x7f", re.DOTALL)
-_XG_RESET = re.compile(rb"\x43.\x4c\x00\x00\x7e", re.DOTALL)
-_GS_RHYTHM_PART = re.compile(rb"\x41.\x42\x12\x40(?P<part>[\x10-\x1f])\x15(?P<kit>.)", re.DOTALL)
+_GS_RESET = re.compile(rb"\x41.\x42\x12[\x00\x40]\x00\x7f", re.DOTALL)  # Or "system mode set".
+_XG_RESET = re.compile(rb"\x43.\x4c\x00\x00[\x7e\x7f]", re.DOTALL)  # Or "all parameter reset".
 _MASTER_TUNING = re.compile(rb"\x7f.\x04\x04.(?P<semitones>[\x00-\x7f])", re.DOTALL)
+_PARAMETER = re.compile(
+    rb"(?:\x41.\x42\x12(?=\x40)|\x43[\x10-\x1f]\x4c)(?P<address>...)(?P<value>[\x00-\x7f])",
+    re.DOTALL,
+)
+_SEMITONES = range(midi.IN_TUNE - 24, midi.IN_TUNE + 25)  # What a shift or a bend range may be.
 
-# The channel of each part of Roland's GS, which counts the drum channel first.
+# The channel of each part of GS, which counts the drum channel first.
 _GS_CHANNELS = (9, 0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 11, 12, 13, 14, 15)
-_GS_FIRST_PART = 0x10
+
+
+def _parameters() -> dict[bytes, tuple[int, int]]:
+    """Returns the type and the channel that each address stands for. GS's begin with 0x40."""
+    parameters = {
+        b"\x40\x00\x05": (midi.MASTER_TUNING, 0),  # "Master key-shift".
+        b"\x00\x00\x06": (midi.MASTER_TUNING, 0),  # "Transpose".
+    }
+    for part, channel in enumerate(_GS_CHANNELS):
+        parameters[bytes([0x40, 0x10 + part, 0x15])] = (midi.RHYTHM_PART, channel)
+        parameters[bytes([0x40, 0x10 + part, 0x16])] = (midi.KEY_SHIFT, channel)
+        parameters[bytes([0x40, 0x20 + part, 0x10])] = (midi.BEND_RANGE, channel)
+    for channel in range(midi.NUM_CHANNELS):
+        parameters[bytes([0x08, channel, 0x07])] = (midi.RHYTHM_PART, channel)
+        parameters[bytes([0x08, channel, 0x08])] = (midi.KEY_SHIFT, channel)
+        parameters[bytes([0x08, channel, 0x23])] = (midi.BEND_RANGE, channel)
+    return parameters
+
+
+_PARAMETERS = _parameters()
 
 
 def translate(data: bytes) -> tuple[int, int, int]:
@@ -25,13 +51,14 @@ def translate(data: bytes) -> tuple[int, int, int]:
     if _XG_RESET.match(data):
         return midi.RESET, 1, 0
 
-    rhythm_part = _GS_RHYTHM_PART.match(data)
-    if rhythm_part:
-        channel = _GS_CHANNELS[ord(rhythm_part["part"]) - _GS_FIRST_PART]
-        is_drum = ord(rhythm_part["kit"]) != 0
-        return midi.RHYTHM_PART, channel, int(is_drum)
-
     tuning = _MASTER_TUNING.match(data)
     if tuning:
-        return midi.MASTER_TUNING, ord(tuning["semitones"]), 0
+        return midi.MASTER_TUNING, 0, ord(tuning["semitones"])
+
+    parameter = _PARAMETER.match(data)
+    if parameter and parameter["address"] in _PARAMETERS:
+        message_type, channel = _PARAMETERS[parameter["address"]]
+        value = ord(parameter["value"])
+        if message_type == midi.RHYTHM_PART or value in _SEMITONES:
+            return message_type, channel, value
     return IGNORED

@@ -1,7 +1,6 @@
 """Finds the messages, such as program changes and pedal moves, that act on each part of a file.
 
-A part is one channel of one track. It follows its own messages of a type. If it has none, it
-follows those that other tracks send to its channel on its port.
+A part is one channel of one track. It hears all that any track sends to its channel on its port.
 """
 
 from collections.abc import Iterator
@@ -20,34 +19,68 @@ class Parts:
 
     Attributes:
         of_note: [notes]. The number of each note's part.
+        tracks: [parts]. The file's track that holds each part.
+        destinations: [parts]. Each part's port and channel, as in `Messages.destinations`.
     """
 
     def __init__(self, messages: midi.Messages, note_ons: np.ndarray) -> None:
         self._messages = messages
-        self._ids, self.of_note = np.unique(messages.part[note_ons], return_inverse=True)
+        self._note_ons = note_ons
+        ids = messages.part[note_ons]
+        is_used = np.bincount(ids) > 0
+        self.of_note = (np.cumsum(is_used) - 1)[ids]
+        self.tracks, channels = np.divmod(np.flatnonzero(is_used), midi.NUM_CHANNELS)
+        self.destinations = messages.track_ports[self.tracks] * midi.NUM_CHANNELS + channels
 
-    def notes_in(self, part: int) -> np.ndarray:
-        """Returns the indices of a part's notes."""
-        return np.flatnonzero(self.of_note == part)
+    def heard(
+        self, is_wanted: np.ndarray, is_added: np.ndarray | None = None
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """Yields each part that hears any of the wanted messages, and their indices by time.
 
-    def holds(self, part: int, message: int) -> bool:
-        """Returns whether a message is in a part's own track and channel."""
-        return bool(self._messages.part[message] == self._ids[part])
+        Args:
+            is_wanted: [messages]. Marks the messages to look for.
+            is_added: [messages]. Marks more messages to give to the parts that hear a wanted one.
+                A reset among them reaches every channel of its port.
 
-    def followed(self, is_wanted: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-        """Yields each part that follows any of the wanted messages, and their indices by time."""
+        Yields:
+            The number of a part, and the messages that it hears.
+        """
         messages = self._messages
-        wanted = messages.in_time_order(is_wanted)
+        wanted = np.flatnonzero(is_wanted)
         if not len(wanted):
             return
-        ports = messages.track_ports
-        tracks = messages.track[wanted]
-        destinations = ports[tracks] * midi.NUM_CHANNELS + messages.channel[wanted]
-        for part, part_id in enumerate(self._ids):
-            track, channel = divmod(part_id, midi.NUM_CHANNELS)
-            is_heard = destinations == ports[track] * midi.NUM_CHANNELS + channel
-            is_own = is_heard & (tracks == track)
-            if is_own.any():
-                yield part, wanted[is_own]
-            elif is_heard.any():
-                yield part, wanted[is_heard]
+        reached = set(messages.destinations(wanted).tolist())
+        indices = messages.in_time_order(is_wanted if is_added is None else is_wanted | is_added)
+        destinations = messages.destinations(indices)
+        ports = destinations // midi.NUM_CHANNELS
+        is_reset = messages.type[indices] == midi.RESET
+        has_resets = is_reset.any()
+        for part, destination in enumerate(self.destinations.tolist()):
+            if destination in reached:
+                is_heard = destinations == destination
+                if has_resets:
+                    is_heard |= is_reset & (ports == destination // midi.NUM_CHANNELS)
+                yield part, indices[is_heard]
+
+    def programs(self) -> np.ndarray:
+        """Returns [notes]: the program at each note's onset, which is 0 before any change.
+
+        A part's own last change counts before those of other tracks, since files of more than 16
+        instruments put several on one channel.
+        """
+        messages = self._messages
+        program = np.zeros(len(self._note_ons), np.int64)
+        for part, changes in self.heard(messages.type == midi.PROGRAM_CHANGE):
+            in_part = np.flatnonzero(self.of_note == part)
+            onsets = self._note_ons[in_part]
+            is_own = messages.track[changes] == self.tracks[part]
+            own = changes[is_own]
+            others = changes[~is_own]
+            if len(others):
+                so_far = messages.tick[others].searchsorted(messages.tick[onsets], "right")
+                program[in_part[so_far > 0]] = messages.data1[others[so_far[so_far > 0] - 1]]
+            # Within a track, the order in the file settles which of two on one tick is first.
+            so_far = own.searchsorted(onsets)
+            follows_own = so_far > 0
+            program[in_part[follows_own]] = messages.data1[own[so_far[follows_own] - 1]]
+        return program

@@ -26,12 +26,27 @@ _ONE_DATA_BYTE = range(0xC0, 0xE0)  # The statuses of program changes and channe
 _SYSEX = 0xF0
 _SYSEX_CONTINUATION = 0xF7
 _META = 0xFF
+# The data bytes of the messages that belong on a cable, such as the clock, but get into recordings.
+_LIVE_MESSAGE_SIZES = {
+    0xF1: 1,
+    0xF2: 2,
+    0xF3: 1,
+    0xF6: 0,
+    0xF8: 0,
+    0xFA: 0,
+    0xFB: 0,
+    0xFC: 0,
+    0xFE: 0,
+}
 
+_META_TEXT = 0x01
 _META_PORT = 0x21
 _META_END_OF_TRACK = 0x2F
 _META_TEMPO = 0x51
+_END_OF_TRACK = bytes([_META, _META_END_OF_TRACK, 0])
 _PORT_SIZE = 1
 _TEMPO_SIZE = 3
+_TYPE_BITS = 0xF0
 
 # The format stops at four bytes; five are read so that such a file meets the length limit by name.
 _NUMBER = re.compile(rb"[\x80-\xff]{0,4}+[\x00-\x7f]")
@@ -64,6 +79,11 @@ class TrackStream:
         # Tempos and ports by the index of their message, since they may not fit a data byte.
         self._meta_values: dict[int, int] = {}
         self._running_status: int | None = None
+        self._warnings: set[str] = set()
+        self._num_lost_notes = 0
+        # A fault that was passed over may have been a missing byte, which puts the rest out of
+        # step. It stays in doubt until the track ends as it should.
+        self._doubt: str | None = None
 
     def add_track(self, body: bytes) -> None:
         """Adds the messages in the body of a track's chunk.
@@ -77,7 +97,16 @@ class TrackStream:
         position = 0
         while position < len(body):
             position = self._add_next(body, position)
+        if self._doubt:
+            raise ValueError(self._doubt)
         self.track_sizes.append(self.num_messages - messages_before)
+
+    def warnings(self) -> list[str]:
+        """Returns a text for each kind of fault that was passed over."""
+        warnings = sorted(self._warnings)
+        if self._num_lost_notes:
+            warnings.append(f"notes left out for a pitch above 127: {self._num_lost_notes}")
+        return warnings
 
     def columns(self) -> StreamColumns:
         """Splits the stream into the fields of its messages.
@@ -126,9 +155,16 @@ class TrackStream:
             data, end = _read_sized_data(body, position)
             self._append(sysex.translate(data) if status == _SYSEX else sysex.IGNORED)
             return end
-        raise ValueError(
-            f"has the status {status:#x}, which files may not hold, at byte {position}"
+
+        fault = f"has the status {status:#x}, which files may not hold, at byte {position}"
+        if status not in _LIVE_MESSAGE_SIZES:
+            raise ValueError(fault)
+        self._doubt = fault
+        self._warnings.add(
+            "it holds system messages that do not belong in a file; they are ignored"
         )
+        self._append(sysex.IGNORED)
+        return position + _LIVE_MESSAGE_SIZES[status]
 
     def _add_channel_message(self, body: bytes, start: int, position: int, status: int) -> int:
         """Adds the message with its data at `position`, and any run after it. Returns their end."""
@@ -136,12 +172,30 @@ class TrackStream:
         has_one_byte = status in _ONE_DATA_BYTE
         last = position if has_one_byte else position + 1
         if body[position] >= _HIGH_BIT or body[last] >= _HIGH_BIT:
-            raise ValueError(f"has a data byte above 127 in the message at byte {start}")
+            self._doubt = f"has a data byte above 127 in the message at byte {start}"
+            self._append_mended(status, body[position], body[last])
+            return last + 1
         self._append((status, body[position], body[last]))
         if has_one_byte:
             # No run may start here: under this running status it would be misread.
             return last + 1
         return self._add_regular_run(body, last + 1)
+
+    def _append_mended(self, status: int, data1: int, data2: int) -> None:
+        """Completes a message with a data byte above 127.
+
+        An amount, such as a velocity, becomes 127. A pitch, controller or program that does not
+        exist has no nearest one, so its message is ignored.
+        """
+        message_type = status & _TYPE_BITS
+        if data1 < _HIGH_BIT or message_type == midi.PITCH_BEND:
+            self._warnings.add("it has values above 127, which are read as 127")
+            self._append((status, min(data1, _LOW_BITS), min(data2, _LOW_BITS)))
+            return
+        self._warnings.add("it has messages with a number above 127, which are ignored")
+        self._append(sysex.IGNORED)
+        if message_type == midi.NOTE_ON and data2 > 0:
+            self._num_lost_notes += 1
 
     def _add_regular_run(self, body: bytes, position: int) -> int:
         """Copies any messages at `position` that have two data bytes. Returns where they end."""
@@ -167,9 +221,17 @@ class TrackStream:
             self._append_meta_value(midi.TEMPO, data)
         elif meta_type == _META_PORT and len(data) == _PORT_SIZE:
             self._append_meta_value(midi.PORT, data)
+        elif meta_type == _META_TEXT and data == midi.WHOLE_TRACKS_TEXT:
+            self._append((midi.WHOLE_TRACKS, 0, 0))
         else:
             self._append((midi.OTHER, 0, 0))
-        return len(body) if meta_type == _META_END_OF_TRACK else end
+        if meta_type != _META_END_OF_TRACK:
+            return end
+
+        self._doubt = None
+        if body[end:].replace(_END_OF_TRACK, b"").strip(b"\0"):
+            self._warnings.add("a track goes on after its end mark; the rest is ignored")
+        return len(body)
 
     def _append_meta_value(self, message_type: int, data: bytes) -> None:
         self._meta_values[self.num_messages] = int.from_bytes(data, "big")

@@ -1,12 +1,16 @@
 """Writes notes as a MIDI file."""
 
+import operator
 import os
-import pathlib
+import struct
 from collections.abc import Iterator
 
 import numpy as np
 
+from mt3_events.base import atomic, remarks
 from mt3_events.notes.columns import NUM_PROGRAMS, Notes, instrument_numbers
+from mt3_events.notes.midi import channel_plan
+from mt3_events.notes.midi import messages as midi
 
 # A tick is 0.5 ms, so 10 ms steps are exact.
 _BEATS_PER_MINUTE = 120
@@ -15,6 +19,13 @@ _TICKS_PER_SECOND = _TICKS_PER_BEAT * _BEATS_PER_MINUTE // 60
 _NUM_INSTRUMENTS = 2 * NUM_PROGRAMS  # The programs, and as many drum kits.
 _TICK_BITS = 32
 
+_FILE_TYPE = 1  # Its tracks play together.
+_TEMPO_EVENT = b"\xff\x51\x03" + (60_000_000 // _BEATS_PER_MINUTE).to_bytes(3, "big")
+_WHOLE_TRACKS_EVENT = b"\xff\x01" + bytes([len(midi.WHOLE_TRACKS_TEXT)]) + midi.WHOLE_TRACKS_TEXT
+_END_OF_TRACK = b"\xff\x2f\x00"
+
+_Event = tuple[int, bytes]  # A tick and a message.
+
 
 def write_midi(notes: Notes, path: str | os.PathLike[str]) -> None:
     """Writes notes as a type 1 MIDI file, at 120 beats a minute.
@@ -22,9 +33,13 @@ def write_midi(notes: Notes, path: str | os.PathLike[str]) -> None:
     Times are rounded to 0.5 ms. Each program of each track gets a MIDI track of its own. A note
     that lies inside another of its pitch goes to a further track, so that both keep their offsets.
 
+    MIDI has 15 channels for pitched notes. More tracks than that take turns on them, and every note
+    starts with its own program. A warning is logged if a note finds no channel that is free.
+
     Args:
         notes: The notes, in any order.
-        path: The file to write, in a folder that exists. A file that is there is replaced.
+        path: The file to write, which may be on a bucket. A file that is there is replaced once
+            the new one is whole.
 
     Raises:
         OSError: The file cannot be written.
@@ -36,23 +51,94 @@ def write_midi(notes: Notes, path: str | os.PathLike[str]) -> None:
         >>> me.read_midi("violin.mid") == notes
         True
     """
-    import symusic  # Slow to import, and needed only here.
+    data, num_crowded = _file_bytes(notes)
+    try:
+        with atomic.drafting(path) as draft:
+            draft.write_bytes(data)
+            atomic.put_in_place(draft, path)
+    except OSError as error:
+        # The error would name the draft.
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
+    if num_crowded:
+        remarks.warn(
+            path,
+            "more instruments sound at once than MIDI's 15 pitched channels hold, so a player may "
+            "cut notes short or change their sound",
+        )
 
-    score = symusic.Score(_TICKS_PER_BEAT)
-    score.tempos.append(symusic.Tempo(0, qpm=_BEATS_PER_MINUTE))
+
+def _file_bytes(notes: Notes) -> tuple[bytes, int]:
+    """Returns a MIDI file, and how many of its notes found no free channel."""
+    notes = _in_playing_order(notes)
     start = _to_ticks(notes.start)
     end = _to_ticks(notes.end)
-    for in_track in _midi_tracks(notes, start, end):
-        first = in_track[0]
-        track = symusic.Track(program=int(notes.program[first]), is_drum=bool(notes.is_drum[first]))
-        track.notes = symusic.Note.from_numpy(
-            time=start[in_track],
-            duration=end[in_track] - start[in_track],
-            pitch=notes.pitch[in_track].astype(np.int8),
-            velocity=notes.velocity[in_track].astype(np.int8),
-        )
-        score.tracks.append(track)
-    pathlib.Path(path).write_bytes(score.dumps_midi())
+    channels, num_crowded = channel_plan.choose_channels(notes, start, end)
+    tracks = _track_events(notes, start, end, channels)
+
+    first_track = [(0, _TEMPO_EVENT)]
+    num_parts = len(np.unique(notes.track * midi.NUM_CHANNELS + channels))
+    if num_parts > len(tracks):
+        first_track.append((0, _WHOLE_TRACKS_EVENT))
+    header = struct.pack(">HHH", _FILE_TYPE, 1 + len(tracks), _TICKS_PER_BEAT)
+    chunks = [_chunk(b"MTrk", _track_bytes(events)) for events in [first_track, *tracks]]
+    return _chunk(b"MThd", header) + b"".join(chunks), num_crowded
+
+
+def _in_playing_order(notes: Notes) -> Notes:
+    """Gives each note the number of its MIDI track, and sorts by tick and then track."""
+    start = _to_ticks(notes.start)
+    end = _to_ticks(notes.end)
+    track = np.zeros(len(notes), np.int64)
+    for number, in_track in enumerate(_midi_tracks(notes, start, end)):
+        track[in_track] = number
+    return notes.replace(track=track)[np.lexsort((end, notes.pitch, track, start))]
+
+
+def _track_events(
+    notes: Notes, start: np.ndarray, end: np.ndarray, channels: np.ndarray
+) -> list[list[_Event]]:
+    """Returns the events of each track by time. The notes must be in playing order.
+
+    A track sends its program whenever it takes over a channel, or at the very start if it is the
+    first on that channel.
+    """
+    tracks: list[list[_Event]] = [[] for _ in range(notes.track.max(initial=-1) + 1)]
+    last_tracks: dict[int, int] = {}
+    columns = [start, end, notes.pitch, notes.velocity, notes.program, notes.track, channels]
+    for onset, offset, pitch, velocity, program, track, channel in np.stack(columns, 1).tolist():
+        events = tracks[track]
+        if last_tracks.get(channel) != track:
+            tick = onset if channel in last_tracks else 0
+            events.append((tick, bytes([midi.PROGRAM_CHANGE | channel, program])))
+            last_tracks[channel] = track
+        events.append((onset, bytes([midi.NOTE_ON | channel, pitch, velocity])))
+        events.append((offset, bytes([midi.NOTE_OFF | channel, pitch, velocity])))
+    # The sort is stable, so on one tick the earlier notes end before the next starts.
+    return [sorted(events, key=operator.itemgetter(0)) for events in tracks]
+
+
+def _track_bytes(events: list[_Event]) -> bytes:
+    """Returns the body of a track's chunk: each message after the ticks since the last one."""
+    body = bytearray()
+    now = 0
+    for tick, message in [*events, (events[-1][0], _END_OF_TRACK)]:
+        body += _variable_length(tick - now)
+        body += message
+        now = tick
+    return bytes(body)
+
+
+def _variable_length(number: int) -> bytes:
+    """Writes a number in digits of seven bits, with the high bit set in all but the last."""
+    digits = [number & 0x7F]
+    while number > 0x7F:
+        number >>= 7
+        digits.append(number & 0x7F | 0x80)
+    return bytes(reversed(digits))
+
+
+def _chunk(name: bytes, body: bytes) -> bytes:
+    return name + len(body).to_bytes(4, "big") + body
 
 
 def _to_ticks(seconds: np.ndarray) -> np.ndarray:
@@ -60,13 +146,12 @@ def _to_ticks(seconds: np.ndarray) -> np.ndarray:
 
 
 def _midi_tracks(notes: Notes, start: np.ndarray, end: np.ndarray) -> Iterator[np.ndarray]:
-    """Yields the indices of each MIDI track's notes, by onset. `start` and `end` are in ticks."""
+    """Yields the indices of each MIDI track's notes. `start` and `end` are in ticks."""
     parts = notes.track.astype(np.int64) * _NUM_INSTRUMENTS + instrument_numbers(notes)
     by_pitch = np.lexsort((end, start, notes.pitch))
     for part in np.unique(parts):
         in_part = by_pitch[parts[by_pitch] == part]
-        for layer in _layers(in_part, notes.pitch, end):
-            yield layer[np.argsort(start[layer], kind="stable")]
+        yield from _layers(in_part, notes.pitch, end)
 
 
 def _layers(indices: np.ndarray, pitch: np.ndarray, end: np.ndarray) -> Iterator[np.ndarray]:

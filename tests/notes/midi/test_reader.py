@@ -7,23 +7,26 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mt3_events as me
+from mt3_events.base import remarks
 from mt3_events.notes.midi import midi_parser
-from tests.support.midi_bytes import chunk, file, off, on, pedal, program, tempo, track
+from tests.support.midi_bytes import (
+    chunk,
+    control,
+    file,
+    off,
+    on,
+    pedal,
+    program,
+    sysex,
+    tempo,
+    track,
+)
 from tests.support.tokens import CODEC, spans
 
 TUNE = [(0, on(60)), (500, off(60)), (1000, on(62)), (1500, on(62, 0))]
 PLAIN = file(track(*TUNE))
+XG_ON = sysex("43104c00007e00")
 SLOW = [(2 * tick, message) for tick, message in TUNE]
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    def read(data, **options):
-        path.write_bytes(data)
-        return me.read_midi(path, **options)
-
-    path = tmp_path_factory.mktemp("midi") / "piece.mid"
-    return read
 
 
 def riff(data):
@@ -44,6 +47,7 @@ def riff(data):
         pytest.param(file(track(*SLOW), track((0, tempo(250_000)))), id="tempo in the last track"),
         pytest.param(file(track((0, tempo(9)), (0, tempo(250_000)), *SLOW)), id="two tempos"),
         pytest.param(file(chunk(b"Junk", b"MTrk"), track(*TUNE)) + b"\0\0", id="other chunks"),
+        pytest.param(PLAIN + b"\x1a" * 40, id="padding"),
         pytest.param(file(track((0, off(60)), (0, off(61)), *TUNE)), id="stray note-offs"),
         pytest.param(
             file(
@@ -107,15 +111,6 @@ def test_a_track_keeps_its_own_program_and_port(read):
     assert read(file(*tracks, far)).program.tolist() == [5, 6, 0]
 
 
-def control(number, value, channel=0):
-    return bytes([0xB0 | channel, number, value])
-
-
-def sysex(text):
-    data = bytes.fromhex(text) + b"\xf7"
-    return b"\xf0" + bytes([len(data)]) + data
-
-
 @pytest.mark.parametrize(
     ("setup", "drums", "pitches"),
     [
@@ -128,6 +123,20 @@ def sysex(text):
         ([control(101, 0), control(100, 2), control(99, 1), control(6, 62)], [0, 1], [60, 40]),
         ([sysex("7f7f04040045")], [0, 1], [65, 40]),
         ([sysex("7f7f04040045"), sysex("7e7f0901")], [0, 1], [60, 40]),
+        ([control(101, 0), control(100, 2), control(121), control(6, 62)], [0, 1], [60, 40]),
+        ([control(101, 0), control(100, 2), control(6, 62), control(121)], [0, 1], [58, 40]),
+        # XG's part mode, note shift and transpose, and its "all parameter reset".
+        ([sysex("43104c08000701"), sysex("43104c08090700")], [1, 0], [60, 40]),
+        ([XG_ON, control(0, 0), sysex("43104c08000702"), program(8)], [1, 1], [60, 40]),
+        ([XG_ON, sysex("43104c08090700"), control(0, 0, 9), program(0, 9)], [0, 0], [60, 40]),
+        ([XG_ON, control(0, 0, 9), program(0, 9)], [0, 1], [60, 40]),
+        ([sysex("43104c08000834"), sysex("43104c00000642")], [0, 1], [50, 40]),
+        ([sysex("43104c00000642"), sysex("43104c00007f00")], [0, 1], [60, 40]),
+        ([sysex("43104c08010834"), sysex("43104c00000600")], [0, 1], [60, 40]),
+        # GS's key shifts of a part and of all, and its "system mode set".
+        ([sysex("411042124011164c4d"), sysex("411042124000053f7c")], [0, 1], [71, 40]),
+        ([sysex("411042124010164c4e")], [0, 1], [60, 40]),
+        ([sysex("411042124011164c4d"), sysex("4110421200007f0001")], [0, 1], [60, 40]),
     ],
 )
 def test_channels_can_become_drums_or_be_transposed(read, setup, drums, pitches):
@@ -136,9 +145,43 @@ def test_channels_can_become_drums_or_be_transposed(read, setup, drums, pitches)
     assert (notes.is_drum.tolist(), notes.pitch.tolist()) == (drums, pitches)
 
 
-def test_all_notes_off(read):
-    data = file(track((0, on(60)), (0, control(123, 0)), (500, control(123, 0)), (900, off(61))))
-    assert spans(read(data)) == [(0, 0.5, 60)]
+def test_a_track_has_its_channels_program_until_it_sends_one(read):
+    data = file(track((0, program(5))), track(*TUNE[:2], (700, program(6)), *TUNE[2:]))
+    assert read(data).program.tolist() == [5, 6]
+
+
+def test_an_unreleased_hit_has_no_length_on_any_drum_channel(read):
+    data = file(track((0, sysex("43104c08020701")), (100, on(36, channel=2)), (900, program(0))))
+    assert spans(read(data)) == [(0.1, 0.1, 36)]
+
+
+@pytest.mark.parametrize(
+    ("data", "warning"),
+    [
+        (file(track((0, control(10, 128)), *TUNE)), "read as 127"),
+        (file(track((0, control(10, 1)), (0, b"\x07\xff"), *TUNE)), "read as 127"),
+        (file(track((0, b"\xe0\x80\x40"), *TUNE)), "read as 127"),
+        (file(track((0, on(60, 200)), *TUNE[1:])), "read as 127"),
+        (file(track((0, program(255)), *TUNE)), "ignored"),
+        (file(track((0, control(192, 127)), *TUNE)), "ignored"),
+        (file(track((0, on(130)), (0, b"\x3c\x64"), *TUNE[1:])), "pitch above 127: 1"),
+        (file(track((0, b"\xf8"), (0, b"\xf2\0\0"), *TUNE)), "system messages"),
+        (file(track(*TUNE[:2])) + track(*TUNE[2:]), "more tracks"),
+        (file() + track(*TUNE), "more tracks"),
+        (file(track(*TUNE, (1500, b"\xff\x2f\0"), (1600, on(70)))), "after its end mark"),
+        (file(track((0, sysex("7f7f04040000")), (0, on(9)), (0, XG_ON), *TUNE)), "0 to 127: 1"),
+        (file(track((0, sysex("7f7f0404007f")), (0, on(99)), (0, XG_ON), *TUNE)), "0 to 127: 1"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_small_faults_give_the_tune_and_a_warning(read, data, warning):
+    with remarks.collecting() as said:
+        notes = read(data)
+    assert spans(notes) == [(0, 0.5, 60), (1, 1.5, 62)]
+    assert notes.program.tolist() == [0, 0]
+    name, text = said.warnings[-1]
+    assert name.endswith("piece.mid")
+    assert warning in text
 
 
 def test_too_many_notes_are_refused(read):
@@ -174,7 +217,9 @@ def test_no_notes(read):
         (PLAIN[:14], "1 tracks declared, 0 found"),
         (file(chunk(b"MTrk", b"\0\x90\x3c")), "track 1 stops inside a message"),
         (file(track((0, b"\x3c\x40"))), "without a status"),
-        (file(track((0, on(60)), (1, b"\x90\x3c\x80"))), "above 127"),
+        (file(chunk(b"MTrk", b"\0\x90\x3c\x80")), "above 127"),
+        (PLAIN + track(*TUNE)[:-6], "cut short"),
+        (PLAIN + PLAIN, "second header"),
         (file(track((0, tempo(0)), *TUNE)), "tempo at tick 0 is 0"),
         (file(track(*TUNE), division=0), "division"),
         (file(track((2**31 - 1, on(60)), (2**31, off(60)))), "length limit of 6 hours"),
@@ -235,7 +280,7 @@ def test_damaged_files_are_read_or_refused(read):
         except me.InputError as error:
             refusals.append(str(error))
     # Most changes break the format, but many only change a pitch, a velocity or a time.
-    assert 750 < len(refusals) < 1350
+    assert 600 < len(refusals) < 1350
     assert [text for text in refusals if "piece.mid: cannot be read as MIDI" not in text] == []
 
 
