@@ -35,9 +35,10 @@ if args.only != "ratios":
         sampling.figures(folders)
 
 if args.only != "figures":
-    from benchmarks import building, pipeline, repeats, sampling, scoring
+    from benchmarks import building, decoding, pipeline, repeats, sampling, scoring
 
     timing.heading()
+    decoding.compare()
     if args.peer and args.corpus:
         pipeline.run(args.peer, args.corpus)
     if args.corpus:

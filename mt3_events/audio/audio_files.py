@@ -1,42 +1,45 @@
 """Reads audio files as 16 kHz mono."""
 
 import contextlib
+import functools
 import io
 import os
-import re
 from collections.abc import Iterator
+from typing import BinaryIO
 
+import av
 import numpy as np
-import soundfile
 import soxr
 
+from mt3_events.audio.audio_decoder import Block, Decoder, open_decoder
+from mt3_events.audio.downmix import to_mono
+from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import LENGTH_LIMIT, MAX_SECONDS
 from mt3_events.notes.timing import SAMPLE_RATE
 
-# Lossless first: where one name has several, the first is used.
-AUDIO_SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".ogg", ".opus", ".mp3")
-_BLOCK_FRAMES = 1 << 16
-# libsndfile reads a cut WAV, AIFF or Ogg file up to the cut, and only its log tells.
-_CUT_CHUNK = re.compile(r"^\s*(?:data|SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
-# Programs that write to a pipe cannot know the size, and declare about 2 or 4 GiB.
-_UNKNOWN_SIZE = 0x7FFF0000
+# Lossless first, and videos last: where one name has several, the first is used.
+AUDIO_SUFFIXES = (
+    *(".wav", ".flac", ".aiff", ".aif", ".aifc", ".rf64", ".w64", ".caf", ".wv", ".au"),
+    *(".ogg", ".opus", ".mp3", ".oga", ".m4a", ".m4b", ".aac", ".wma", ".mka"),
+    *(".mp4", ".webm"),
+)
 
 
 def read_audio(path: str | os.PathLike[str]) -> np.ndarray:
     """Reads an audio file as 16 kHz mono, which is what MT3's spectrogram takes.
 
     Args:
-        path: A WAV, FLAC, AIFF, Ogg, Opus or MP3 file of up to six hours. It may have any sample
-            rate and any number of channels.
+        path: A WAV, RF64, W64, FLAC, AIFF, CAF, Ogg, Opus, MP3, M4A, AAC, WMA, MP4 or WebM file of
+            up to six hours. It may have any sample rate and any number of channels.
 
     Returns:
-        float32 [samples] at 16 kHz, with the channels averaged. Full scale is -1 to 1; the level
-        is not normalised or clipped.
+        float32 [samples] at 16 kHz, with the channels averaged. If they cancel each other, one is
+        taken, with a warning. Full scale is -1 to 1; the level is not normalised or clipped.
 
     Raises:
-        InputError: The file is missing, unreadable, cut short, empty or too long, or it holds NaN
-            or infinite samples.
+        InputError: The file is missing, unreadable, cut short, damaged, empty or too long, is two
+            files joined, or holds NaN or infinite samples.
 
     Example:
         >>> import mt3_events as me
@@ -45,27 +48,26 @@ def read_audio(path: str | os.PathLike[str]) -> np.ndarray:
         (dtype('float32'), 1)
     """
     with _opened(path) as file:
-        return _samples(file)
+        return _samples(file, path)
 
 
 def read_audio_bytes(data: io.BytesIO, name: str) -> np.ndarray:
     """Reads an audio file that is in memory as float32 16 kHz mono. Errors call it `name`."""
     with _opened(name, data) as file:
-        return _samples(file)
+        return _samples(file, name)
 
 
 def audio_length(path: str | os.PathLike[str]) -> int:
-    """Returns the number of samples at 16 kHz from the header alone, up to two too many."""
-    with _opened(path) as file:
-        return _checked_length(file)
+    """Returns about how many samples a file has at 16 kHz, without decoding it."""
+    with _opened(path) as file, open_decoder(file) as decoder:
+        return _checked_length(decoder.seconds())
 
 
 def stream_audio(path: str | os.PathLike[str], size: int) -> Iterator[np.ndarray]:
     """Yields a file as float32 16 kHz mono, `size` samples at a time and then what is left."""
-    with _opened(path) as file:
-        _checked_length(file)
+    with _opened(path) as file, open_decoder(file) as decoder:
         held = np.zeros(0, np.float32)
-        for block in _blocks(file):
+        for block in _mono_blocks(file, decoder, path):
             held = np.append(held, block)
             while len(held) > size:
                 yield held[:size]
@@ -74,64 +76,72 @@ def stream_audio(path: str | os.PathLike[str], size: int) -> Iterator[np.ndarray
 
 
 @contextlib.contextmanager
-def _opened(
-    path: str | os.PathLike[str], data: io.BytesIO | None = None
-) -> Iterator[soundfile.SoundFile]:
+def _opened(path: str | os.PathLike[str], data: BinaryIO | None = None) -> Iterator[BinaryIO]:
+    """Yields a file, and turns what goes wrong in reading it into an InputError.
+
+    FFmpeg never gets the path, since it would take a name with a colon for an address.
+    """
     try:
-        if data is None:
-            os.stat(path)
-        with soundfile.SoundFile(data or os.fsencode(path)) as file:
-            yield file
-    except (OSError, ValueError, soundfile.SoundFileError) as error:
-        cause = getattr(error, "error_string", None) or getattr(error, "strerror", None) or error
+        with open(path, "rb") if data is None else contextlib.nullcontext(data) as file:
+            yield file if file.seekable() else io.BytesIO(file.read())
+    except (OSError, ValueError, av.FFmpegError) as error:
+        cause = getattr(error, "strerror", None) or error
         raise InputError(f"{os.fspath(path)}: cannot be read as audio: {cause}") from None
 
 
-def _samples(file: soundfile.SoundFile) -> np.ndarray:
+def _checked_length(seconds: float) -> int:
+    if seconds > MAX_SECONDS:
+        raise ValueError(f"it lasts {seconds / 3600:.1f} h or more, past {LENGTH_LIMIT}")
+    return round(seconds * SAMPLE_RATE)
+
+
+def _samples(file: BinaryIO, name: str | os.PathLike[str]) -> np.ndarray:
     # Block by block, so that only the result has to fit in memory.
-    samples, size = np.empty(_checked_length(file), np.float32), 0
-    for block in _blocks(file):
-        samples[size : size + len(block)] = block
-        size += len(block)
+    with open_decoder(file) as decoder:
+        samples = np.empty(_checked_length(decoder.stated_seconds() or 0), np.float32)
+        size = 0
+        for block in _mono_blocks(file, decoder, name):
+            if size + len(block) > len(samples):
+                samples.resize(size + len(block), refcheck=False)
+            samples[size : size + len(block)] = block
+            size += len(block)
     return samples[:size]
 
 
-def _checked_length(file: soundfile.SoundFile) -> int:
-    seconds = file.frames / file.samplerate
-    cut = _CUT_CHUNK.search(file.extra_info)
-    if cut and int(cut[2]) + 8 < int(cut[1]) < _UNKNOWN_SIZE:
-        raise ValueError(f"it is cut short: {cut[2]} of {cut[1]} bytes of samples are there")
-    if "lacks an end-of-stream bit" in file.extra_info:
-        raise ValueError("it is cut short: its last Ogg page is missing")
-    if file.frames >= 2**62:
-        raise ValueError("it does not state its length; encode it again")
-    if seconds > MAX_SECONDS:
-        raise ValueError(f"it lasts {seconds / 3600:.1f} h, past {LENGTH_LIMIT}")
-    return int(seconds * SAMPLE_RATE) + 2
-
-
-def _blocks(file: soundfile.SoundFile) -> Iterator[np.ndarray]:
-    resampler = soxr.ResampleStream(file.samplerate, SAMPLE_RATE, 1, dtype="float32")
-    block = np.empty((_BLOCK_FRAMES, file.channels), np.float32)
-    weights = np.full(file.channels, 1 / file.channels, np.float32)
-    size = read = 0
-    last = False
-    while not last:
-        frames = file.read(out=block)
-        read += len(frames)
-        last = len(frames) < _BLOCK_FRAMES
-        mono = frames[:, 0] * weights[0]
-        for channel in range(1, file.channels):
-            mono += frames[:, channel] * weights[channel]
-        if file.samplerate != SAMPLE_RATE:
-            mono = resampler.resample_chunk(mono, last=last)
-        if not np.isfinite(mono).all():
+def _mono_blocks(
+    file: BinaryIO, decoder: Decoder, name: str | os.PathLike[str]
+) -> Iterator[np.ndarray]:
+    """Yields a file's sound as 16 kHz mono, in blocks of any size."""
+    _checked_length(decoder.stated_seconds() or 0)
+    warn = functools.partial(remarks.warn, name)
+    mono = to_mono(decoder.blocks(warn), functools.partial(_read_again, file), warn)
+    size = 0
+    for block in _resampled(mono):
+        if not np.isfinite(block).all():
             raise ValueError("it holds NaN or infinite samples")
-        yield mono
-        size += len(mono)
-    # The length of an MP3 file may be an estimate.
-    if read < file.frames * (0.95 if file.format == "MP3" else 1):
-        found, stated = read / file.samplerate, file.frames / file.samplerate
-        raise ValueError(f"it is cut short: {found:.1f} of {stated:.1f} s")
+        size += len(block)
+        yield block
     if not size:
         raise ValueError("it holds no samples")
+
+
+def _read_again(file: BinaryIO) -> Iterator[Block]:
+    """Yields all of a file that is being decoded, and then returns to that decoder's place."""
+    position = file.tell()
+    with open_decoder(file) as decoder:
+        yield from decoder.blocks(warn=lambda text: None)
+    file.seek(position)
+
+
+def _resampled(blocks: Iterator[tuple[np.ndarray, int]]) -> Iterator[np.ndarray]:
+    """Yields blocks, which come with their common rate, at 16 kHz and up to the length limit."""
+    resampler = None
+    seconds = 0.0
+    for samples, rate in blocks:
+        seconds += len(samples) / rate
+        _checked_length(seconds)
+        if resampler is None and rate != SAMPLE_RATE:
+            resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1, dtype="float32")
+        yield samples if resampler is None else resampler.resample_chunk(samples)
+    if resampler is not None:
+        yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)

@@ -21,8 +21,6 @@ from mt3_events.training.models import TranscriptionModel
 
 __all__ = ["Transcriber"]
 
-# `audio_length` adds this many samples, to allow for rounding in resampling.
-_LENGTH_MARGIN = 2
 _MAX_CAUSE_CHARACTERS = 200
 
 
@@ -75,7 +73,7 @@ class Transcriber:
         Raises:
             InputError: The file cannot be read as audio.
         """
-        num_samples = audio_files.audio_length(path) - _LENGTH_MARGIN
+        num_samples = audio_files.audio_length(path)
         segments = self._predict_events(path)
         if progress:
             num_segments = math.ceil(num_samples / self._segment_samples)
