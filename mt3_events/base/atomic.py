@@ -41,19 +41,25 @@ def put_in_place(draft: _Path, target: _Path) -> None:
     epath.Path(draft).replace(target)
 
 
+@contextlib.contextmanager
+def writing(target: _Path) -> Iterator[None]:
+    """Turns an OSError into an InputError that names `target`. That of a full disk names none."""
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or error
+        raise InputError(f"{os.fspath(target)}: cannot be written: {cause}") from None
+
+
 def write_bytes(target: _Path, data: bytes) -> None:
     """Writes a file, which may be on a bucket.
 
     Raises:
         InputError: It cannot be written. An earlier file is then left as it was.
     """
-    try:
-        with drafting(target) as draft:
-            draft.write_bytes(data)
-            put_in_place(draft, target)
-    except OSError as error:
-        cause = error.strerror or error
-        raise InputError(f"{os.fspath(target)}: cannot be written: {cause}") from None
+    with writing(target), drafting(target) as draft:
+        draft.write_bytes(data)
+        put_in_place(draft, target)
 
 
 def write_text(target: _Path, text: str) -> None:

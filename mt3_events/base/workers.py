@@ -5,6 +5,7 @@ import concurrent.futures
 import contextlib
 import dataclasses
 import functools
+import importlib.util
 import os
 import pickle
 import tempfile
@@ -15,12 +16,15 @@ from typing import Any, TypeVar
 import joblib
 from etils import epath
 
+from mt3_events.base import atomic
 from mt3_events.base.errors import InputError
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _LOCAL_RUNNERS = ("fnapi", "direct", "prism")  # Words in the names of those that use one machine.
+# Of `apache-beam[gcp]`. Without them Beam has no Dataflow, and opens buckets with no credentials.
+_MODULES_OF_GCP_EXTRA = ("apitools", "google_auth_httplib2")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,7 +50,7 @@ def save(folder: str, values: Iterable[Any]) -> list[Saved]:
     path = f"{folder}/{uuid.uuid4().hex}"
     saved = []
     offset = 0
-    with epath.Path(path).open("wb") as file:
+    with atomic.writing(path), epath.Path(path).open("wb") as file:
         for value in values:
             data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
             file.write(data)
@@ -58,6 +62,16 @@ def save(folder: str, values: Iterable[Any]) -> list[Saved]:
 def load(value: Any) -> Any:
     """Reads a value that is `Saved`, and returns any other as it is."""
     return value.load() if isinstance(value, Saved) else value
+
+
+def absolute(path: str | os.PathLike[str]) -> str:
+    """Returns a path that holds in any working directory, such as a remote worker's."""
+    text = os.fspath(path)
+    return text if _is_on_bucket(text) else os.path.join(os.getcwd(), text)
+
+
+def _is_on_bucket(path: str) -> bool:
+    return "://" in path
 
 
 class Workers(contextlib.ExitStack):
@@ -72,7 +86,8 @@ class Workers(contextlib.ExitStack):
         uses_beam: Whether the work runs on Beam.
 
     Raises:
-        InputError: The runner uses other machines, and the options have no `temp_location`.
+        InputError: The runner uses other machines, and the options have no `temp_location`; that
+            location cannot be used; or Google Cloud is asked for without the extra `gcp`.
     """
 
     def __init__(self, pipeline_options: Any = None, runner: Any = None) -> None:
@@ -90,7 +105,11 @@ class Workers(contextlib.ExitStack):
         if not self._temp_location:
             return self.enter_context(tempfile.TemporaryDirectory(prefix="mt3_events_"))
         folder = epath.Path(self._temp_location) / f"mt3_events_{uuid.uuid4().hex}"
-        folder.mkdir(mode=0o700, parents=True)
+        with atomic.writing(folder):
+            if _is_on_bucket(self._temp_location):
+                folder.mkdir(parents=True)  # Buckets have no modes.
+            else:
+                folder.mkdir(mode=0o700, parents=True)
         self.callback(folder.rmtree, missing_ok=True)
         return os.fspath(folder)
 
@@ -194,7 +213,35 @@ def _temp_location(options: Any, runner: Any) -> str | None:
         raise InputError(
             f"{runner} needs the option temp_location: a folder that all workers reach"
         )
-    return location
+    if "dataflow" in runner_name.lower():
+        _require_gcp_extra(runner_name)
+    if not location:
+        return None
+    if location.startswith("gs://"):
+        _require_gcp_extra(f"The temp_location {location}")
+    _check_file_system(location)
+    return absolute(location)
+
+
+def _require_gcp_extra(subject: str) -> None:
+    if not all(map(importlib.util.find_spec, _MODULES_OF_GCP_EXTRA)):
+        raise InputError(
+            f"{subject} needs apache-beam[gcp]. Install it with: pip install 'mt3-events[gcp]'"
+        )
+
+
+def _check_file_system(location: str) -> None:
+    """Raises InputError unless Beam and epath, which both write there, know a location's scheme."""
+    from apache_beam.io.filesystems import FileSystems
+
+    try:
+        epath.Path(location)
+        FileSystems.get_filesystem(location)
+    except (KeyError, ValueError):
+        raise InputError(
+            f"The temp_location {location} is on no file system that is installed; "
+            "name a shared folder or a gs:// bucket"
+        ) from None
 
 
 def _on_threads(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:

@@ -8,13 +8,15 @@ import pathlib
 from collections.abc import Iterable
 from typing import Any
 
-from mt3_events.base import atomic
+from mt3_events.base import atomic, outputs, text_files
+from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
 from mt3_events.bpe.growth import Growth, Pair
 from mt3_events.bpe.tokenizer_files import TokenizerFile
 
 _MAX_WORD_LENGTH = 200
 _TEXTS_PER_BATCH = 256
+_REPORT_KEYS = {"words", "refused", "ids", "kept_spares"}
 _Path = str | os.PathLike[str]
 
 
@@ -38,7 +40,7 @@ def add_words(
         words: The words, each exactly as it is to be encoded, with any leading space. A word may
             have up to 200 characters.
         out: The new file, or an existing folder to write `tokenizer.json` in. The report is written
-            beside it, with the suffix `.report.json`.
+            beside it, with the suffix `.report.json`. Only earlier outputs are replaced.
         spare: Tokens whose ids may be reused, as the vocabulary spells them or as plain text.
         corpus: Texts to count tokens in. The ids of the rarest merged tokens are reused.
         strict: Whether a word that cannot be one token is an error. Otherwise the report lists it.
@@ -50,12 +52,13 @@ def add_words(
         - `refused`: a `word` and a `reason` for each word that cannot be one.
         - `ids`: an `id`, its `old` token or None, and its `new` token, for each id that changed.
         - `kept_spares`: those of `spare` that must stay, or that are not tokens.
+        - `digest`: of the new file, by which a later call knows that it may replace the file.
 
     Raises:
-        InputError: The tokenizer is unreadable or not BPE; `out` is the tokenizer itself or cannot
-            be written; `words` is one string; both `spare` and `corpus` are given; the corpus is
-            empty; too few ids are spare; or a word is refused under `strict`, or would still be
-            split by the new tokenizer.
+        InputError: The tokenizer is unreadable or not BPE; `out` or the report cannot be written,
+            or would replace a file that this function did not write; `words` is one string; both
+            `spare` and `corpus` are given; the corpus is empty; too few ids are spare; or a word is
+            refused under `strict`, or would still be split by the new tokenizer.
 
     Example:
         >>> import tokenizers
@@ -92,9 +95,9 @@ def add_words(
         "refused": refusals,
         "ids": [change._asdict() for change in sorted(changes)],
         "kept_spares": kept_spares,
+        "digest": digest(grown_json.encode()),
     }
-    atomic.write_text(report_path(out), json.dumps(report, indent=1) + "\n")
-    atomic.write_text(out, grown_json)
+    _write(out, grown_json, report)
     return report
 
 
@@ -108,6 +111,39 @@ def _output_file(out: _Path) -> pathlib.Path:
     if os.path.isdir(out):
         return pathlib.Path(out, "tokenizer.json")
     return pathlib.Path(out)
+
+
+def _write(out: pathlib.Path, grown_json: str, report: dict[str, Any]) -> None:
+    """Writes the tokenizer and its report. If either fails, both stay as they were."""
+
+    def is_own(path: pathlib.Path) -> bool:
+        return text_files.read(path) == grown_json or _fits_its_report(path)
+
+    outputs.check_replaceable(report_path(out), _read_report, "vocab add")
+    outputs.check_replaceable(out, is_own, "vocab add")
+    with atomic.writing(out), atomic.drafting(out) as draft:
+        draft.write_bytes(grown_json.encode())
+        atomic.write_text(report_path(out), json.dumps(report, indent=1) + "\n")
+        atomic.put_in_place(draft, out)
+
+
+def _read_report(path: pathlib.Path) -> dict[str, Any]:
+    """Returns a report of `add_words`. Raises ValueError for any other file."""
+    report = json.loads(text_files.read(path))
+    if not isinstance(report, dict) or not report.keys() >= _REPORT_KEYS:
+        raise ValueError(f"{path} is no report")
+    return report
+
+
+def _fits_its_report(path: pathlib.Path) -> bool:
+    """Returns whether a tokenizer is the one that the report beside it describes."""
+    report = _read_report(report_path(path))
+    if "digest" in report:
+        return report["digest"] == digest(path.read_bytes())
+    # The first release recorded no digest, but the tokens that it added tell its output.
+    vocab = TokenizerFile(path).tokenizer.get_vocab()
+    has_new_tokens = all(vocab.get(change["new"]) == change["id"] for change in report["ids"])
+    return bool(report["ids"]) and has_new_tokens
 
 
 def _merge_words(

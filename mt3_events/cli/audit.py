@@ -3,14 +3,21 @@
 import argparse
 import json
 import pathlib
+import re
 import sys
 
-from mt3_events.base import atomic, terminal
+from mt3_events.base import atomic, outputs, terminal
 from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import arguments
 from mt3_events.curation.auditing import Audit, audit
 from mt3_events.curation.report_page import render_page
 from mt3_events.curation.shared_music import HEADINGS
+
+# How an audit's page begins, in every release.
+_PAGE_START = re.compile(
+    rb'<!doctype html>\s*<html lang="en">\s*<meta charset="utf-8">\s*'
+    rb'<meta name="viewport" content="width=device-width">\s*<title>Audit of '
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +43,7 @@ def run(args: argparse.Namespace) -> None:
     if args.html.suffix.lower() not in (".html", ".htm") or not args.html.parent.is_dir():
         raise InputError(f"--html {args.html}: expected a .html file in an existing folder")
     arguments.import_modules(args.imports)
+    outputs.check_replaceable(args.html, _is_audit_page, "audit")
     result = audit(args.folder.expanduser(), args.beam, args.layout)
     terminal.warn({"Warnings": result.report.warnings}, in_report=False)
     size = f"{result.num_pieces:,} pieces"
@@ -49,6 +57,10 @@ def run(args: argparse.Namespace) -> None:
     lists = {"Skipped": result.report.skipped.lines()}
     atomic.write_text(args.html, render_page(title, [size], result.shared, lists))
     print(f"Report: {args.html}", file=sys.stderr if args.json else sys.stdout)
+
+
+def _is_audit_page(path: pathlib.Path) -> bool:
+    return _PAGE_START.match(path.read_bytes().lstrip()) is not None
 
 
 def _print_pairs(result: Audit) -> None:

@@ -25,7 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out",
         required=True,
-        type=pathlib.Path,
         help="a .jsonl file or a folder; for a TFDS dataset, the data directory",
     )
     arguments.add_options(parser, TextOptions)
@@ -55,11 +54,14 @@ def _clean_dataset(args: argparse.Namespace, options: TextOptions) -> None:
 
 
 def _clean_files(args: argparse.Namespace, options: TextOptions) -> None:
+    if "://" in args.out:
+        raise InputError(f"--out {args.out}: files are written to a mounted disk, not to a bucket")
+    out = pathlib.Path(args.out)
     skipped = SkippedFiles()
     parts = text_parts.find_parts(args.inputs, options.text_key, skipped)
-    writing.check_out(args.out, args.inputs, parts)
+    writing.check_out(out, args.inputs, parts)
     with Workers(args.beam) as pool:
         jobs, warnings = cleaning.plan(parts, options, pool)
-        counts = writing.write(jobs, args.out, pool)
+        counts = writing.write(jobs, parts, out, pool)
         print(text_counts.table(counts))
     terminal.warn({"Skipped": skipped.lines(), "Warnings": warnings}, in_report=False)

@@ -5,7 +5,7 @@ import pathlib
 import tempfile
 import time
 
-from mt3_events.base import terminal
+from mt3_events.base import atomic, terminal
 from mt3_events.base.errors import InputError
 from mt3_events.cli import startup
 from mt3_events.corpora import synthetic
@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
         with tempfile.TemporaryDirectory() as folder:
             _demo(pathlib.Path(folder))
         print("These files are temporary. To keep them: mt3-events demo --out DIR")
-    elif args.out.exists() and any(args.out.iterdir()):
+    elif args.out.is_file() or (args.out.exists() and any(args.out.iterdir())):
         raise InputError(f"--out {args.out} is not empty; name a new folder")
     else:
         _demo(args.out)
@@ -40,7 +40,8 @@ def run(args: argparse.Namespace) -> None:
 
 def _demo(root: pathlib.Path) -> None:
     print("1. Making 12 pieces, and planting a leak and a copy among them")
-    synthetic.write_demo_corpus(root / "corpus")
+    with atomic.writing(root / "corpus"):
+        synthetic.write_demo_corpus(root / "corpus")
 
     print("\n2. Building the dataset")
     startup.load_tensorflow()

@@ -3,6 +3,7 @@
 import argparse
 import pathlib
 
+from mt3_events.base import outputs
 from mt3_events.base.errors import InputError
 from mt3_events.cli import arguments, startup
 from mt3_events.tokens import task_names
@@ -43,8 +44,11 @@ def run(args: argparse.Namespace) -> None:
 
     startup.load_tensorflow()
     from mt3_events import tasks
-    from mt3_events.pipeline import inspection
+    from mt3_events.pipeline import inspection, picture
     from mt3_events.stored.built import built_names
+
+    out = args.out or pathlib.Path(f"{args.task}.png")
+    outputs.check_replaceable(out, picture.is_own_picture, "inspect")
 
     # The task's own dataset is registered even if it is not built, so that the error says so.
     wanted_dataset = task_names.dataset_of(args.task) or "default"
@@ -56,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
     text = inspection.inspect_task(
         inspection.find_task(args.task),
         split=args.split or first_split,
-        out=args.out or f"{args.task}.png",
+        out=out,
         frames=args.frames,
         limit=args.target_length,
         index=args.index,

@@ -3,13 +3,14 @@
 import argparse
 import pathlib
 
-from mt3_events.base import terminal
+from mt3_events.base import outputs, terminal
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.workers import Workers
 from mt3_events.bpe import learn_merges
 from mt3_events.cli import arguments
 from mt3_events.sampling.token_segments import find_pieces, segments_of
 from mt3_events.tokens.encodings import ENCODINGS
+from mt3_events.tokens.merges import EventMerges
 from mt3_events.tokens.note_codec import VocabularyConfig
 from mt3_events.tokens.token_format import TokenFormat
 
@@ -43,6 +44,7 @@ def run(args: argparse.Namespace) -> None:
     """Learns merges from the training pieces, and measures them on the others."""
     if args.out.is_dir():
         raise InputError(f"--out {args.out} is a folder; name a file")
+    outputs.check_replaceable(args.out, EventMerges.load, "vocab learn")
     vocab_config = VocabularyConfig(num_velocity_bins=args.velocity_bins)
     token_format = TokenFormat(vocab_config, args.encoding, args.grouping)
     arguments.import_modules(args.imports)

@@ -1,11 +1,13 @@
 """Generated pieces and a simple synthesiser, for the demo."""
 
+import io
 import pathlib
 import shutil
 
 import numpy as np
 import soundfile
 
+from mt3_events.base import atomic
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi.writer import write_midi
 
@@ -72,7 +74,9 @@ def write_piece(
     """Writes `stem`.mid and `stem`.wav."""
     stem.parent.mkdir(parents=True, exist_ok=True)
     write_midi(notes, f"{stem}.mid")
-    soundfile.write(f"{stem}.wav", synthesise(notes, sample_rate, brightness), sample_rate)
+    wav = io.BytesIO()
+    soundfile.write(wav, synthesise(notes, sample_rate, brightness), sample_rate, format="WAV")
+    atomic.write_bytes(f"{stem}.wav", wav.getvalue())
 
 
 def write_demo_corpus(root: pathlib.Path) -> None:

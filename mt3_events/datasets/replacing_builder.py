@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import pathlib
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -21,6 +22,18 @@ from mt3_events.stored import built, replacement
 from mt3_events.stored.checksums import file_checksum
 
 _logger = logging.getLogger(__name__)
+_SHARD_NAME = re.compile(r".+\.tfrecord-\d+-of-\d+")
+# What the builders write beside their shards, and what macOS adds when it shows a folder.
+_DISPOSABLE_FILES = (
+    built.METADATA_FILE,
+    built.REPORT_FILE,
+    built.PAGE_FILE,
+    "dataset_info.json",
+    "features.json",
+    "notes.bin",
+    "pieces.json",
+    ".DS_Store",
+)
 
 
 class WrittenSplit(NamedTuple):
@@ -96,6 +109,7 @@ class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: i
     def _drafting(self, inputs: BuildInputs) -> Iterator[epath.Path]:
         """Yields a folder for the new data, which replaces the old unless an input changes."""
         if self.data_path.exists():
+            self._check_no_other_files()
             _logger.info("Replacing %s, once the new data is whole.", self.data_dir)
         with replacement.replacing(self.data_path) as draft:
             if "://" not in os.fspath(draft):
@@ -106,6 +120,17 @@ class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: i
                 cause = getattr(error, "message", error)
                 raise InputError(f"Cannot write {self.data_dir}: {cause}") from None
             inputs.check_unchanged()
+
+    def _check_no_other_files(self) -> None:
+        """Raises InputError if the dataset's folder holds a file that no build wrote."""
+        own_names = set(_DISPOSABLE_FILES)
+        with contextlib.suppress(InputError, KeyError):  # Damaged metadata must not stop a build.
+            own_names.update(built.BuiltDataset.at(self.data_path).metadata["files"])
+        for path in sorted(self.data_path.iterdir()):
+            if path.name not in own_names and not _SHARD_NAME.fullmatch(path.name):
+                raise InputError(
+                    f"{path} is no part of the dataset, and a build would delete it; move it first"
+                )
 
     def _shard_names(self, split: str, draft: epath.Path) -> tfds.core.ShardedFileTemplate:
         """Returns what names a split's shards. The nightly TFDS has no method for this."""

@@ -19,6 +19,7 @@ import tensorflow_datasets as tfds
 from etils import epath
 from tensorflow_datasets.core import file_adapters, read_only_builder
 
+from mt3_events.base import workers
 from mt3_events.base.errors import InputError
 
 # By default, TFDS takes turns among this many shards, and reads this many records in each turn.
@@ -111,7 +112,7 @@ def shards(info: tfds.core.DatasetInfo, key: str) -> list[Shard]:
         )
     file_format = info.file_format or tfds.core.FileFormat.TFRECORD
     return [
-        Shard(split_name, os.fspath(path), file_format, key)
+        Shard(split_name, workers.absolute(path), file_format, key)
         for split_name, split in info.splits.items()
         for path in split.filepaths
     ]

@@ -1,6 +1,9 @@
 """Draws a spectrogram above a piano roll, on one time axis."""
 
+import io
 import os
+import pathlib
+import struct
 
 import matplotlib
 import numpy as np
@@ -8,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from mt3_events.base import atomic
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import FRAMES_PER_SECOND
 
@@ -18,6 +22,14 @@ _TICK_HERTZ = (100, 250, 500, 1000, 2000, 4000)
 # In semitones: how far an onset's mark reaches up and down, and the room above and below the notes.
 _ONSET_REACH = 0.45
 _PITCH_MARGIN = 3
+
+_MAKER = "mt3_events inspect"  # It stands in each picture's metadata.
+# The first release named no maker. Its pictures are Matplotlib's, and have one of these.
+_SIGNS_OF_FIRST_RELEASE = (
+    b"IHDR" + struct.pack(">II", 1100, 700),  # The size of a PNG.
+    b"/MediaBox [ 0 0 792 504 ]",  # The size of a PDF.
+    b"<!-- Inputs: log-mel (Hz) -->",  # A label in an SVG.
+)
 
 
 def draw_example(
@@ -49,7 +61,26 @@ def draw_example(
     above.set_title(title, parse_math=False)
     _draw_piano_roll(below, notes)
     below.set(xlim=(start, stop), xlabel="Seconds", ylabel="Targets: MIDI pitch")
-    figure.savefig(path)
+    _save(figure, pathlib.Path(path))
+
+
+def is_own_picture(path: pathlib.Path) -> bool:
+    """Returns whether `draw_example` wrote a file."""
+    content = path.read_bytes()
+    if _MAKER.encode() in content:
+        return True
+    return b"Matplotlib" in content and any(sign in content for sign in _SIGNS_OF_FIRST_RELEASE)
+
+
+def _save(figure: Figure, path: pathlib.Path) -> None:
+    """Writes the figure with its maker's name, and keeps an earlier file if that fails."""
+    file_format = path.suffix.lower().removeprefix(".")
+    content = io.BytesIO()
+    if file_format == "jpg":
+        figure.savefig(content, format=file_format, pil_kwargs={"comment": _MAKER})
+    else:
+        figure.savefig(content, format=file_format, metadata={"Creator": _MAKER})
+    atomic.write_bytes(path, content.getvalue())
 
 
 def _draw_spectrogram(

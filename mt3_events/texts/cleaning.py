@@ -14,16 +14,16 @@ import numpy as np
 
 from mt3_events.base import workers
 from mt3_events.base.progress import bar
-from mt3_events.base.splits import split_in
 from mt3_events.base.workers import Saved, Workers
 from mt3_events.dedup import documents as packing
 from mt3_events.dedup.repeats import Repeats
 from mt3_events.dedup.search import Search
-from mt3_events.texts import byterange_plan, units
+from mt3_events.texts import byterange_plan, text_parts, units
 from mt3_events.texts.byterange_plan import ReadingOrder
 from mt3_events.texts.text_jobs import Job, extend_checksum
 from mt3_events.texts.text_options import TextOptions
 from mt3_events.texts.text_parts import Part
+from mt3_events.texts.text_splits import is_evaluation
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,17 +60,20 @@ def plan(
             default it is that of the parts.
 
     Returns:
-        A job for each part, and a warning for each two evaluation splits that share text.
+        A job for each part, and warnings: of evaluation splits that share text, and of documents
+        that are cut although their split is in doubt.
 
     Raises:
         InputError: A part cannot be read, or the byterange file belongs to other data.
     """
+    if options.tokenizer:
+        options = dataclasses.replace(options, tokenizer=workers.absolute(options.tokenizer))
     search = Search(options.min_length, pool, options.memory_budget)
     stage = functools.partial(_stage, options, search.block_size, pool.folder)
     staged_parts = list(bar("Reading", "part", pool.map(stage, parts), len(parts)))
     jobs = [staged.job for staged in staged_parts]
-    training = [staged for staged in staged_parts if not _is_evaluation(staged.split)]
-    evaluation = [staged for staged in staged_parts if _is_evaluation(staged.split)]
+    training = [staged for staged in staged_parts if not is_evaluation(staged.split)]
+    evaluation = [staged for staged in staged_parts if is_evaluation(staged.split)]
 
     if options.size_file and options.byterange_file:
         training_jobs = [staged.job for staged in training]
@@ -85,11 +88,7 @@ def plan(
     for staged in evaluation:
         staged.job.contents = []
         staged.job.results = []
-    return jobs, warnings
-
-
-def _is_evaluation(split: str) -> bool:
-    return split_in(split) not in (None, "train")
+    return jobs, warnings + text_parts.split_warnings(parts)
 
 
 def _stage(options: TextOptions, block_size: int, folder: str, part: Part) -> _StagedPart:

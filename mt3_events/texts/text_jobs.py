@@ -4,7 +4,7 @@ import collections
 import dataclasses
 import zlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,15 @@ from mt3_events.texts.text_parts import Part
 _END_OF_DOCUMENT = b"\xff"  # No UTF-8 text holds this byte.
 
 
+class _Cut(NamedTuple):
+    """A document's new text and old record. `kept` is None unless it has spans to lose."""
+
+    text: bytes
+    record: Any
+    kept: Spans | None
+    is_left_out: bool
+
+
 @dataclasses.dataclass
 class Job:
     """A part of the input, and the spans that it loses.
@@ -29,7 +38,7 @@ class Job:
         checksum: Of the texts as they were searched. The spans fit no other texts.
         contents: Where the documents lie in each of the part's blocks.
         results: The spans to remove from each block, as [spans, 2].
-        counts: What was read and removed. It is complete once `documents` has ended.
+        counts: What was read and removed. It is complete once `documents` or `edits` has ended.
     """
 
     part: Part
@@ -49,12 +58,35 @@ class Job:
         Raises:
             InputError: The texts are not those that were searched.
         """
+        return ((cut.text, cut.record) for cut in self._cuts() if not cut.is_left_out)
+
+    def edits(self) -> dict[int, Spans | None]:
+        """Reads the part again, and returns what becomes of the documents that change.
+
+        Returns:
+            By a document's number, the spans of its characters that stay, or None if it goes.
+
+        Raises:
+            InputError: The texts are not those that were searched.
+        """
+        return {
+            number: None if cut.is_left_out else cut.kept
+            for number, cut in enumerate(self._cuts())
+            if cut.kept is not None
+        }
+
+    def _cuts(self) -> Iterator[_Cut]:
         spans_of_documents = self.spans()
         checksum = 0
         for text, record in self.part.documents():
             checksum = extend_checksum(checksum, text)
             spans = next(spans_of_documents, [])
-            new_text = units.cut(text, spans, self.options.tokenizer)
+            kept = None
+            new_text = text
+            if spans:
+                kept = units.kept_characters(text, spans, self.options.tokenizer)
+                characters = text.decode()
+                new_text = "".join(characters[start:stop] for start, stop in kept).encode()
             is_emptied = bool(text) and not new_text
 
             self.counts["documents"] += 1
@@ -66,8 +98,7 @@ class Job:
             if is_emptied:
                 self.counts["emptied"] += 1
 
-            if not (is_emptied and self.options.drop_empty):
-                yield new_text, record
+            yield _Cut(new_text, record, kept, is_emptied and self.options.drop_empty)
         if checksum != self.checksum:
             raise InputError(f"{self.part.name} changed while it was read; run this again")
 

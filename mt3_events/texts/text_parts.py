@@ -15,13 +15,13 @@ from mt3_events.base import text_files
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.folders import list_files
 from mt3_events.base.skipped import SkippedFiles
-from mt3_events.base.splits import SPLIT_WORDS, split_in, split_of
+from mt3_events.base.splits import split_of
+from mt3_events.texts import text_splits
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst", ".html", ".htm", ".xml", ".tex")
 SUFFIXES = JSON_SUFFIXES + TEXT_SUFFIXES
 _FILES_PER_PART = 1000
-_BYTE_ORDER_MARK = "\ufeff"
 
 
 class Part(Protocol):
@@ -58,8 +58,7 @@ class JsonLines:
     def documents(self) -> Iterator[tuple[bytes, dict[str, Any]]]:
         """Yields each line's UTF-8 text and its object. Raises InputError for a bad line."""
         for number, raw_line in enumerate(text_files.lines(self.path), 1):
-            # Files that were joined can have a byte-order mark on any line.
-            line = raw_line.lstrip(_BYTE_ORDER_MARK).strip()
+            line = json_of(raw_line)
             if not line:
                 continue
             try:
@@ -111,6 +110,12 @@ class TextFiles:
 FilePart = JsonLines | TextFiles
 
 
+def json_of(line: str) -> str:
+    """Returns the JSON on a line, which is nothing if the line is blank."""
+    # Files that were joined can have a byte-order mark on any line.
+    return line.lstrip(text_files.BYTE_ORDER_MARK).strip()
+
+
 def suffix(path: pathlib.PurePath) -> str:
     """Returns a file's extension in lower case, not counting `.gz`."""
     return pathlib.PurePath(path.name.lower().removesuffix(".gz")).suffix
@@ -138,28 +143,41 @@ def find_parts(inputs: Sequence[pathlib.Path], key: str, skipped: SkippedFiles) 
 
     def split_and_format(file: tuple[str, pathlib.Path]) -> tuple[str, bool]:
         name, path = file
-        return _split_of_file(name, path), suffix(path) in JSON_SUFFIXES
+        return _named_split(name, path) or "train", suffix(path) in JSON_SUFFIXES
 
     parts: list[FilePart] = []
     for (split, is_json), group in itertools.groupby(path_of_name.items(), split_and_format):
-        files = tuple(group)
+        members = tuple(group)
         if is_json:
-            parts += [JsonLines(split, name, path, key) for name, path in files]
+            parts += [JsonLines(split, name, path, key) for name, path in members]
         else:
-            for first in range(0, len(files), _FILES_PER_PART):
-                parts.append(TextFiles(split, files[first : first + _FILES_PER_PART], key))
+            for first in range(0, len(members), _FILES_PER_PART):
+                parts.append(TextFiles(split, members[first : first + _FILES_PER_PART], key))
     return parts
 
 
-def paths(parts: Sequence[FilePart]) -> list[pathlib.Path]:
-    """Returns all the files that the parts read."""
-    files = []
+def files(parts: Sequence[FilePart]) -> dict[str, pathlib.Path]:
+    """Returns all the files that the parts read, by their paths below the input."""
+    path_of_name = {}
     for part in parts:
         if isinstance(part, JsonLines):
-            files.append(part.path)
+            path_of_name[part.name] = part.path
         else:
-            files += [path for _, path in part.files]
-    return files
+            path_of_name.update(part.files)
+    return path_of_name
+
+
+def paths(parts: Sequence[FilePart]) -> list[pathlib.Path]:
+    """Returns where the `files` are."""
+    return list(files(parts).values())
+
+
+def split_warnings(parts: Sequence[Part]) -> list[str]:
+    """Returns a warning if documents that may be meant for evaluation count as training data."""
+    path_of_name = files([part for part in parts if isinstance(part, FilePart)])
+    splits = {name: _named_split(name, path) for name, path in path_of_name.items()}
+    unknown = [part.split for part in parts if not text_splits.known_split(part.split)]
+    return text_splits.cut_warnings(unknown + text_splits.doubtful_places(splits))
 
 
 def _name_files(inputs: Sequence[pathlib.Path], skipped: SkippedFiles) -> dict[str, pathlib.Path]:
@@ -171,7 +189,7 @@ def _name_files(inputs: Sequence[pathlib.Path], skipped: SkippedFiles) -> dict[s
                 raise InputError(
                     f"{path_of_name[name]} and {path} have one name; give their parent"
                 )
-            path_of_name[name] = path
+            path_of_name[name] = path.absolute()  # Remote workers have another working directory.
     return path_of_name
 
 
@@ -197,13 +215,5 @@ def _files_of_input(
             skipped.add(source / file, "its extension is not that of JSON Lines or text")
 
 
-def _split_of_file(name: str, path: pathlib.Path) -> str:
-    """Returns the split that a file's folder names, or else its own name, or else `train`."""
-    folder_split = split_of(name) or split_of(f"{path.absolute().parent.name}/")
-    if folder_split:
-        return folder_split
-    # A text file's name is a title, which may hold any word. It counts only if it is a split's.
-    stem = path.name.split(".")[0]
-    if suffix(path) in JSON_SUFFIXES or stem.casefold() in SPLIT_WORDS:
-        return split_in(path.name) or "train"
-    return "train"
+def _named_split(name: str, path: pathlib.Path) -> str | None:
+    return text_splits.named_split(name, path, is_json=suffix(path) in JSON_SUFFIXES)

@@ -1,4 +1,4 @@
-"""Turns text into the units that are searched, bytes or tokens, and cuts spans of those units."""
+"""Turns text into the units that are searched, bytes or tokens, and their spans into text's."""
 
 import functools
 import os
@@ -27,30 +27,40 @@ def symbols(text: bytes, tokenizer: str | None) -> bytes | np.ndarray:
     return np.array(ids, np.int64)
 
 
-def cut(text: bytes, spans: Spans, tokenizer: str | None) -> bytes:
-    """Removes sorted spans of `symbols` from a text. A character that is partly in one stays."""
-    if not spans:
-        return text
+def kept_characters(text: bytes, spans: Spans, tokenizer: str | None) -> Spans:
+    """Returns the spans of characters that stay when sorted spans of `symbols` are removed.
+
+    A character that is only partly in a span stays.
+    """
+    characters = text.decode()
     if tokenizer:
-        return _cut_tokens(text.decode(), spans, _load(tokenizer)).encode()
-    return _cut_bytes(text, spans)
+        removed = _characters_of_tokens(characters, spans, _load(tokenizer))
+    else:
+        removed = _characters_of_bytes(text, spans)
+    return _kept_spans(removed, len(characters))
 
 
-def _cut_bytes(text: bytes, spans: Spans) -> bytes:
+def _characters_of_bytes(text: bytes, spans: Spans) -> Spans:
     def is_inside_character(position: int) -> bool:
         return 0 < position < len(text) and text[position] & _TOP_TWO_BITS == _CONTINUATION
 
     removed = []
+    bytes_passed = 0
+    characters_passed = 0
     for start, stop in spans:
         while is_inside_character(start):
             start += 1
         while is_inside_character(stop):
             stop -= 1
-        removed.append((start, stop))
-    return b"".join(text[start:stop] for start, stop in _kept_spans(removed, len(text)))
+        if start < stop:
+            first_character = characters_passed + len(text[bytes_passed:start].decode())
+            characters_passed = first_character + len(text[start:stop].decode())
+            bytes_passed = stop
+            removed.append((first_character, characters_passed))
+    return removed
 
 
-def _cut_tokens(text: str, spans: Spans, tokenize: _Tokenize) -> str:
+def _characters_of_tokens(text: str, spans: Spans, tokenize: _Tokenize) -> Spans:
     # With an empty token at each end, every real one has two neighbours. Token i is at i + 1.
     characters_of = [(0, 0), *tokenize(text)[1], (len(text), len(text))]
     removed = []
@@ -61,7 +71,7 @@ def _cut_tokens(text: str, spans: Spans, tokenize: _Tokenize) -> str:
         next_start, _ = characters_of[stop_token + 1]
         # Several tokens can share a character, which stays if one of them does.
         removed.append((max(start, previous_end), min(end, next_start)))
-    return "".join(text[start:stop] for start, stop in _kept_spans(removed, len(text)))
+    return removed
 
 
 def _kept_spans(removed: Spans, length: int) -> Spans:

@@ -5,13 +5,14 @@ import gzip
 import json
 import pathlib
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
-from mt3_events.base import atomic
-from mt3_events.base.errors import InputError, printable
+from mt3_events.base import atomic, text_files
+from mt3_events.base.errors import InputError
+from mt3_events.base.text_files import BYTE_ORDER_MARK, Storage
 from mt3_events.base.workers import Workers
-from mt3_events.texts import text_counts, text_parts
+from mt3_events.texts import placing, rewriting, text_counts, text_parts
 from mt3_events.texts.text_counts import Counts, CountsBySplit
 from mt3_events.texts.text_jobs import Job
 
@@ -35,36 +36,43 @@ def check_out(
     if len({part.split for part in parts}) > 1:
         raise InputError(f"--out {out} would join several splits; name a folder")
     if text_parts.suffix(out) in text_parts.TEXT_SUFFIXES:
-        has_several_files = len(text_parts.paths(parts)) > 1
+        has_several_files = len(text_parts.files(parts)) > 1
         if has_several_files or isinstance(parts[0], text_parts.JsonLines):
             raise InputError(f"--out {out} can hold one text file; name a folder or a .jsonl file")
 
 
-def write(jobs: Sequence[Job], out: pathlib.Path, pool: Workers) -> CountsBySplit:
+def write(
+    jobs: Sequence[Job], parts: Sequence[text_parts.FilePart], out: pathlib.Path, pool: Workers
+) -> CountsBySplit:
     """Runs the jobs and writes their documents. No file is put in place until all are whole.
 
     Args:
-        jobs: The parts, with the spans that they lose.
+        jobs: The spans that each part loses.
+        parts: The part of each job.
         out: A file for all the documents, or a folder in which each file keeps its name.
         pool: The workers that cut and write.
 
     Returns:
         The counts of each split.
+
+    Raises:
+        InputError: A file cannot be written, or would replace one that this command did not write.
     """
     out = out.resolve()
-    with atomic.drafting(out) as draft:
+    work = list(zip(jobs, parts, strict=True))
+    with atomic.writing(out), atomic.drafting(out) as draft:
         folder = pathlib.Path(draft)
         folder.mkdir(mode=0o700)
         if _is_one_file(out):
-            # The pieces end as `out` does, since the extension decides the format.
-            pieces = [folder / f"{number}-{out.name}" for number in range(len(jobs))]
-            counts = list(pool.map(_write_to_file, list(zip(jobs, pieces, strict=True))))
-            _append_files(pieces[0], pieces[1:])
-            atomic.put_in_place(pieces[0], out)
+            write_piece = functools.partial(_write_piece, folder, out, len(work) > 1)
+            counts = list(pool.map(write_piece, list(enumerate(work))))
+            whole, *others = (_piece(folder, number, out) for number in range(len(work)))
+            _append_files(whole, others)
+            placing.place({out.name: whole}, out.parent)
         else:
-            counts = list(pool.map(functools.partial(_write_to_folder, folder), jobs))
-            _move_files(folder, out)
-    splits = [job.part.split for job in jobs]
+            counts = list(pool.map(functools.partial(_write_to_folder, folder, out), work))
+            placing.place({name: folder / name for name in text_parts.files(parts)}, out)
+    splits = [part.split for part in parts]
     return text_counts.totals(list(zip(splits, counts, strict=True)))
 
 
@@ -72,29 +80,102 @@ def _is_one_file(out: pathlib.Path) -> bool:
     return text_parts.suffix(out) in text_parts.SUFFIXES and not out.is_dir()
 
 
-def _write_to_folder(folder: pathlib.Path, job: Job) -> Counts:
-    """Writes a job's files under their own names, and returns its counts."""
-    if not isinstance(job.part, text_parts.TextFiles):
-        return _write_to_file((job, folder / job.part.name))
-    # A record holds its file's name in printable form.
-    real_names = {printable(name): name for name, _ in job.part.files}
-    for text, record in job.documents():
-        with _create(folder / real_names[record["file"]]) as file:
-            file.write(text)
+def _piece(folder: pathlib.Path, number: int, out: pathlib.Path) -> pathlib.Path:
+    """Returns the draft of one job's share of `out`. It has the extension of `out`."""
+    return folder / f"{number}-{out.name}"
+
+
+def _write_to_folder(
+    folder: pathlib.Path, out: pathlib.Path, work: tuple[Job, text_parts.FilePart]
+) -> Counts:
+    """Writes a job's files into the draft of `out`, stored as they were, and returns its counts."""
+    job, part = work
+    for name, source, new_lines in _edited_files(job, part):
+        with atomic.writing(out / name):
+            _write_file(source, new_lines, folder / name, text_files.storage(source))
     return job.counts
 
 
-def _write_to_file(job_and_path: tuple[Job, pathlib.Path]) -> Counts:
-    """Writes all of a job's documents to one file, and returns its counts."""
-    job, path = job_and_path
-    is_json = text_parts.suffix(path) in text_parts.JSON_SUFFIXES
-    with _create(path) as file:
-        for text, record in job.documents():
-            if is_json:
-                file.write(_json_line(record | {job.options.text_key: text.decode()}))
+def _write_piece(
+    folder: pathlib.Path,
+    out: pathlib.Path,
+    is_joined: bool,
+    numbered_work: tuple[int, tuple[Job, text_parts.FilePart]],
+) -> Counts:
+    """Writes all of a job's documents as its share of the file `out`, and returns its counts."""
+    number, (job, part) = numbered_work
+    path = _piece(folder, number, out)
+    is_gzipped = out.suffix.lower() == ".gz"
+    is_json = text_parts.suffix(out) in text_parts.JSON_SUFFIXES
+    utf8 = Storage("utf-8", is_gzipped)
+    with atomic.writing(out):
+        _write_lines([], path, utf8)  # A text file that is left out gives an empty file.
+        if is_json and isinstance(part, text_parts.TextFiles):
+            records = (record | {part.key: text.decode()} for text, record in job.documents())
+            _write_lines(map(_json_line, records), path, utf8)
+            return job.counts
+        for _, source, new_lines in _edited_files(job, part):
+            if is_joined:
+                _write_lines(_joinable(new_lines or text_files.exact_lines(source)), path, utf8)
             else:
-                file.write(text)
+                storage = Storage(text_files.storage(source).encoding, is_gzipped)
+                _write_file(source, new_lines, path, storage)
     return job.counts
+
+
+def _edited_files(
+    job: Job, part: text_parts.FilePart
+) -> Iterator[tuple[str, pathlib.Path, Iterable[str] | None]]:
+    """Yields the name and the path of each file that stays, and its new lines if it changes.
+
+    Raises:
+        InputError: A file changed after its texts were checked against those that were searched.
+    """
+    files = text_parts.files([part])
+    change_times = {path: path.stat().st_ctime_ns for path in files.values()}
+    edits = job.edits()
+    for number, (name, path) in enumerate(files.items()):
+        kept = edits.get(number)
+        if isinstance(part, text_parts.JsonLines):
+            yield name, path, rewriting.cut_json_lines(part, edits) if edits else None
+        elif number not in edits:
+            yield name, path, None
+        elif kept is not None:
+            yield name, path, [rewriting.cut_text_file(path, kept)]
+        if path.stat().st_ctime_ns != change_times[path]:
+            raise InputError(f"{path} changed while it was read; run this again")
+
+
+def _write_file(
+    source: pathlib.Path, new_lines: Iterable[str] | None, path: pathlib.Path, storage: Storage
+) -> None:
+    """Writes a file's new lines. Without any it is copied, which keeps its compressed bytes too."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if new_lines is None and storage == text_files.storage(source):
+        shutil.copyfile(source, path)
+    else:
+        _write_lines(new_lines or text_files.exact_lines(source), path, storage)
+
+
+def _write_lines(lines: Iterable[str], path: pathlib.Path, storage: Storage) -> None:
+    with _create(path, storage.is_gzipped) as file:
+        for line in lines:
+            file.write(line.encode(storage.encoding))
+
+
+def _create(path: pathlib.Path, is_gzipped: bool) -> IO[bytes] | gzip.GzipFile:
+    if is_gzipped:
+        # Without a time stamp, the same documents give the same bytes.
+        return gzip.GzipFile(path, "wb", compresslevel=_GZIP_LEVEL, mtime=0)
+    return open(path, "wb")
+
+
+def _joinable(lines: Iterable[str]) -> Iterator[str]:
+    """Yields lines that can stand amid other files': each ends, and has no byte-order mark."""
+    for line in lines:
+        bare_line = line.lstrip(BYTE_ORDER_MARK)
+        if bare_line:
+            yield bare_line if bare_line.endswith(("\n", "\r")) else bare_line + "\n"
 
 
 def _append_files(target: pathlib.Path, sources: Sequence[pathlib.Path]) -> None:
@@ -105,26 +186,5 @@ def _append_files(target: pathlib.Path, sources: Sequence[pathlib.Path]) -> None
                 shutil.copyfileobj(piece, whole)
 
 
-def _move_files(folder: pathlib.Path, out: pathlib.Path) -> None:
-    """Moves each file in `folder` to the same place in `out`, whose other files stay."""
-    files = [path for path in folder.rglob("*") if path.is_file()]
-    for file in files:
-        target = out / file.relative_to(folder)
-        # `out` may be a mounted disk, which a rename from outside it cannot reach.
-        with atomic.drafting(target) as draft:
-            shutil.move(file, draft)
-            atomic.put_in_place(draft, target)
-
-
-def _json_line(record: dict[str, Any]) -> bytes:
-    # Half a surrogate pair in another field goes back to the escape that it came from.
-    return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
-
-
-def _create(path: pathlib.Path) -> IO[bytes] | gzip.GzipFile:
-    """Opens a new file for writing, through gzip if its name ends in `.gz`."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.suffix.lower() == ".gz":
-        # Without a time stamp, the same documents give the same bytes.
-        return gzip.GzipFile(path, "wb", compresslevel=_GZIP_LEVEL, mtime=0)
-    return open(path, "wb")
+def _json_line(record: dict[str, Any]) -> str:
+    return json.dumps(record, ensure_ascii=False) + "\n"

@@ -6,7 +6,7 @@ import tensorflow_datasets as tfds
 
 import mt3_events as me
 from mt3_events.cli.main import main
-from mt3_events.datasets import DedupText, DedupTextConfig
+from mt3_events.datasets import DedupText, DedupTextConfig, text_sources
 from mt3_events.datasets.tfds_overrides import Info
 from tests.support import building
 from tests.support.texts import byterange_options, words, write
@@ -104,3 +104,36 @@ def test_a_wrong_source_or_key_is_named(tmp_path):
     for source, message in ("pagez", "pagez is no dataset"), ("pages", "it has page/body"):
         with pytest.raises(me.InputError, match=message):
             DedupText.build(None, DedupTextConfig(name="a", source=source), tmp_path)
+
+
+def test_eval_stays_whole_and_an_unknown_split_is_named(tmp_path, caplog):
+    for folder in "train", "eval", "holdout":
+        write(tmp_path / "in" / folder / "a.jsonl", [X])
+    DedupText.build(tmp_path / "in", DedupTextConfig(name="default"), tmp_path)
+    assert [row["text"].decode() for row in load(tmp_path, "validation")] == [X]
+    assert "Cut as training data: holdout/." in caplog.text
+
+
+def test_the_splits_of_a_prepared_dataset_follow_the_same_names(tmp_path, caplog):
+    prepare(tmp_path, {"train": [X], "testset": [X], "challenge": [X]}, num_shards=1)
+    config = DedupTextConfig(name="default", source="pages", text_key="page/body")
+    DedupText.build(None, config, tmp_path)
+    assert load(tmp_path, "testset")[0]["page"]["body"].decode() == X
+    assert "Cut as training data: challenge." in caplog.text
+
+
+def test_a_build_keeps_a_file_that_the_user_put_in_the_dataset(tmp_path):
+    given = write(tmp_path / "a.jsonl", [X])
+    DedupText.build(given, DedupTextConfig(name="default"), tmp_path)
+    mine = write(tmp_path / "dedup_text/default/1.0.0/mine.jsonl", ["mine"])
+    with pytest.raises(me.InputError, match=r"mine\.jsonl is no part of the dataset"):
+        DedupText.build(given, DedupTextConfig(name="default", keep="none"), tmp_path)
+    assert mine.exists()
+
+
+def test_the_shards_of_a_relative_source_are_absolute(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    prepare(tmp_path, {"train": "abc"}, num_shards=1)
+    (shard,) = text_sources.shards(text_sources.open_dataset("pages/1.0.0", tmp_path), "page/body")
+    monkeypatch.chdir(tmp_path.parent)
+    assert sorted(text for text, _ in shard.documents()) == [b"a", b"b", b"c"]
