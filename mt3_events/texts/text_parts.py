@@ -22,6 +22,7 @@ JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst", ".html", ".htm", ".xml", ".tex")
 SUFFIXES = JSON_SUFFIXES + TEXT_SUFFIXES
 _FILES_PER_PART = 1000
+_SHOWN_LETTERS = 40
 
 
 class Part(Protocol):
@@ -74,9 +75,13 @@ class JsonLines:
             raise ValueError(f"{cause}; JSON Lines has one whole object on each line") from None
         if not isinstance(record, dict):
             raise ValueError("expected one JSON object on each line")
-        if not isinstance(record.get(self.key), str):
+        if self.key not in record:
             text_keys = ", ".join(key for key, value in record.items() if isinstance(value, str))
-            raise ValueError(f"{self.key!r} holds no text; set the text key (found: {text_keys})")
+            advice = f"; set the text key (found: {text_keys})" if text_keys else ""
+            raise ValueError(f"it has no field {self.key!r}{advice}")
+        if not isinstance(record[self.key], str):
+            value = json.dumps(record[self.key])[:_SHOWN_LETTERS]
+            raise ValueError(f"{self.key!r} is {value}; expected a string")
         return record[self.key].encode(), record
 
 

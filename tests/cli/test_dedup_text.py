@@ -141,6 +141,8 @@ def test_byteranges_of_other_data_are_refused(tmp_path, capsys, lengths, span, m
     [
         (b'{"text": "a"}\n{"text": ', "o", "in.jsonl: line 2"),
         (b'{"body": "a"}', "o", "found: body"),
+        (b'{"id": 1}', "o", "line 1: it has no field 'text'"),
+        (b'{"text": null}', "o", "line 1: 'text' is null; expected a string"),
         (b'{"text": "\\ud800"}', "o", "in.jsonl: line 1"),
         (b'{"text": "\xff"}', "o", "line 1 is not UTF-8"),
         (b'{"text": "a"}', "in.jsonl", "overlap; choose another place"),
