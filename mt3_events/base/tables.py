@@ -1,18 +1,19 @@
 """Reads tables as spreadsheets and scripts save them."""
 
-import csv
 import dataclasses
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from mt3_events.base import text_files
+from mt3_events.base import table_lines
 from mt3_events.base.errors import InputError
+from mt3_events.base.table_lines import Line
 
 _Path = str | os.PathLike[str]
-_QUOTED = re.compile(r'"[^"]*"')
-_NUMBER = re.compile(r"[-+]?[.,]?\d")
+_Cells = Sequence[str]
+_MOST_TITLE_LINES = 30
+_SAMPLE_ROWS = 1000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,10 +35,88 @@ class Row:
         """Returns a cell's number, which may have a decimal comma, or `default` if it is empty."""
         if not self[name] and default is not None:
             return default
-        try:
-            return float(self[name].replace(",", "."))
-        except ValueError:
-            raise self.error(f"{name} is {self[name]!r}; expected a number") from None
+        number = table_lines.number_in(self[name])
+        if number is None:
+            raise self.error(f"{name} is {self[name]!r}; expected a number")
+        return number
+
+
+class Table:
+    """A file of cells between commas, semicolons, tabs or spaces, whose header has been looked for.
+
+    The header may stand below a title, or in a comment that has as many cells as the first row.
+
+    Args:
+        path: The file.
+        rate_header: Says how much some cells look like the header: 0 if they cannot be it.
+        is_row: Says whether some cells are data, so that no header is looked for below them.
+
+    Attributes:
+        header: The titles of the columns. It is empty if there is no header.
+        comments: The text of the lines at the top that start with `#`, without that.
+        sample: The cells of the first rows, by which a caller can tell what a column holds.
+        width: The most cells that a row may have, or None for any number. A caller may change it.
+    """
+
+    def __init__(
+        self, path: _Path, rate_header: Callable[[_Cells], int], is_row: Callable[[_Cells], bool]
+    ) -> None:
+        self.path = path
+        self.comments, lines = table_lines.read(path)
+        top = list(itertools.islice(lines, _MOST_TITLE_LINES))
+        filled = [line for line in top if line.is_filled]
+        header = _best_header(filled, rate_header, is_row)
+        start = header.number if header else 0
+        first = next((line for line in filled if line.number > start), None)
+        self._line = (header or first or Line(1, "")).number
+
+        self.header = header.cells() if header else []
+        if first and not header:
+            self.header = self._header_in_comments(len(first.cells()), rate_header)
+        self._delimiter = _delimiter_of_rows(header, first, is_row)
+        below = (line for line in itertools.chain(top, lines) if line.number > start)
+        rows = table_lines.split(path, below, self._delimiter)
+        # Files that were joined repeat their header.
+        rows = ((number, cells) for number, cells in rows if cells != self.header)
+        self._first_rows = list(itertools.islice(rows, _SAMPLE_ROWS))
+        self._other_rows = rows
+        self.sample = [cells for _, cells in self._first_rows]
+        self.width: int | None = len(self.header or next(iter(self.sample), []))
+
+    def error(self, cause: str) -> InputError:
+        """Returns an error that names the file and the line at which the table starts."""
+        return Row(self.path, self._line, {}).error(cause)
+
+    def rows(self, names: Mapping[int, str]) -> Iterator[Row]:
+        """Yields the rows that are not empty, once. `names` has the wanted columns by position.
+
+        Raises:
+            InputError: A row has too many cells, or lacks one and does not show which.
+        """
+        needed = min(max(names, default=-1) + 1, self.width or 0)
+        for line, cells in itertools.chain(self._first_rows, self._other_rows):
+            named = {name: cells[column] for column, name in names.items() if column < len(cells)}
+            row = Row(self.path, line, named)
+            is_long = self.width is not None and any(cells[self.width :])
+            may_have_shifted = self._delimiter == " " and len(cells) < needed
+            if is_long or may_have_shifted:
+                raise row.error(f"it has {len(cells)} cells, and the first row has {self.width}")
+            yield row
+
+    def _header_in_comments(self, width: int, rate_header: Callable[[_Cells], int]) -> list[str]:
+        """Returns the last comment that is a header, as NumPy's `savetxt` writes one."""
+        for comment in reversed(self.comments):
+            # It may have a label, as in `# Columns: onset offset pitch`.
+            for text in comment, comment.partition(":")[2].strip():
+                cells = Line(0, text).cells()
+                if len(cells) == width and rate_header(cells):
+                    return cells
+        return []
+
+
+def plain_title(title: str) -> str:
+    """Returns `starttime` for `Start time`, `start_time` and `StartTime`."""
+    return re.sub(r"[\W_]+", "", title.casefold())
 
 
 def read_table(
@@ -49,7 +128,7 @@ def read_table(
     """Reads a table row by row.
 
     Args:
-        path: Cells between commas, semicolons, tabs or spaces. Lines above may start with `#`.
+        path: A file as `Table` takes it.
         required: Names of columns, each with its other names behind `|`.
         optional: Likewise.
         bare: The columns of a file that starts with a number instead of a header.
@@ -60,75 +139,71 @@ def read_table(
     Raises:
         InputError: A required column is missing, or a row has too many cells.
     """
-    lines = _split_lines(path)
-    first_line, first_cells = next(lines, (0, []))
-    if not first_cells:
-        if bare:
-            return
+
+    def rate_header(cells: _Cells) -> int:
+        if not all(_positions(column, cells) for column in required):
+            return 0
+        return sum(bool(_positions(column, cells)) for column in (*required, *optional))
+
+    def is_row(cells: _Cells) -> bool:
+        return bool(bare) and table_lines.number_in(cells[0]) is not None
+
+    table = Table(path, rate_header, is_row)
+    if not table.header and bare and all(map(is_row, table.sample[:1])):
+        yield from table.rows(dict(enumerate(bare)))
+        return
+    if not table.header and not table.sample:
         raise InputError(f"{os.fspath(path)}: it is empty")
 
-    has_header = not (bare and _NUMBER.match(first_cells[0]))
-    if has_header:
-        names = _find_columns(Row(path, first_line, {}), first_cells, required, optional)
-    else:
-        names = dict(enumerate(bare))
-        lines = itertools.chain([(first_line, first_cells)], lines)
-
-    width = len(first_cells)
-    for line, cells in lines:
-        named = {name: cells[column] for column, name in names.items() if column < len(cells)}
-        row = Row(path, line, named)
-        if any(cells[width:]):
-            raise row.error(f"it has {len(cells)} cells, and the first row has {width}")
-        # Files that were joined repeat their header.
-        if not (has_header and cells == first_cells):
-            yield row
-
-
-def _find_columns(
-    row: Row, header: list[str], required: Sequence[str], optional: Sequence[str]
-) -> dict[int, str]:
-    """Returns the name of each wanted column, by its position in the header."""
-    titles = [re.sub(r"[\s-]+", "_", cell.casefold()) for cell in header]
+    header = table.header or table.sample[0]
     names = {}
     for column in (*required, *optional):
-        spellings = column.split("|")
-        title = next((spelling for spelling in spellings if spelling in titles), None)
-        if title is not None:
-            if titles.count(title) > 1:
-                raise row.error(f"two columns are named {title}")
-            names[titles.index(title)] = spellings[0]
+        name, *_ = column.split("|")
+        positions = _positions(column, header)
+        if len(positions) > 1:
+            raise table.error(f"two columns are named {header[positions[0]]}")
+        if positions:
+            names[positions[0]] = name
         elif column in required:
-            raise row.error(f"no column is named {spellings[0]}; found {', '.join(header)[:200]}")
-    return names
+            raise table.error(f"no column is named {name}; found {', '.join(header)[:200]}")
+    yield from table.rows(names)
 
 
-def _split_lines(path: _Path) -> Iterator[tuple[int, list[str]]]:
-    """Yields the number and the cells of each line that has any."""
-    text_files.check_size(path)
-    lines: Iterator[str] = (line.lstrip("\ufeff") for line in text_files.lines(path, legacy=True))
-    lines_above = 0
-    for first in lines:
-        if first.strip(' \t\n,;"') and not first.lower().startswith(("#", "sep=")):
+def _positions(column: str, header: _Cells) -> list[int]:
+    """Returns where the header has the first of a column's names that it has at all."""
+    titles = [plain_title(cell) for cell in header]
+    for spelling in map(plain_title, column.split("|")):
+        if spelling in titles:
+            return [position for position, title in enumerate(titles) if title == spelling]
+    return []
+
+
+def _best_header(
+    lines: Sequence[Line], rate_header: Callable[[_Cells], int], is_row: Callable[[_Cells], bool]
+) -> Line | None:
+    """Returns the line above the rows that is most like a header.
+
+    A title can hold the names of columns too, but it is seldom delimited as the next line is.
+    """
+    ratings = {}
+    for line, next_line in zip(lines, [*lines[1:], *lines[-1:]], strict=True):
+        if is_row(line.cells()):
             break
-        lines_above += 1
-    else:
-        return
-    lines = itertools.chain([first], lines)
+        if rating := rate_header(line.cells()):
+            ratings[line] = (line.delimiter() == next_line.delimiter(), rating)
+    return max(ratings, key=ratings.__getitem__, default=None)
 
-    # Beside tabs or semicolons, commas can be decimal marks.
-    unquoted = _QUOTED.sub("", first).strip()
-    delimiter = next((mark for mark in "\t;," if mark in unquoted), " ")
-    numbered: Iterable[tuple[int, list[str]]]
-    if delimiter == " " or (delimiter == "\t" and _NUMBER.match(first.strip())):
-        numbered = enumerate((line.partition("#")[0].split() for line in lines), 1)
-    else:
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        numbered = ((reader.line_num, cells) for cells in reader)
-    try:
-        for number, cells in numbered:
-            stripped = [cell.strip() for cell in cells]
-            if any(stripped):
-                yield lines_above + number, stripped
-    except csv.Error as error:
-        raise InputError(f"{os.fspath(path)}: cannot be read as a table: {error}") from None
+
+def _delimiter_of_rows(
+    header: Line | None, first: Line | None, is_row: Callable[[_Cells], bool]
+) -> str:
+    """Returns what `table_lines.split` should split the rows at."""
+    has_numbers = first is not None and is_row(first.cells())
+    if header:
+        # A single column may hold spaces.
+        delimiter = header.delimiter() if len(header.cells()) > 1 else ","
+        if not (first and has_numbers) or (delimiter != " " and delimiter in first.text):
+            return delimiter
+    delimiter = first.delimiter() if first else ","
+    # With no header's tabs to go by, two tabs may be one wide gap.
+    return " " if delimiter == "\t" and has_numbers else delimiter

@@ -1,20 +1,44 @@
 """Score a transcription against its reference: two files of notes, or two folders."""
 
 import argparse
+import collections
+import dataclasses
 import functools
 import json
 import pathlib
 import sys
+from collections.abc import Iterable, Iterator
 
+from mt3_events.base import remarks
 from mt3_events.base.errors import InputError, printable
-from mt3_events.base.workers import Workers
 from mt3_events.cli import arguments
-from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora import layouts
+from mt3_events.corpora.build_options import COLUMNS_HELP, BuildOptions
+from mt3_events.corpora.finding import find_sources
+from mt3_events.corpora.listing import Listing
+from mt3_events.corpora.listing_report import ListingReport
+from mt3_events.corpora.note_files import note_files
 from mt3_events.corpora.sources import Source
-from mt3_events.curation.survey import Survey, survey_folder
-from mt3_events.metrics import mean_scores
-from mt3_events.metrics.piece_scores import NotesFile, Pairing, pair_pieces
+from mt3_events.metrics import mean_scores, score_notes
+from mt3_events.metrics.piece_scores import NotesFile, pair_pieces
 from mt3_events.metrics.score_table import score_table
+from mt3_events.metrics.scores import Scores
+from mt3_events.notes.columns import Notes
+from mt3_events.notes.midi.reader import MIDI_SUFFIXES
+from mt3_events.notes.note_tables import read_note_table
+
+# Pieces, and a line for each file that is none.
+_Found = tuple[list[Source], list[str]]
+
+
+@dataclasses.dataclass(frozen=True)
+class _Estimate(Source):
+    """A file whose own header stands, since it seldom comes from the reference's program."""
+
+    def read_labels(self, sustain: bool) -> Notes:
+        if self.labels.suffix.lower() in MIDI_SUFFIXES:
+            return super().read_labels(sustain)
+        return read_note_table(self.labels, bare=self.columns)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,42 +46,91 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("reference", metavar="REFERENCE", type=pathlib.Path)
     parser.add_argument("estimate", metavar="ESTIMATE", type=pathlib.Path)
     parser.add_argument("--json", action="store_true", help="print an object of MT3's names")
+    parser.add_argument("--columns", metavar="A,B,...", help=COLUMNS_HELP)
     arguments.add_sustain(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     """Prints the mean scores of the pieces."""
-    if args.reference.is_dir() or args.estimate.is_dir():
-        pairing = _pair_folders(args.reference, args.estimate, args.sustain)
-    else:
-        reference = _notes_file(Source("", None, args.reference), args.sustain)
-        estimate = _notes_file(Source("", None, args.estimate), args.sustain)
-        pairing = Pairing([(reference, estimate)], unused=[])
-    scores = mean_scores(pairing.scores())
-    print(json.dumps(scores, indent=1) if args.json else score_table(scores))
+    options = BuildOptions(sustain=args.sustain, columns=args.columns)
+    has_folder = args.reference.is_dir() or args.estimate.is_dir()
+    score = _score_folders if has_folder else _score_files
+    with remarks.collecting() as said:
+        pieces = score(args.reference, args.estimate, options)
+    _warn(_once_each(said))
+    print(json.dumps(mean_scores(pieces), indent=1) if args.json else score_table(pieces))
 
 
-def _pair_folders(reference: pathlib.Path, estimate: pathlib.Path, sustain: bool) -> Pairing:
-    """Pairs the estimates with a corpus's pieces, or failing that with its single files."""
-    estimates = _survey(estimate, "label_files")
-    for layout in ("auto", "label_files"):
-        references = _survey(reference, layout)
-        pairing = pair_pieces(
-            [_notes_file(source, sustain) for source in references.sources],
-            [_notes_file(source, sustain) for source in estimates.sources],
-        )
+def _score_files(
+    reference: pathlib.Path, estimate: pathlib.Path, options: BuildOptions
+) -> list[Scores]:
+    true_notes = Source("", None, reference, columns=options.columns).read_notes(options.sustain)
+    notes = _Estimate("", None, estimate, columns=options.columns).read_notes(options.sustain)
+    return [score_notes(true_notes, notes)]
+
+
+def _score_folders(
+    reference: pathlib.Path, estimate: pathlib.Path, options: BuildOptions
+) -> list[Scores]:
+    """Scores the pieces that can be, and warns of every other file."""
+    estimates, skipped_estimates = _estimates(estimate, options)
+    for references, skipped in _references(reference, options):
+        pairing = pair_pieces(_readable(references, options), _readable(estimates, options))
         if pairing.has_match:
-            skipped = [*references.report.skipped, *estimates.report.skipped]
-            for warning in [*pairing.warnings(), *skipped]:
-                print(f"Warning: {printable(warning)}", file=sys.stderr)
-            return pairing
-    raise InputError(f"No MIDI file in {estimate} is named like one in {reference}")
+            pieces, warnings = pairing.scores()
+            _warn([*warnings, *skipped, *skipped_estimates])
+            if not pieces:
+                raise InputError(f"No reference in {reference} can be read")
+            return pieces
+    raise InputError(f"No MIDI file or table in {estimate} is named like one in {reference}")
 
 
-def _survey(root: pathlib.Path, layout: str) -> Survey:
-    options = BuildOptions(layout=layout)
-    return survey_folder(root, options, Workers(), labels_only=True, by_path=True)
+def _references(root: pathlib.Path, options: BuildOptions) -> Iterator[_Found]:
+    """Yields the pieces of the corpus, if `root` is one, and then its single files."""
+    listing = Listing(root, options, ListingReport())
+    if root.is_file() or layouts.choose(listing, "auto", several_are_plain=True) != "folder":
+        yield _corpus(root, options)
+    if root.is_dir():
+        yield note_files(listing, options.columns), _skipped(root, listing.report)
 
 
-def _notes_file(source: Source, sustain: bool) -> NotesFile:
-    return NotesFile(source.id, source.labels, functools.partial(source.read_notes, sustain))
+def _estimates(root: pathlib.Path, options: BuildOptions) -> _Found:
+    if root.is_file():
+        return _corpus(root, options)
+    listing = Listing(root, options, ListingReport())
+    estimates: list[Source] = [
+        _Estimate(file.id, None, file.labels, columns=options.columns)
+        for file in note_files(listing)
+    ]
+    return estimates, _skipped(root, listing.report)
+
+
+def _corpus(root: pathlib.Path, options: BuildOptions) -> _Found:
+    report = ListingReport()
+    sources = find_sources(root, options, report, labels_only=True)
+    return sources, _skipped(root.parent if root.is_file() else root, report)
+
+
+def _skipped(folder: pathlib.Path, report: ListingReport) -> list[str]:
+    return [f"{folder / skipped.file}: {skipped.reason}" for skipped in report.skipped]
+
+
+def _readable(sources: Iterable[Source], options: BuildOptions) -> list[NotesFile]:
+    return [
+        NotesFile(source.id, source.labels, functools.partial(source.read_notes, options.sustain))
+        for source in sources
+    ]
+
+
+def _once_each(said: remarks.Remarks) -> Iterator[str]:
+    """Yields each of the readers' warnings once, with the first file that it is about."""
+    files_by_text = collections.defaultdict(list)
+    for file, text in dict.fromkeys(said.warnings):
+        files_by_text[text].append(file)
+    for text, (first, *others) in files_by_text.items():
+        yield f"{first} and {len(others)} more: {text}" if others else f"{first}: {text}"
+
+
+def _warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"Warning: {printable(warning)}", file=sys.stderr)

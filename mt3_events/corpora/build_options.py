@@ -8,8 +8,10 @@ from collections.abc import Sequence
 
 from mt3_events.base.errors import InputError
 from mt3_events.base.option_fields import option
+from mt3_events.notes.table_titles import checked_columns
 
 DEDUP_MODES = ("leaks", "pieces", "passages", "off")
+COLUMNS_HELP = "those of tables of notes in order, such as onset,frequency,duration; _ ignores one"
 _SHARE_HELP = "the share for {} where DIR has no splits (default: %(default)s)"
 
 
@@ -28,6 +30,7 @@ class BuildOptions:
     exclude: Sequence[str] = option((), "pieces or stems to leave out", metavar="ID")
     soundfont: str | None = option(None, "render MIDI that has no audio", metavar="F")
     stems: bool = option(False, "store stems too, for augmentation")
+    columns: str | None = option(None, COLUMNS_HELP, metavar="A,B,...")
 
     def __post_init__(self) -> None:
         if self.dedup not in DEDUP_MODES:
@@ -43,6 +46,7 @@ class BuildOptions:
         self.exclude = tuple(sorted({unicodedata.normalize("NFC", str(name)) for name in ids}))
         if self.soundfont:
             self.soundfont = os.fspath(self.soundfont)
+        self.columns = checked_columns(self.columns) if self.columns else None
 
     def _check_shares(self) -> None:
         shares = (self.validation_share, self.test_share)
@@ -52,6 +56,14 @@ class BuildOptions:
                 f"The validation and test shares are {self.validation_share!r} and "
                 f"{self.test_share!r}; they must be at least 0 and add up to less than 1"
             )
+
+
+def stored_options(options: BuildOptions) -> dict[str, object]:
+    """Returns the options as a dataset records them, with `columns` only where it is given."""
+    values = dataclasses.asdict(options)
+    if not options.columns:
+        del values["columns"]
+    return values
 
 
 def soundfont_path(options: BuildOptions) -> pathlib.Path | None:

@@ -13,6 +13,9 @@ from mt3_events.corpora.build_options import BuildOptions, soundfont_path
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.listing_report import ListingReport
 from mt3_events.corpora.sources import Source
+from mt3_events.notes.midi.reader import MIDI_SUFFIXES
+
+_LAYOUTS_WITH_OWN_COLUMNS = ("slakh", "cerberus4", "guitarset", "musicnet", "urmp", "magenta")
 
 
 def find_sources(
@@ -46,6 +49,8 @@ def find_sources(
     read = layouts.reader(report.layout)
 
     sources = [source for source in read(listing) if not listing.excludes(source.id)]
+    if options.columns:
+        sources = _with_columns(sources, options.columns, report)
     _check_exclusions(listing)
     _check_pieces(sources, listing)
     sources.sort(key=lambda source: source.id)
@@ -76,6 +81,15 @@ def _with_audio(sources: list[Source], listing: Listing) -> list[Source]:
         if not source.has_audio:
             listing.skip(source.labels, "no audio file has this name")
     return [source for source in sources if source.has_audio]
+
+
+def _with_columns(sources: list[Source], columns: str, report: ListingReport) -> list[Source]:
+    """Gives the option `columns` to the pieces that have none of their own."""
+    if all(source.labels.suffix.lower() in MIDI_SUFFIXES for source in sources):
+        report.warn("No piece's labels are a table, so the option columns is not used.")
+    elif report.layout in _LAYOUTS_WITH_OWN_COLUMNS:
+        report.warn(f"The layout {report.layout} does not use the option columns.")
+    return [dataclasses.replace(source, columns=source.columns or columns) for source in sources]
 
 
 def _check_exclusions(listing: Listing) -> None:

@@ -25,6 +25,7 @@ class Source:
         program: Replaces that of every note. 128 is drums.
         semitones: Added to every pitch.
         corrections: What the report says was changed in the labels.
+        columns: Those of a table of notes in order, such as `onset,frequency,duration`.
     """
 
     id: str
@@ -36,6 +37,7 @@ class Source:
     program: int | None = None
     semitones: int = 0
     corrections: tuple[str, ...] = ()
+    columns: str | None = None
 
     @property
     def has_audio(self) -> bool:
@@ -64,7 +66,7 @@ class Source:
         """
         if self.labels.suffix.lower() in MIDI_SUFFIXES:
             return read_midi(self.labels, sustain)
-        return read_note_table(self.labels)
+        return read_note_table(self.labels, self.columns, all_drums=self.program == DRUMS)
 
     def read_notes(self, sustain: bool) -> Notes:
         """Reads the labels, and applies `program` and `semitones`.
@@ -125,9 +127,12 @@ class Ensemble(Source):
 
     def read_labels(self, sustain: bool) -> Notes:
         """Reads each part's notes as a track."""
+        parts = [
+            dataclasses.replace(part, columns=part.columns or self.columns) for part in self.parts
+        ]
         tracks = [
             part.read_notes(sustain).replace(track=track).to_array()
-            for track, part in enumerate(self.parts)
+            for track, part in enumerate(parts)
         ]
         return Notes.from_array(np.concatenate(tracks)).sorted()
 

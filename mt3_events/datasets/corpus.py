@@ -19,7 +19,7 @@ from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
 from mt3_events.base.workers import Workers
 from mt3_events.corpora import layouts
-from mt3_events.corpora.build_options import BuildOptions, soundfont_path
+from mt3_events.corpora.build_options import BuildOptions, soundfont_path, stored_options
 from mt3_events.curation import loading
 from mt3_events.curation.pieces import Piece
 from mt3_events.curation.report import Report
@@ -58,6 +58,8 @@ class CorpusConfig(BuildOptions, tfds.core.BuilderConfig):
         exclude: The ids of pieces or stems to leave out, or of their folders.
         soundfont: An SF2 or SF3 file, with which FluidSynth renders the pieces that have no audio.
         stems: Also stores the stems of training pieces, for augmentation.
+        columns: Those of every table of notes in order, such as `onset,frequency,duration`, with
+            `_` for one to ignore. A manifest's column `columns` overrides it.
 
     Raises:
         InputError: The name or an option cannot be used.
@@ -142,7 +144,7 @@ class Mt3Corpus(ReplacingBuilder):
             report.warn("Stems were asked for, but no training piece has any, so none are stored.")
         self._write_reports(draft, report, selection)
         metadata = {
-            "options": dataclasses.asdict(survey.options),
+            "options": stored_options(survey.options),
             "source": os.path.abspath(root),
             "inputs": inputs.digest,
             "fingerprint": _fingerprint(report),
@@ -190,6 +192,7 @@ def _inputs(survey: Survey) -> BuildInputs:
     files = [file for source in survey.sources for file in source.files()]
     if soundfont := soundfont_path(survey.options):
         files.append(soundfont)
+    settings += [(piece.id, piece.columns) for piece in survey.sources if piece.columns]
     return BuildInputs(settings, files)
 
 

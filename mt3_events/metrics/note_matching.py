@@ -1,21 +1,22 @@
-"""mir_eval's note matching, in time that grows with the number of notes and not its square.
+"""mir_eval's note matching, in time and memory that grow with the notes and not their square.
 
-Sorted by pitch and onset, the notes of the reference and the estimate together fall into islands:
-notes of one pitch with no gap between onsets above the tolerance. No match can join two islands,
-so mir_eval is given a batch of islands at a time.
+mir_eval compares every note with every other. Here a note is compared only with those of its pitch
+that start near it, by the same arithmetic.
 """
 
 import numpy as np
 
 from mt3_events.base import array_runs
-from mt3_events.notes.columns import Notes
+from mt3_events.metrics.largest_matching import largest_matching
+from mt3_events.notes.columns import LATEST_TIME, Notes
 from mt3_events.tokens.encodings import MIN_SECONDS
 
 TOLERANCE = 0.05  # Seconds.
 _OFFSET_RATIO = 0.2  # An offset may also be wrong by this share of the reference note's length.
 _VELOCITY_TOLERANCE = 0.1  # A share of the range of the reference's velocities.
-_ROUNDING_SECONDS = 1e-3  # mir_eval rounds distances before it compares them.
-_BATCH_NOTES = 128
+_DECIMALS = 4  # mir_eval rounds distances before it compares them.
+_ROUNDING_SECONDS = 1e-3  # More than that rounding can take away.
+_BATCH_NOTES = 4096
 
 
 def match(
@@ -30,43 +31,29 @@ def match(
         tolerance: By how many seconds onsets, and the offsets of short notes, may differ.
 
     Returns:
-        int64 [matches, 2]: the index of a reference note and of its estimate, sorted by the first.
+        [matches, 2]: the index of a reference note and of its estimate, sorted by the first.
     """
-    import mir_eval  # Takes a second.
+    estimate_places = _places(estimate)
+    order = np.argsort(estimate_places)
+    reach = tolerance + _ROUNDING_SECONDS
+    first = np.searchsorted(estimate_places[order], _places(reference) - reach)
+    stop = np.searchsorted(estimate_places[order], _places(reference) + reach)
 
-    no_matches = np.empty((0, 2), np.int64)
-    if len(reference) == 0 or len(estimate) == 0:
-        return no_matches
-
-    # These hold the reference's notes and then the estimate's.
-    start = np.append(reference.start, estimate.start)
-    end = np.append(reference.end, estimate.end)
-    pitch = np.append(reference.pitch, estimate.pitch)
-    # mir_eval refuses notes of no length.
-    intervals = np.stack([start, np.maximum(end, start + MIN_SECONDS)], axis=1)
-    batches, hertz = _batches_of_islands(start, pitch, tolerance)
-
-    batch_matches = [no_matches]
-    for batch in batches:
-        in_reference = batch[batch < len(reference)]
-        in_estimate = batch[batch >= len(reference)]
-        if len(in_reference) == 0 or len(in_estimate) == 0:
-            continue
-        pairs = mir_eval.transcription.match_notes(
-            ref_intervals=intervals[in_reference],
-            ref_pitches=hertz[in_reference],
-            est_intervals=intervals[in_estimate],
-            est_pitches=hertz[in_estimate],
-            onset_tolerance=tolerance,
-            offset_ratio=_OFFSET_RATIO if offsets else None,
-            offset_min_tolerance=tolerance,
-        )
-        reference_places, estimate_places = np.array(pairs, np.int64).reshape(-1, 2).T
-        reference_notes = in_reference[reference_places]
-        estimate_notes = in_estimate[estimate_places] - len(reference)
-        batch_matches.append(np.stack([reference_notes, estimate_notes], axis=1))
-    matches = np.concatenate(batch_matches)
-    return matches[np.argsort(matches[:, 0])]
+    reference_ends = _ends(reference)
+    estimate_ends = _ends(estimate)
+    offset_tolerances = np.maximum(_OFFSET_RATIO * (reference_ends - reference.start), tolerance)
+    candidates = [np.empty((0, 2), np.int32)]
+    for batch_start in range(0, len(reference), _BATCH_NOTES):
+        batch = slice(batch_start, batch_start + _BATCH_NOTES)
+        in_batch, ranks = array_runs.ranges(first[batch], stop[batch])
+        true = batch_start + in_batch
+        estimated = order[ranks]
+        agrees = _distance(reference.start[true], estimate.start[estimated]) <= tolerance
+        if offsets:
+            offset_distances = _distance(reference_ends[true], estimate_ends[estimated])
+            agrees &= offset_distances <= offset_tolerances[true]
+        candidates.append(np.stack([true[agrees], estimated[agrees]], axis=1, dtype=np.int32))
+    return largest_matching(np.concatenate(candidates))
 
 
 def with_velocity(reference: Notes, estimate: Notes, matches: np.ndarray) -> np.ndarray:
@@ -89,25 +76,15 @@ def with_velocity(reference: Notes, estimate: Notes, matches: np.ndarray) -> np.
     return matches[error < _VELOCITY_TOLERANCE]
 
 
-def _batches_of_islands(
-    start: np.ndarray, pitch: np.ndarray, tolerance: float
-) -> tuple[list[np.ndarray], np.ndarray]:
-    """Returns the indices of the notes in each batch, and a made-up frequency for every note.
+def _places(notes: Notes) -> np.ndarray:
+    """Returns the onsets on one line, on which the pitches lie one after another and far apart."""
+    return notes.pitch * (2.0 * LATEST_TIME) + notes.start
 
-    The islands of a batch get frequencies an octave apart, so mir_eval matches only within each.
-    """
-    order = np.lexsort((start, pitch))
-    follows_gap = np.diff(start[order], prepend=0) > tolerance + _ROUNDING_SECONDS
-    opens_island = array_runs.opens_run(pitch[order]) | follows_gap
-    island = np.cumsum(opens_island) - 1
 
-    # A batch takes the islands that open within one stretch of `_BATCH_NOTES` notes, so it has at
-    # most that many islands.
-    island_starts = np.flatnonzero(opens_island)
-    _, batch_slices = array_runs.groups(island_starts[island] // _BATCH_NOTES)
-    # Back in the caller's order, on which the choice between equally large matchings depends.
-    batches = [np.sort(order[batch_slice]) for batch_slice in batch_slices]
+def _ends(notes: Notes) -> np.ndarray:
+    """Returns the offsets. Notes of no length, which mir_eval refuses, are given the least."""
+    return np.maximum(notes.end, notes.start + MIN_SECONDS)
 
-    hertz = np.empty(len(start))
-    hertz[order] = 2.0 ** (island % _BATCH_NOTES)
-    return batches, hertz
+
+def _distance(times: np.ndarray, other_times: np.ndarray) -> np.ndarray:
+    return np.round(np.abs(times - other_times), _DECIMALS)

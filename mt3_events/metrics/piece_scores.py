@@ -4,6 +4,7 @@ import dataclasses
 import pathlib
 from collections.abc import Callable, Sequence
 
+from mt3_events.base.errors import InputError
 from mt3_events.base.name_pairs import pair_names
 from mt3_events.base.progress import bar
 from mt3_events.metrics.scores import Scores, score_notes
@@ -31,20 +32,33 @@ class Pairing:
         """Whether any reference has an estimate."""
         return any(estimate for _, estimate in self.pairs)
 
-    def warnings(self) -> list[str]:
-        """Returns a sentence for each file that has no partner."""
-        missing = [reference for reference, estimate in self.pairs if not estimate]
-        return [
-            *(f"{reference.file} has no estimate, and scores 0" for reference in missing),
-            *(f"{estimate.file} has no reference, and is not scored" for estimate in self.unused),
-        ]
+    def scores(self) -> tuple[list[Scores], list[str]]:
+        """Returns the scores of each reference that can be read, and a sentence on each fault.
 
-    def scores(self) -> list[Scores]:
-        """Returns the scores of each reference. A missing estimate counts as one with no notes."""
-        return [
-            score_notes(reference.read(), estimate.read() if estimate else Notes([], [], []))
-            for reference, estimate in bar("Scoring", "piece", self.pairs)
-        ]
+        An estimate that is missing or cannot be read counts as one with no notes.
+        """
+        pieces = []
+        warnings: list[str] = []
+        for reference, estimate in bar("Scoring", "piece", self.pairs):
+            true_notes = _read(reference, "is not scored", warnings)
+            if true_notes is None:
+                continue
+            if not estimate:
+                warnings.append(f"{reference.file} has no estimate, and scores 0")
+            notes = _read(estimate, "scores 0", warnings) if estimate else None
+            pieces.append(score_notes(true_notes, notes or Notes([], [], [])))
+        warnings += [f"{extra.file} has no reference, and is not scored" for extra in self.unused]
+        return pieces, warnings
+
+
+def _read(piece: NotesFile, consequence: str, warnings: list[str]) -> Notes | None:
+    """Returns a piece's notes, or None after adding to `warnings` why they cannot be read."""
+    try:
+        return piece.read()
+    except InputError as error:
+        cause = error.message.removeprefix(f"{piece.file}: ")
+        warnings.append(f"{piece.file} cannot be read, and {consequence}: {cause}")
+        return None
 
 
 def pair_pieces(references: Sequence[NotesFile], estimates: Sequence[NotesFile]) -> Pairing:

@@ -36,6 +36,14 @@ _INSTRUMENTS = (
     "drums",
 )
 _DRUMS = _INSTRUMENTS.index("drums")
+# The instruments whose notes a score of a whole piece is over, by how its name begins.
+_INSTRUMENTS_OF_SCORE = {
+    "Onset + offset + program": _INSTRUMENTS,
+    "Drum": ("drums",),
+    "Nondrum": _INSTRUMENTS[:_DRUMS],
+    "Onset": _INSTRUMENTS[:_DRUMS],
+    "Frame": _INSTRUMENTS[:_DRUMS],
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -117,9 +125,38 @@ def mean_scores(pieces: Iterable[Mapping[str, float]]) -> Scores:
 
     Returns:
         The mean of each score over the pieces that have it. So `bass/Onset F1` is the mean over
-        the pieces with a bass.
+        the pieces with a bass. As in MT3, every piece has `Onset F1`, which is 0 for one of drums
+        alone. So each such score has a second mean, named as `Onset F1 (where present)` is, over
+        the pieces whose reference has such notes. It is left out if none has.
+
+    Example:
+        >>> import mt3_events as me
+        >>> from mt3_events import metrics
+        >>> piano = me.Notes(start=[0.0], end=[1.0], pitch=[60])
+        >>> drums = piano.replace(is_drum=True)
+        >>> means = metrics.mean_scores(metrics.score_notes(a, a) for a in (piano, drums))
+        >>> means["Onset F1"], means["Onset F1 (where present)"]
+        (0.5, 1.0)
     """
-    return {name: float(np.mean(values)) for name, values in by_name(pieces).items()}
+    pieces = list(pieces)
+    values = by_name(pieces)
+    for name, present_values in by_name(map(where_present, pieces)).items():
+        if _instruments_scored(name):
+            values[f"{name} (where present)"] = present_values
+    return {name: float(np.mean(its_values)) for name, its_values in values.items()}
+
+
+def where_present(scores: Mapping[str, float]) -> Scores:
+    """Returns a piece's scores, without those over a kind of notes that its reference lacks.
+
+    A piece has scores such as `bass/Onset F1` for just the instruments of its reference.
+    """
+    present = {name.partition("/")[0] for name in scores}
+    return {
+        name: value
+        for name, value in scores.items()
+        if not _instruments_scored(name) or present.intersection(_instruments_scored(name))
+    }
 
 
 def by_name(pieces: Iterable[Mapping[str, float]]) -> dict[str, list[float]]:
@@ -129,6 +166,12 @@ def by_name(pieces: Iterable[Mapping[str, float]]) -> dict[str, list[float]]:
         for name, value in scores.items():
             values[name].append(value)
     return values
+
+
+def _instruments_scored(name: str) -> tuple[str, ...]:
+    """Returns the instruments that a score of a whole piece is over, or none for other names."""
+    starts = (start for start in _INSTRUMENTS_OF_SCORE if name.startswith(start))
+    return _INSTRUMENTS_OF_SCORE.get(next(starts, ""), ())
 
 
 def _basic_scores(reference: Notes, estimate: Notes, offsets: bool, velocities: bool) -> Scores:

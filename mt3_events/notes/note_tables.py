@@ -1,72 +1,74 @@
 """Reads notes from a table, such as a CSV file with a note on each line."""
 
 import array
-import math
 import os
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from mt3_events.base import tables
+from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
+from mt3_events.base.table_lines import number_in
+from mt3_events.base.tables import Row
 from mt3_events.notes.columns import (
     COLUMNS,
     DEFAULT_VELOCITY,
+    LATEST_TIME,
+    LENGTH_LIMIT,
     MAX_NOTES,
+    MAX_VELOCITY,
     NOTE_LIMIT,
     NUM_PITCHES,
     Notes,
     with_track_per_program,
 )
 from mt3_events.notes.overlaps import merge_doubles
+from mt3_events.notes.pitch_names import pitch_at, pitch_in
+from mt3_events.notes.table_columns import REMEDY, NoteTable, open_note_table
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".notes")
 DRUMS = 128  # The program that marks a drum hit in a table.
 
-# Each column's name, with the other names that a header may use behind `|`.
-_REQUIRED_COLUMNS = ("onset|start|onset_time|onsettime|start_time",)
-_OPTIONAL_COLUMNS = (
-    "offset|end|offset_time|offsettime|end_time",
-    "duration",
-    "pitch|note|midi_pitch|midipitch",
-    "frequency|hz",
-    "velocity",
-    "program",
-)
-_COLUMNS_WITHOUT_HEADER = ("onset", "offset", "pitch", "velocity")
-
-_A4_PITCH = 69
-_A4_HERTZ = 440
 _LOWEST_AUDIBLE_PITCH = 12
-
-
-class _TableNote(NamedTuple):
-    start: float
-    end: float
-    pitch: float
-    velocity: float
-    program: float
+_HIT_SECONDS = 0.01  # The length of a note that has no offset, as in MT3.
+_TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0, "": 0}
+_DRUM_NAMES = ("drum", "drums", "percussion")
 
 
 def read_note_table(
-    path: str | os.PathLike[str], bare: Sequence[str] = _COLUMNS_WITHOUT_HEADER
+    path: str | os.PathLike[str],
+    columns: str | None = None,
+    *,
+    bare: str | None = None,
+    all_drums: bool = False,
 ) -> Notes:
     """Reads a table with a note in each row.
 
     Args:
         path: A table with the columns onset, offset or duration (in seconds), and pitch or
-            frequency (in hertz). It may also have velocity and program.
-        bare: The columns of a file that has no header.
+            frequency (in hertz). It may also have velocity, program and is_drum.
+        columns: Its columns in order, such as `onset,_,pitch`, whatever a header says.
+        bare: The same, but only for a file with no header that names them. By default these are
+            onset, offset, pitch and velocity.
+        all_drums: Whether every note is known to be a drum hit, and so needs no offset.
 
     Returns:
         The notes, sorted by onset, with a track for each program.
 
     Raises:
-        InputError: The file cannot be read, or a row is not a note.
+        InputError: The file cannot be read, its columns cannot be told, or a row is not a note.
     """
-    table_rows = tables.read_table(path, _REQUIRED_COLUMNS, _OPTIONAL_COLUMNS, bare)
-    return from_rows(path, map(_note_in, table_rows))
+    table = open_note_table(path, columns, bare)
+    reader = _RowReader(table, all_drums)
+    rows = table.table.rows({position: column.name for position, column in table.columns.items()})
+    notes = from_rows(path, map(reader.note_in, rows))
+    if len(notes) == 0:
+        remarks.warn(path, "it holds no notes")
+    if table.unused:
+        remarks.warn(path, f"these columns are not used: {', '.join(table.unused)[:200]}")
+    for warning in sorted(reader.warnings):
+        remarks.warn(path, warning)
+    return notes
 
 
 def from_rows(path: str | os.PathLike[str], rows: Iterable[Sequence[float]]) -> Notes:
@@ -103,35 +105,103 @@ def from_rows(path: str | os.PathLike[str], rows: Iterable[Sequence[float]]) -> 
     return merge_doubles(with_track_per_program(notes)).sorted()
 
 
-def _note_in(row: tables.Row) -> _TableNote:
-    """Reads one row. Raises InputError if its columns seem to mean something else."""
-    start = row.number("onset")
-    if row["duration"] and not row["offset"]:
-        end = start + row.number("duration")
-    else:
-        end = row.number("offset")
-    pitch = _pitch_in(row)
+class _RowReader:
+    """Reads the rows of one table, and raises InputError at one that seems to mean something else.
 
-    # A small fraction in the pitch column is most likely a duration.
-    looks_like_seconds = (
-        bool(row["pitch"]) and pitch < _LOWEST_AUDIBLE_PITCH and not pitch.is_integer()
-    )
-    rounds_to_midi_pitch = -0.5 < pitch < NUM_PITCHES - 0.5
-    if looks_like_seconds or end < start or not rounds_to_midi_pitch:
+    Attributes:
+        warnings: What there is to say about the rows so far.
+    """
+
+    def __init__(self, table: NoteTable, all_drums: bool) -> None:
+        self.warnings: set[str] = set()
+        self._table = table
+        self._all_drums = all_drums
+        self._divisors = {column.name: column.divisor for column in table.columns.values()}
+        velocities = {number_in(cell) or 0 for cell in table.sample("velocity")}
+        self._velocities_are_shares = 0 < max(velocities, default=0) <= 1
+        if self._velocities_are_shares and velocities <= {0, 1}:
+            self.warnings.add("its velocities are read as running from 0 to 1, so 1 is the loudest")
+
+    def note_in(self, row: Row) -> tuple[float, ...]:
+        """Returns a row's note as `from_rows` takes it."""
+        program = self._program(row)
+        start = self._seconds(row, "onset")
+        end = self._end(row, start, is_drum=program == DRUMS)
+        pitch = self._pitch(row)
+        if not 0 <= start <= end:
+            raise row.error(f"onset {start} and offset {end} are no note. {REMEDY}")
+        if end > LATEST_TIME:
+            raise row.error(f"{end} s is past {LENGTH_LIMIT}. Times are read as seconds")
+        return start, end, pitch, self._velocity(row), program
+
+    def _seconds(self, row: Row, name: str) -> float:
+        return row.number(name) / self._divisors[name]
+
+    def _end(self, row: Row, start: float, is_drum: bool) -> float:
+        if row["offset"]:
+            return self._seconds(row, "offset")
+        if row["duration"]:
+            return start + self._seconds(row, "duration")
+        if not is_drum:
+            # A column with an unknown title may be the offset.
+            if self._table.unused or self._divisors.keys() & {"offset", "duration"}:
+                raise row.error(f"it has no offset or duration, and is no drum hit. {REMEDY}")
+            self.warnings.add(
+                "it has no offsets, so its notes last 10 ms. If they are drums, say so with a "
+                "column is_drum or the program 128"
+            )
+        return start + _HIT_SECONDS
+
+    def _pitch(self, row: Row) -> float:
+        """Returns a row's unrounded MIDI pitch, from its frequency if it has no pitch."""
+        if "frequency" in self._divisors and not row["pitch"]:
+            hertz = row.number("frequency")
+            if not hertz > 0 or not _rounds_to_midi_pitch(pitch_at(hertz)):
+                raise row.error(f"no MIDI pitch has the frequency {hertz}. {REMEDY}")
+            return pitch_at(hertz)
+
+        pitch = pitch_in(row["pitch"])
+        if pitch is None:
+            raise row.error(f"pitch is {row['pitch']!r}; expected a MIDI number or a name like C4")
+        is_fraction = not pitch.is_integer()
+        is_doubtful = is_fraction and (self._table.is_assumed or pitch < _LOWEST_AUDIBLE_PITCH)
+        if is_doubtful or not _rounds_to_midi_pitch(pitch):
+            raise row.error(
+                f"{row['pitch']} is read as a MIDI pitch, but may be hertz or seconds. {REMEDY}"
+            )
+        if is_fraction:
+            self.warnings.add("its pitches are rounded. If they are hertz, name them frequency")
+        return pitch
+
+    def _velocity(self, row: Row) -> float:
+        if not row["velocity"]:
+            return DEFAULT_VELOCITY
+        velocity = row.number("velocity")
+        if self._velocities_are_shares:
+            if 0 <= velocity <= 1:
+                return max(1, round(velocity * MAX_VELOCITY))
+        elif velocity.is_integer() and 1 <= velocity <= MAX_VELOCITY:
+            return velocity
         raise row.error(
-            f"onset {start}, offset {end} and MIDI pitch {pitch} are no note. For durations or "
-            "hertz, name the columns in a header, such as onset,frequency,duration"
+            f"velocity is {row['velocity']}; expected whole numbers from 1 to {MAX_VELOCITY}, or "
+            f"only numbers from 0 to 1. {REMEDY}"
         )
-    velocity = row.number("velocity", DEFAULT_VELOCITY)
-    program = row.number("program", 0)
-    return _TableNote(start, end, pitch, velocity, program)
+
+    def _program(self, row: Row) -> float:
+        flag = row["is_drum"].casefold()
+        is_drum = _TRUTHS[flag] if flag in _TRUTHS else number_in(flag)
+        if is_drum not in (0, 1):
+            raise row.error(f"is_drum is {row['is_drum']!r}; expected true, false, 1 or 0")
+        if is_drum or self._all_drums or row["program"].casefold() in _DRUM_NAMES:
+            return DRUMS
+        program = number_in(row["program"] or "0")
+        if program is None:
+            self.warnings.add("its instruments are not General MIDI numbers, so they are program 0")
+            return 0
+        if not program.is_integer() or not 0 <= program <= DRUMS:
+            raise row.error(f"the program is {row['program']}; use 0 to 127, or 128 for drums")
+        return program
 
 
-def _pitch_in(row: tables.Row) -> float:
-    """Returns a row's unrounded MIDI pitch, from its frequency if it has no pitch."""
-    if row["pitch"] or not row["frequency"]:
-        return row.number("pitch")
-    hertz = row.number("frequency")
-    if not hertz > 0:  # This form also refuses NaN.
-        raise row.error(f"the frequency is {hertz}")
-    return _A4_PITCH + 12 * math.log2(hertz) - 12 * math.log2(_A4_HERTZ)
+def _rounds_to_midi_pitch(pitch: float) -> bool:
+    return -0.5 < pitch < NUM_PITCHES - 0.5

@@ -54,6 +54,18 @@ def test_a_manifest(tmp_path, text):
         assert found["b"].read_notes(True).is_drum.all()
 
 
+def test_a_manifests_columns_override_the_option(tmp_path):
+    rows = 'a.txt,\nb.txt,"onset,offset,frequency"\nc.txt,_ _ onset pitch\n'
+    tables = {"a.txt": "0.5 45 1", "b.txt": "0.5 1.5 110", "c.txt": "x y 0.5 45"}
+    write(tmp_path, **{"manifest.csv": f"Audio labels\nlabels,columns\n{rows}"}, **tables)
+    found, _ = find(tmp_path, columns="onset,pitch,duration")
+    read = [spans(source.read_notes(True)) for source in found.values()]
+    assert read == [[(0.5, 1.5, 45)], [(0.5, 1.5, 45)], [(0.5, 0.51, 45)]]
+    write(tmp_path, **{"manifest.csv": "labels,columns\na.txt,onset pich"})
+    with pytest.raises(me.InputError, match=r"manifest\.csv: line 2: columns holds 'pich'"):
+        find(tmp_path)
+
+
 def test_a_manifests_missing_audio_is_named(tmp_path):
     write(tmp_path, "a.mid", **{"manifest.csv": "audio,labels\na.wav,a.mid"})
     with pytest.raises(

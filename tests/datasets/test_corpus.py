@@ -10,6 +10,7 @@ import tensorflow_datasets as tfds
 import mt3_events as me
 from mt3_events.datasets import CorpusConfig
 from mt3_events.stored.built import BuiltDataset
+from mt3_events.stored.piece_index import stored_pieces
 from tests.support import building
 from tests.support.building import build, piece
 from tests.support.tokens import notes
@@ -114,3 +115,21 @@ def test_a_newer_format_is_refused(root, tmp_path):
 def test_the_config_checks_itself(options, message):
     with pytest.raises(me.InputError, match=message):
         CorpusConfig(**options)
+
+
+def test_columns_are_followed_and_stored_only_where_given(tmp_path):
+    root = tmp_path / "music"
+    piece(root, "a", 0)
+    (root / "a.txt").write_text("0.5 1 110")
+    (root / "manifest.csv").write_text("audio,labels,split\na.wav,a.txt,train")
+
+    def built(**options):
+        dataset = build(root, tmp_path / "data", **options)
+        (stored,) = stored_pieces(dataset)
+        (pitch,) = stored.read_notes(True).pitch
+        return pitch, dataset.metadata["options"].get("columns", "absent")
+
+    assert built(columns="Start End Hz") == (45, "onset,offset,frequency")
+    assert built() == (110, "absent")
+    (root / "manifest.csv").write_text("audio,labels,split,columns\na.wav,a.txt,train,start end hz")
+    assert built() == (45, "absent")

@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import mir_eval
 import numpy as np
@@ -7,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mt3_events as me
-from mt3_events.metrics import frame_scores, score_notes
+from mt3_events.metrics import frame_scores, mean_scores, score_notes
+from mt3_events.metrics.note_matching import match
 from tests.support.scoring import direct, perturbed
 from tests.support.tokens import notes
 
@@ -44,6 +46,54 @@ def test_frame_counts_equal_those_of_piano_rolls(reference, estimate):
             roll[int(pitch), int(start * 62.5) : int(end * 62.5)] += velocity
     expected = ((ref > 30) & (est > 0)).sum(), (ref > 30).sum(), (est > 0).sum()
     assert frame_scores.count_frames(reference, estimate) == expected
+
+
+@settings(max_examples=40)
+@given(crowded(), crowded(), st.sampled_from([0.05, 0.2, 0.5]), st.booleans())
+def test_the_very_pairs_are_mir_evals(reference, estimate, tolerance, offsets):
+    arguments = []
+    for piece in reference, estimate:
+        arguments += [np.stack([piece.start, piece.end], 1), mir_eval.util.midi_to_hz(piece.pitch)]
+    expected = mir_eval.transcription.match_notes(
+        *arguments,
+        onset_tolerance=tolerance,
+        offset_ratio=0.2 if offsets else None,
+        offset_min_tolerance=tolerance,
+    )
+    assert list(map(tuple, match(reference, estimate, offsets, tolerance))) == expected
+
+
+def test_a_long_run_of_one_pitch_takes_little_memory():
+    start = np.arange(1500) * 0.04
+    piece = me.Notes(start, start + 0.04, 60)
+    tracemalloc.start()
+    scores = score_notes(piece, piece)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert scores["Onset + offset + velocity F1"] == scores["Onset + offset F1 (0.5)"] == 1
+    assert peak < 4 * len(piece) ** 2  # Half of one table of all distances.
+
+
+def test_a_chain_of_thousands_of_notes_gives_way():
+    # Each estimate lies between two references. In this order each first takes the later one.
+    start = np.arange(3000)[::-1] * 0.1
+    reference = me.Notes(start, start + 1, 60)
+    estimate = me.Notes(start + 0.05, start + 1, 60)[::-1]
+    assert len(match(reference, estimate, offsets=False)) == 3000
+
+
+def test_means_over_all_pieces_and_over_those_with_such_notes():
+    band = notes((0, 1, 60), (0, 1, 36, 90, 0, True))
+    means = mean_scores(score_notes(piece, piece) for piece in (band, band[:1], band[1:], band[:0]))
+    for name in "Onset F1", "Frame Recall", "Drum onset F1 (full)", "Onset + offset F1 (0.1)":
+        assert (means[name], means[f"{name} (where present)"]) == (0.5, 1)
+    assert means["Onset + offset + program F1 (full)"] == 0.75
+    assert {value for name, value in means.items() if "where present" in name} == {1}
+
+    missed = mean_scores([score_notes(band[:1], band[:1]), score_notes(band[:1], band[1:])])
+    assert missed["Onset F1 (where present)"] == 0.5
+    assert "Drum onset F1 (full) (where present)" not in missed
+    assert mean_scores([{"Invalid events": 1}, {"Invalid events": 3}]) == {"Invalid events": 2}
 
 
 def test_programs_drums_and_instruments():

@@ -13,6 +13,7 @@ from mt3_events.base.splits import split_named, split_of
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
 from mt3_events.notes.note_tables import DRUMS
+from mt3_events.notes.table_titles import checked_columns
 
 TABLE = r"manifest\.[ct]sv"
 _LABELS_COLUMN = "labels|midi|midi_filename|label"
@@ -24,12 +25,16 @@ _SET_COLUMN = "set|subset|partition|fold|dataset"
 def read(listing: Listing) -> Iterator[Source]:
     """Yields the pieces of a user's manifest."""
     table = _find_table(listing)
-    for source, row in read_rows(listing, table, ["id", "family", "program"]):
+    for source, row in read_rows(listing, table, ["id", "family", "program", "columns"]):
         if row["audio"] and not source.audio:
             _skip_missing(listing, table, _listed_file(table, row["audio"]))
             continue
         yield dataclasses.replace(
-            source, id=row["id"] or source.id, family=row["family"] or None, program=_program(row)
+            source,
+            id=row["id"] or source.id,
+            family=row["family"] or None,
+            program=_program(row),
+            columns=_columns(row),
         )
 
 
@@ -86,6 +91,13 @@ def _program(row: tables.Row) -> int | None:
     if row.number("program") not in range(DRUMS + 1):
         raise row.error(f"the program is {row['program']}; use 0 to 127, or 128 for drums")
     return int(row.number("program"))
+
+
+def _columns(row: tables.Row) -> str | None:
+    try:
+        return checked_columns(row["columns"]) if row["columns"] else None
+    except InputError as error:
+        raise row.error(f"{error}. Put spaces between the names, or quotes around them") from None
 
 
 def _listed_file(table: pathlib.Path, cell: str) -> pathlib.Path:

@@ -27,7 +27,7 @@ _VALIDATION = (1, 2, 12, 13, 24, 25, 31, 38, 39)
 @dataclasses.dataclass(frozen=True)
 class _Part(Source):
     def read_labels(self, sustain: bool) -> Notes:
-        return read_note_table(self.labels, bare=("onset", "frequency", "duration"))
+        return read_note_table(self.labels, bare="onset,frequency,duration")
 
 
 def read(listing: Listing) -> Iterator[Source]:
