@@ -6,25 +6,30 @@ from mt3_events.cli import arguments, startup
 from mt3_events.training import gin_inputs
 
 
+class _NotGiven(str):
+    """A flag's default, which can be told from the same text typed by the user."""
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
     parser.add_argument(
         "datasets", nargs="+", metavar="DATASET", help="a built dataset; several make a mixture"
     )
     parser.add_argument(
-        "--model-dir", required=True, metavar="DIR", help="a run that is there is resumed"
+        "--model-dir", required=True, metavar="DIR", help="a run there goes on with its settings"
     )
     parser.add_argument(
         "--config",
-        default="tiny",
-        help=f"{', '.join(gin_inputs.SHIPPED_CONFIGS)} or a gin file (default: %(default)s)",
+        default=_NotGiven(gin_inputs.DEFAULT_CONFIG),
+        help=f"{', '.join(gin_inputs.SHIPPED_CONFIGS)} or a gin file "
+        "(default: %(default)s, or the settings of the run that is resumed)",
     )
     arguments.add_data_dir(parser)
     parser.add_argument(
         "--steps", type=arguments.at_least(1), metavar="N", help="the step to stop at"
     )
     parser.add_argument("--batch-size", type=arguments.at_least(1), metavar="N")
-    parser.add_argument("--checkpoint", metavar="PATH", help="weights to start from")
+    parser.add_argument("--checkpoint", metavar="PATH", help="weights to start a new run from")
     parser.add_argument(
         "--gin", action="append", default=[], metavar="NAME=VALUE", help="one more gin binding"
     )
@@ -33,8 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Trains. The options are checked first, since T5X is slow to import."""
-    config_file = gin_inputs.find_config(args.config, args.checkpoint)
-    bindings = gin_inputs.option_bindings(
+    from mt3_events.training import run_plan
+
+    options = gin_inputs.option_bindings(
         args.datasets,
         data_dir=args.data_dir,
         model_dir=args.model_dir,
@@ -42,9 +48,10 @@ def run(args: argparse.Namespace) -> None:
         batch_size=args.batch_size,
         checkpoint=args.checkpoint,
     )
-    bindings += [gin_inputs.user_binding(text, config_file) for text in args.gin]
+    config = None if isinstance(args.config, _NotGiven) else args.config
+    plan = run_plan.plan_run(config, options, args.gin)
 
     startup.load_t5x()
     from mt3_events.training import launch
 
-    launch.run_training(config_file, bindings, args.verbose)
+    launch.run_training(plan, args.verbose)

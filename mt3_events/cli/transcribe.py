@@ -7,8 +7,7 @@ import sys
 from mt3_events.audio.audio_files import audio_length
 from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import arguments, startup
-from mt3_events.notes.midi.writer import write_midi
-from mt3_events.training import model_dir
+from mt3_events.training import midi_outputs, model_dir
 from mt3_events.training.settings import PRESETS
 
 
@@ -24,7 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="transcriptions",
         help="a folder, or a .mid file (default: %(default)s)",
     )
-    parser.add_argument("--overwrite", action="store_true", help="replace MIDI files that exist")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace earlier transcriptions, but no other file"
+    )
     parser.add_argument(
         "--preset", choices=PRESETS, help="the settings of a checkpoint of magenta/mt3"
     )
@@ -49,8 +50,7 @@ def run(args: argparse.Namespace) -> None:
     transcriber = Transcriber(args.model_dir, args.preset, args.batch_size)
     for midi_file, audio_file in audio_by_midi_file.items():
         notes = transcriber(audio_file, progress=True)
-        midi_file.parent.mkdir(parents=True, exist_ok=True)
-        write_midi(notes, midi_file)
+        midi_outputs.write_transcription(notes, midi_file)
         print(
             f"{printable(midi_file)}: {len(notes)} notes; {notes.invalid_events} invalid and "
             f"{notes.dropped_events} dropped events"
@@ -68,18 +68,23 @@ def _plan_outputs(
     """Maps each MIDI file that is to be written to its audio file.
 
     Raises:
-        InputError: A file is not audio, two would share a MIDI file, or a MIDI file exists.
+        InputError: A file is not audio, two would share a MIDI file, or a MIDI file exists that
+            may not be replaced.
     """
     out_is_file = out.suffix.lower() in (".mid", ".midi")
-    audio_by_midi_file: dict[pathlib.Path, pathlib.Path] = {}
+    audio_by_midi_file = {}
+    audio_by_name: dict[str, pathlib.Path] = {}
     for audio_file in audio_files:
         audio_length(audio_file)  # Raises unless the header is that of audio.
         midi_file = out if out_is_file else out / f"{audio_file.stem}.mid"
-        first_audio_file = audio_by_midi_file.setdefault(midi_file, audio_file)
+        # Many file systems take names that differ only in case for one.
+        first_audio_file = audio_by_name.setdefault(midi_file.name.casefold(), audio_file)
         if first_audio_file != audio_file:
             raise InputError(
                 f"{first_audio_file} and {audio_file} would both be written to {midi_file}"
             )
+        midi_outputs.check_replaceable(midi_file)
         if midi_file.exists() and not overwrite:
             raise InputError(f"{midi_file} exists; choose another --out, or pass --overwrite")
+        audio_by_midi_file[midi_file] = audio_file
     return audio_by_midi_file

@@ -1,4 +1,5 @@
 """Training and inference with T5X.
 
-`settings`, `model_dir` and `gin_inputs` can be imported where T5X is not installed.
+T5X is imported only by `fine_tuning`, `launch`, `models`, `network`, `runs`, `t5x_overrides` and
+`transcriber`.
 """

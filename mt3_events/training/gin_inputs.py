@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 from mt3_events.base import text_files
 from mt3_events.base.errors import InputError
+from mt3_events.training import gin_text
 
 SHIPPED_CONFIGS = ("tiny", "mt3", "ismir2021", "finetune")
-_SHIPPED_DIR = pathlib.Path(__file__).parents[1] / "gin"
+DEFAULT_CONFIG = "tiny"
 _MAX_MIXTURE_NAME_LENGTH = 100
 _MACRO_USE = re.compile(r"%(\w+)")
 # A letter or an underscore, or the start of a path: ~, /, ./ or ../
@@ -17,20 +18,21 @@ _START_OF_WORD_OR_PATH = re.compile(r"[^\W\d]|[~/]|\.+/")
 _CONSTANTS = ("True", "False", "None")
 
 
-def find_config(config: str, checkpoint: str | None) -> pathlib.Path:
+def find_config(config: str, lacks_weights: bool = False) -> pathlib.Path:
     """Returns the gin file that `--config` names.
 
     Args:
         config: The name of a shipped configuration, or the path of a gin file.
-        checkpoint: The weights to start from, if any.
+        lacks_weights: Whether the run is new, and has no checkpoint to start from.
 
     Raises:
         InputError: There is no such file, or `finetune` has no checkpoint.
     """
-    file = _SHIPPED_DIR / f"{config}.gin" if config in SHIPPED_CONFIGS else pathlib.Path(config)
+    is_shipped = config in SHIPPED_CONFIGS
+    file = gin_text.SHIPPED_DIR / f"{config}.gin" if is_shipped else pathlib.Path(config)
     if not file.is_file():
         raise InputError(f"--config {file}: expected {', '.join(SHIPPED_CONFIGS)} or a gin file")
-    if config == "finetune" and not checkpoint:
+    if config == "finetune" and lacks_weights:
         raise InputError("--config finetune needs --checkpoint")
     return file
 
@@ -58,31 +60,33 @@ def option_bindings(
     return [f"{name}={value!r}" for name, value in macros.items() if value is not None]
 
 
-def user_binding(text: str, config_file: pathlib.Path) -> str:
-    """Checks a `--gin NAME=VALUE`, and quotes the value if it is a bare word or path.
-
-    Args:
-        text: The binding as the user typed it.
-        config_file: The gin file of the run.
-
-    Returns:
-        The binding in gin's syntax.
-
-    Raises:
-        InputError: It sets a macro that no gin file reads, which gin itself would accept.
-    """
+def quoted(text: str) -> str:
+    """Returns a `--gin NAME=VALUE` in gin's syntax, with quotes around a bare word or path."""
     name, _, value = (part.strip() for part in text.partition("="))
-    known_macros = _macros_in_use(config_file)
-    is_macro = "." not in name
-    if is_macro and name not in known_macros:
-        nearest = ", ".join(difflib.get_close_matches(name.upper(), known_macros, cutoff=0))
-        raise InputError(f"--gin {name}: no gin file reads this; the nearest names are {nearest}")
     if _START_OF_WORD_OR_PATH.match(value) and value not in _CONSTANTS:
         return f"{name}={value!r}"
     return text
 
 
-def _macros_in_use(config_file: pathlib.Path) -> set[str]:
-    """Returns the macros that a gin file, those beside it and the shipped ones read."""
-    files = [*_SHIPPED_DIR.glob("*.gin"), *config_file.parent.glob("*.gin"), config_file]
-    return {macro for file in files for macro in _MACRO_USE.findall(text_files.read(file))}
+def check_macro(text: str, config_file: pathlib.Path, recorded: str) -> None:
+    """Refuses a `--gin` for a macro that training does not read, which gin itself would accept.
+
+    Args:
+        text: The binding as the user typed it.
+        config_file: The gin file of the run. Those beside it count too.
+        recorded: The earlier settings of a run that is resumed, as gin's text.
+
+    Raises:
+        InputError: None of these, and no shipped file for training, reads the macro.
+    """
+    name = text.partition("=")[0].strip()
+    texts = [recorded, *gin_text.shipped_texts("train")]
+    if config_file.parent != gin_text.SHIPPED_DIR:
+        texts += map(text_files.read, [config_file, *config_file.parent.glob("*.gin")])
+    known_macros = set(_MACRO_USE.findall("\n".join(texts)))
+    if "." in name or name in known_macros:
+        return
+    if name == "PRESET":
+        raise InputError("--gin PRESET is for eval and infer; choose the model with --config")
+    nearest = ", ".join(difflib.get_close_matches(name.upper(), known_macros, cutoff=0))
+    raise InputError(f"--gin {name}: training does not read this; the nearest names are {nearest}")

@@ -7,8 +7,6 @@ at the end.
 import itertools
 import json
 import operator
-import pathlib
-import tempfile
 import urllib.parse
 from collections.abc import Sequence
 from typing import Any
@@ -18,10 +16,9 @@ import tensorflow as tf
 from etils import epath
 
 from mt3_events.base import atomic
-from mt3_events.notes.columns import Notes
-from mt3_events.notes.midi.writer import write_midi
 from mt3_events.pipeline.evaluation import before_eos
 from mt3_events.tokens.decoder import join_excerpt
+from mt3_events.training.midi_outputs import write_transcription
 from mt3_events.training.settings import ModelSettings
 
 
@@ -66,6 +63,9 @@ def write_pieces(
         tmp_dir: The folder of the chunks.
         step: The checkpoint's step. Unused.
         settings: Those of the model that made the predictions.
+
+    Raises:
+        InputError: A MIDI file of the user's is in the way.
     """
     chunks = sorted(epath.Path(tmp_dir).glob(f"{output_fname}-chunk?????"))
     segments_file = epath.Path(output_dir) / output_fname
@@ -78,7 +78,7 @@ def write_pieces(
         # The evaluation tasks give the segments of a piece one after another.
         for piece, its_segments in itertools.groupby(segments, operator.itemgetter("piece")):
             notes = join_excerpt(its_segments, tokens.codec, tokens.encoding, stop=None)
-            atomic.write_bytes(midi_dir / f"{_safe_path(piece)}.mid", _midi_bytes(notes))
+            write_transcription(notes, midi_dir / f"{_safe_path(piece)}.mid")
 
 
 def _concatenate(chunks: Sequence[epath.Path], target: epath.Path) -> None:
@@ -88,14 +88,6 @@ def _concatenate(chunks: Sequence[epath.Path], target: epath.Path) -> None:
             for chunk in chunks:
                 file.write(chunk.read_text())
         atomic.put_in_place(draft, target)
-
-
-def _midi_bytes(notes: Notes) -> bytes:
-    """Returns the contents of a MIDI file, since `write_midi` cannot write to a bucket."""
-    with tempfile.TemporaryDirectory() as scratch:
-        file = pathlib.Path(scratch, "piece.mid")
-        write_midi(notes, file)
-        return file.read_bytes()
 
 
 def _safe_path(piece: str) -> str:

@@ -3,7 +3,6 @@
 import functools
 import pathlib
 import tokenize
-from collections.abc import Sequence
 from typing import Any
 
 import gin
@@ -16,6 +15,9 @@ from t5x import gin_utils
 
 import __main__ as main_script
 from mt3_events.base.errors import InputError
+from mt3_events.training import run_checks
+from mt3_events.training.models import TranscriptionModel
+from mt3_events.training.run_plan import RunPlan
 
 # Where `include` looks. The second is for T5X's own files, such as 't5x/configs/runs/finetune.gin'.
 _GIN_SEARCH_PATHS = (".", str(pathlib.Path(t5x.train.__file__).parents[1]))
@@ -23,14 +25,13 @@ _GIN_SEARCH_PATHS = (".", str(pathlib.Path(t5x.train.__file__).parents[1]))
 _GIN_ERRORS = (SyntaxError, tokenize.TokenError, ValueError, NameError, AttributeError, ImportError)
 
 
-def run_training(config_file: pathlib.Path, bindings: Sequence[str], verbose: bool = False) -> None:
+def run_training(plan: RunPlan, verbose: bool = False) -> None:
     """Trains a model, and returns once its last checkpoint, loss and scores have been written.
 
     gin's configuration is global, so a process can do this once.
 
     Args:
-        config_file: A gin file for `t5x.train`.
-        bindings: Bindings that override the file's. Of two for one name, the later holds.
+        plan: The gin settings for `t5x.train`.
         verbose: Whether to show T5X's log, and gin's errors in full.
 
     Raises:
@@ -38,20 +39,23 @@ def run_training(config_file: pathlib.Path, bindings: Sequence[str], verbose: bo
     """
     _start_t5x_log(verbose)
     tf.config.set_visible_devices([], "GPU")  # TensorFlow would take the memory that JAX needs.
-    configure(config_file, bindings, verbose)
+    configure(plan, verbose)
     gin.get_configurable(train)()
     jax.effects_barrier()
 
 
-def configure(config_file: pathlib.Path, bindings: Sequence[str], verbose: bool = False) -> None:
-    """Reads a gin file and bindings into gin's configuration, and locks that.
+def configure(plan: RunPlan, verbose: bool = False) -> None:
+    """Reads a run's settings into gin's configuration, and locks that.
 
     Raises:
         InputError: gin refuses them. With `verbose`, gin's own error is raised instead.
     """
     _offer_train_as_main()
+    for path in _GIN_SEARCH_PATHS:
+        gin.add_config_file_search_path(path)
     try:
-        gin_utils.parse_gin_flags(_GIN_SEARCH_PATHS, [str(config_file.resolve())], bindings)
+        plan.parse()
+        gin_utils.parse_gin_flags([], [], [])  # Logs the configuration, and locks it.
     except _GIN_ERRORS as error:
         if verbose or isinstance(error, InputError):
             raise
@@ -62,6 +66,9 @@ def configure(config_file: pathlib.Path, bindings: Sequence[str], verbose: bool 
 @functools.wraps(t5x.train.train)
 def train(**options: Any) -> Any:
     """Calls T5X's `train`. This is the function that gin files know as `train_script.train`."""
+    # A recorded `config.gin`, or a user's own file, may make its model without this check.
+    if isinstance(options.get("model"), TranscriptionModel):
+        run_checks.checked(options["model"].settings)
     return t5x.train.train(**options)
 
 

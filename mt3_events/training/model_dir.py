@@ -3,6 +3,7 @@
 import atexit
 import dataclasses
 import json
+import logging
 import os
 import re
 import tempfile
@@ -13,13 +14,17 @@ from mt3_events.base import atomic
 from mt3_events.base.errors import InputError, check_version
 from mt3_events.bpe import EventMerges
 from mt3_events.tokens.note_codec import VocabularyConfig
-from mt3_events.training.settings import PRESETS, ModelSettings
+from mt3_events.training.settings import PRESETS, ModelSettings, token_differences
 
 __all__ = ["find_checkpoint", "read_settings"]
 
+_logger = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 SETTINGS_FILE = "mt3_events.json"
 _CHECKPOINT_NAME = re.compile(r"checkpoint_(?P<step>\d+)")
+# A folder that Orbax, or T5X in its older format, renames when it is whole.
+_DRAFT_NAME = re.compile(r"checkpoint_\d+\.(orbax-checkpoint-)?tmp.*")
+_COMMIT_FILE = "commit_success.txt"
 # The weights mean the same whatever these settings are.
 _MAY_CHANGE_ON_RESUMING = ("lengths", "log_mel_in_model", "dropout_rate", "dtype")
 _Path = str | os.PathLike[str]
@@ -36,15 +41,49 @@ def find_checkpoint(path: _Path) -> str:
         a checkpoint.
 
     Raises:
-        InputError: `path` neither is a checkpoint nor holds one.
+        InputError: `path` neither is a finished checkpoint nor holds one.
     """
-    folder = _absolute(path)
-    checkpoints = _checkpoints_by_step(folder)
+    folder = absolute(path)
+    checkpoints = whole_checkpoints(folder)
     if checkpoints:
         return os.fspath(checkpoints[max(checkpoints)])
-    if _is_older_checkpoint(folder) or _is_orbax_checkpoint(folder):
-        return os.fspath(folder)
-    raise InputError(f"{path} holds no checkpoint; give the model directory of a training run")
+    if _DRAFT_NAME.fullmatch(folder.name):
+        is_whole = False
+    elif _CHECKPOINT_NAME.fullmatch(folder.name) and folder.is_dir():
+        is_whole = folder in whole_checkpoints(folder.parent).values()
+    elif _is_older_checkpoint(folder) or _is_orbax_checkpoint(folder):
+        is_whole = _is_whole(folder, needs_commit_file=False)
+    else:
+        raise InputError(
+            f"{path} holds no checkpoint that is finished; give a training run's model directory"
+        )
+    if not is_whole:
+        raise InputError(
+            f"{path} is unfinished; give its model directory, to use the last whole one"
+        )
+    return os.fspath(folder)
+
+
+def whole_checkpoints(path: _Path) -> dict[int, epath.Path]:
+    """Returns the finished checkpoints in a model directory, by their steps."""
+    checkpoints = {}
+    # Early versions of Orbax wrote no commit file on a disk. Once one is there, all later have one.
+    needs_commit_file = False
+    for step, checkpoint in sorted(_checkpoints_by_step(absolute(path)).items()):
+        if _is_whole(checkpoint, needs_commit_file):
+            checkpoints[step] = checkpoint
+            needs_commit_file = needs_commit_file or (checkpoint / _COMMIT_FILE).exists()
+    return checkpoints
+
+
+def warn_of_unused_start(checkpoint: object, path: _Path) -> None:
+    """Says that the run in a model directory does not start from the weights it was given."""
+    _logger.warning(
+        "The checkpoint %s is not used, since the run in %s is resumed. To start from it, use a "
+        "new model directory.",
+        checkpoint,
+        path,
+    )
 
 
 def uses_orbax(path: _Path) -> bool:
@@ -82,17 +121,19 @@ def read_settings(path: _Path, preset: str | None = None) -> ModelSettings:
     Args:
         path: A model directory, or a checkpoint in one. It may be on a bucket.
         preset: `mt3` or `ismir2021`, for a checkpoint of magenta/mt3, which states no settings.
-            `path` is then not read.
 
     Returns:
         The settings in the directory's `mt3_events.json`, or those of the preset.
 
     Raises:
-        InputError: The preset is unknown, or the file is missing, damaged or of a newer format.
+        InputError: The preset is unknown or contradicts the file's tokens, or the file is missing,
+            damaged or of a newer format.
     """
     if preset:
         if preset not in PRESETS:
             raise InputError(f"The preset is {preset!r}; choose from {', '.join(PRESETS)}")
+        if path:
+            check_tokens(path, PRESETS[preset], f"the preset {preset}")
         return PRESETS[preset]
     file = settings_file(path)
     if not file.exists():
@@ -106,9 +147,20 @@ def read_settings(path: _Path, preset: str | None = None) -> ModelSettings:
         raise InputError(f"{file} cannot be read: {error}") from None
 
 
+def check_tokens(path: _Path, settings: ModelSettings, subject: str) -> None:
+    """Raises InputError if a model states other tokens than `settings`, which are `subject`'s."""
+    try:
+        stored_settings = read_settings(path)
+    except InputError:
+        return  # It states none, which is what presets are for.
+    differences = token_differences(stored_settings.tokens, settings.tokens)
+    if differences:
+        raise InputError(f"{path} has other tokens than {subject}: {differences}")
+
+
 def settings_file(path: _Path) -> epath.Path:
     """Returns where the settings of a model directory, or of a checkpoint in one, belong."""
-    folder = _absolute(path)
+    folder = absolute(path)
     if _CHECKPOINT_NAME.fullmatch(folder.name):
         return folder.parent / SETTINGS_FILE
     return folder / SETTINGS_FILE
@@ -117,7 +169,7 @@ def settings_file(path: _Path) -> epath.Path:
 def write_settings(path: _Path, settings: ModelSettings) -> None:
     """Stores settings in the model directory `path`, replacing any that are there."""
     fields = {"format_version": FORMAT_VERSION, **dataclasses.asdict(settings)}
-    atomic.write_text(_absolute(path) / SETTINGS_FILE, json.dumps(fields, indent=1))
+    atomic.write_text(absolute(path) / SETTINGS_FILE, json.dumps(fields, indent=1))
 
 
 def claim(path: _Path, settings: ModelSettings) -> str:
@@ -133,8 +185,8 @@ def claim(path: _Path, settings: ModelSettings) -> str:
     Raises:
         InputError: It holds checkpoints of a model with other tokens or another network.
     """
-    folder = _absolute(path)
-    if _checkpoints_by_step(folder) and (folder / SETTINGS_FILE).exists():
+    folder = absolute(path)
+    if whole_checkpoints(folder) and (folder / SETTINGS_FILE).exists():
         stored_settings = read_settings(folder)
         for field in dataclasses.fields(settings):
             stored = getattr(stored_settings, field.name)
@@ -158,7 +210,7 @@ def _parse_settings(text: str) -> ModelSettings:
 
 
 def _checkpoints_by_step(folder: epath.Path) -> dict[int, epath.Path]:
-    """Lists the finished checkpoints in a folder. Unfinished ones have longer names."""
+    """Lists the folders that are named as checkpoints, finished or not."""
     if not folder.is_dir():
         return {}
     checkpoints = {}
@@ -167,6 +219,22 @@ def _checkpoints_by_step(folder: epath.Path) -> dict[int, epath.Path]:
         if match:
             checkpoints[int(match["step"])] = child
     return checkpoints
+
+
+def _is_whole(checkpoint: epath.Path, needs_commit_file: bool) -> bool:
+    """Returns whether all of a checkpoint has been written.
+
+    On a disk a checkpoint gets its name when it is whole. On a bucket Orbax writes it under that
+    name, with the commit file last, and a copy of such a bucket may lie on a disk.
+    """
+    if _is_older_checkpoint(checkpoint) or (checkpoint / _COMMIT_FILE).exists():
+        return True
+    if needs_commit_file or _is_on_bucket(os.fspath(checkpoint)):
+        return False
+    metadata = checkpoint / "_CHECKPOINT_METADATA"
+    if metadata.exists() and '"commit_timestamp_nsecs": null' in metadata.read_text():
+        return False
+    return _is_orbax_checkpoint(checkpoint)
 
 
 def _is_older_checkpoint(folder: epath.Path) -> bool:
@@ -181,7 +249,7 @@ def _is_on_bucket(path: str) -> bool:
     return "://" in path
 
 
-def _absolute(path: _Path) -> epath.Path:
+def absolute(path: _Path) -> epath.Path:
     """Makes a local path absolute, and leaves one on a bucket as it is."""
     text = os.fspath(path)
     if _is_on_bucket(text):

@@ -15,6 +15,7 @@ from mt3_events.audio.log_mel import MEL_BINS, RAW_DEPTH
 from mt3_events.base.errors import InputError
 from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
 from mt3_events.preprocessors.vocabulary.merged_vocabulary import vocabulary_for
+from mt3_events.training import t5x_overrides
 from mt3_events.training.network import Transformer
 from mt3_events.training.settings import ModelSettings
 
@@ -37,6 +38,8 @@ class TranscriptionModel(models.EncoderDecoderModel):
     FEATURE_CONVERTER_CLS = ContinuousInputsEncDecFeatureConverter
 
     def __init__(self, settings: ModelSettings, optimizer_def: Any = None, **options: Any) -> None:
+        # Every run, whatever its gin files, makes its model before it opens a checkpoint.
+        t5x_overrides.install()
         self.settings = settings
         tokens = settings.tokens
         vocabulary = vocabulary_for(tokens.vocab_config, tokens.merges)

@@ -10,15 +10,23 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+import gin
 import jax
 import seqio
-from t5x import gin_utils, partitioning, trainer, utils
+from t5x import partitioning, trainer, utils
 
 from mt3_events import tasks
 from mt3_events.base import terminal
 from mt3_events.base.errors import InputError
-from mt3_events.training import fine_tuning
-from mt3_events.training.model_dir import find_checkpoint, numbered, uses_orbax, write_settings
+from mt3_events.training import fine_tuning, run_checks, run_history
+from mt3_events.training.model_dir import (
+    find_checkpoint,
+    numbered,
+    uses_orbax,
+    warn_of_unused_start,
+    whole_checkpoints,
+    write_settings,
+)
 from mt3_events.training.settings import ModelSettings
 
 _logger = logging.getLogger(__name__)
@@ -28,7 +36,7 @@ _MAIN_SCORES = ("Onset F1", "Onset + offset F1", "Frame F1", "Drum onset F1 (ful
 def summarize(
     model_dir: str, summary_writer: Any, step: int, settings: ModelSettings, total_steps: int = 0
 ) -> None:
-    """Writes `config.gin` and the model's settings as a run starts or resumes.
+    """Records gin's configuration and the model's settings as a run starts or resumes.
 
     A run with no steps left writes nothing, so its files still describe how it was trained.
 
@@ -44,9 +52,14 @@ def summarize(
         return
     if step > 0:
         _logger.info("Resuming %s at step %s.", model_dir, step)
-    gin_utils.summarize_gin_config(model_dir, summary_writer, step)
-    if jax.process_index() == 0:
-        write_settings(model_dir, settings)
+    if jax.process_index() != 0:
+        return
+    configuration = gin.config_str()
+    run_history.record(model_dir, configuration, step)
+    write_settings(model_dir, settings)
+    if summary_writer is not None:
+        summary_writer.write_texts(step, {"config": gin.markdown(configuration)})
+        summary_writer.flush()
 
 
 def validation_config(config: utils.DatasetConfig) -> utils.DatasetConfig | None:
@@ -61,7 +74,7 @@ def validation_config(config: utils.DatasetConfig) -> utils.DatasetConfig | None
     provider = seqio.get_mixture_or_task(config.mixture_or_task_name)
     if any(config.split in task.splits for task in seqio.get_subtasks(provider)):
         return config
-    _logger.warning("%s has no validation pieces; training runs without them.", provider.name)
+    run_checks.warn_once(f"{provider.name} has no validation pieces; training runs without them.")
     return None
 
 
@@ -127,12 +140,16 @@ def start_config(path: str | os.PathLike[str] | None) -> utils.RestoreCheckpoint
             from random weights.
 
     Returns:
-        The description of that checkpoint, or None.
+        The description of that checkpoint. None if there is none, or if the run is resumed.
 
     Raises:
         InputError: There is no checkpoint at `path`.
     """
     if path is None:
+        return None
+    run_dir = run_checks.bound_value("%MODEL_DIR")
+    if run_dir is not None and whole_checkpoints(run_dir):
+        warn_of_unused_start(path, run_dir)
         return None
     return utils.RestoreCheckpointConfig(
         numbered(find_checkpoint(path)),
@@ -186,7 +203,7 @@ class Trainer(trainer.Trainer):
         state = options["train_state"]
         model.check_weights(state.params)
         merges = model.settings.tokens.merges
-        if started_from and merges is not None:
+        if started_from and merges is not None and not whole_checkpoints(options["summary_dir"]):
             options["train_state"] = fine_tuning.adapt_to_merges(state, merges, started_from)
         super().__init__(**options)
 

@@ -103,6 +103,23 @@ class ModelSettings:
         return TokenFormat(self.vocab_config, self.encoding, self.grouping, self.merges)
 
 
+def token_differences(found: TokenFormat, expected: TokenFormat) -> str:
+    """Says how one format differs from another, or returns an empty text."""
+    found_values = dataclasses.asdict(found.vocab_config)
+    expected_values = dataclasses.asdict(expected.vocab_config)
+    for name in ("encoding", "grouping"):
+        found_values[name] = getattr(found, name)
+        expected_values[name] = getattr(expected, name)
+    differences = [
+        f"its {name} is {value!r}, not {expected_values[name]!r}"
+        for name, value in found_values.items()
+        if value != expected_values[name]
+    ]
+    if found.merges != expected.merges:
+        differences.append("its merges differ")
+    return "; ".join(differences)
+
+
 # For the checkpoints that magenta/mt3 publishes, which do not state their settings.
 PRESETS = {
     "mt3": ModelSettings(),

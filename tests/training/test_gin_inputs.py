@@ -19,7 +19,7 @@ from mt3_events.training import gin_inputs
     ],
 )
 def test_only_bare_words_and_paths_are_quoted(typed, binding):
-    assert gin_inputs.user_binding(typed, gin_inputs.find_config("tiny", None)) == binding
+    assert gin_inputs.quoted(typed) == binding
 
 
 def test_several_datasets_make_a_mixture_and_unset_options_bind_nothing():

@@ -5,13 +5,14 @@ import pytest
 
 import mt3_events as me
 from mt3_events.training import gin_inputs
+from mt3_events.training.run_plan import RunPlan
 from mt3_events.training.settings import PRESETS
 
 pytest.importorskip("t5x", reason="T5X is absent; see docs/training.md")
 
 from mt3_events.training import launch
 
-TINY = gin_inputs.find_config("tiny", None)
+TINY = gin_inputs.find_config("tiny")
 REQUIRED = ["DATASET='mine'", "MODEL_DIR='m'"]
 USERS_FILE = """
 from __gin__ import dynamic_registration
@@ -21,10 +22,8 @@ include 'mt3_events/gin/tiny.gin'
 """
 
 
-@pytest.fixture(autouse=True)
-def forget_the_configuration():
-    yield
-    gin.clear_config()
+def configure(file, bindings, **options):
+    launch.configure(RunPlan(file, "", bindings), **options)
 
 
 def users_file(folder, *lines):
@@ -35,13 +34,13 @@ def users_file(folder, *lines):
 
 @pytest.mark.parametrize("name", PRESETS)
 def test_the_presets_are_the_gin_files(name):
-    launch.configure(gin_inputs.find_config(name, None), REQUIRED)
+    configure(gin_inputs.find_config(name), REQUIRED)
     assert gin.query_parameter("%SETTINGS").scoped_configurable_fn() == PRESETS[name]
 
 
 def test_train_is_bound_and_recorded_as_under_t5xs_script(tmp_path):
     file = users_file(tmp_path, "train_script.train.stats_period = 7")
-    launch.configure(file, [*REQUIRED, "train.eval_steps=3"])
+    configure(file, [*REQUIRED, "train.eval_steps=3"])
     recorded = gin.config_str().splitlines()
     assert "import __main__ as train_script" in recorded
     assert "train_script.train.stats_period = 7" in recorded
@@ -62,10 +61,25 @@ def test_train_is_bound_and_recorded_as_under_t5xs_script(tmp_path):
 )
 def test_a_wrong_gin_file_is_one_line(tmp_path, line, message):
     with pytest.raises(me.InputError, match=f"^The gin settings are wrong: .*{message}") as raised:
-        launch.configure(users_file(tmp_path, line), REQUIRED)
+        configure(users_file(tmp_path, line), REQUIRED)
     assert "\n" not in raised.value.message
 
 
 def test_verbose_gives_gins_own_error():
     with pytest.raises(SyntaxError):
-        launch.configure(TINY, [*REQUIRED, "BATCH_SIZE = = 2"], verbose=True)
+        configure(TINY, [*REQUIRED, "BATCH_SIZE = = 2"], verbose=True)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("EVAL_TASK = 'small_notes_vb1_eval'", "its encoding is 'notes'"),
+        ("TRAIN_TASK = 'small_notes_ties_train'", "its num_velocity_bins is 127"),
+        ("tasks.register.grouping = 'flat'", "its grouping is 'flat'"),
+    ],
+)
+def test_a_task_that_the_users_file_names_is_checked(tmp_path, demo_data, line, message):
+    file = users_file(tmp_path, "from mt3_events import tasks", line)
+    configure(file, ["DATASET='small'", f"DATA_DIR='{demo_data}'", "MODEL_DIR='m'"])
+    with pytest.raises(me.InputError, match=message):
+        gin.query_parameter("%MODEL").scoped_configurable_fn()

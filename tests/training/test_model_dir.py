@@ -1,4 +1,5 @@
 import dataclasses
+import shutil
 import sys
 
 import pytest
@@ -26,6 +27,28 @@ def test_the_latest_whole_checkpoint_and_its_settings(trained):
     assert model_dir.read_settings(trained / "checkpoint_9") == PIANO
 
 
+def test_a_checkpoint_without_its_commit_file_is_passed_over(trained):
+    (trained / "checkpoint_9/commit_success.txt").touch()
+    (trained / "checkpoint_12").mkdir()
+    assert model_dir.find_checkpoint(trained) == str(trained / "checkpoint_9")
+    for name in ("checkpoint_10", "checkpoint_11.orbax-checkpoint-tmp", "checkpoint_12"):
+        with pytest.raises(me.InputError, match="is unfinished"):
+            model_dir.find_checkpoint(trained / name)
+
+
+def test_a_first_checkpoint_that_orbax_has_only_begun_is_passed_over(trained):
+    (trained / "checkpoint_10/_CHECKPOINT_METADATA").write_text('{"commit_timestamp_nsecs": null}')
+    assert list(model_dir.whole_checkpoints(trained)) == [9]
+
+
+def test_on_a_bucket_only_the_older_format_needs_no_commit_file(trained, monkeypatch):
+    monkeypatch.setattr(model_dir, "_is_on_bucket", lambda path: True)
+    with pytest.raises(me.InputError, match="no checkpoint that is finished"):
+        model_dir.find_checkpoint(trained)
+    (trained / "checkpoint_9/checkpoint").touch()
+    assert list(model_dir.whole_checkpoints(trained)) == [9]
+
+
 def test_a_run_resumes_only_with_its_own_tokens(trained):
     with_raw_frames = dataclasses.replace(PIANO, log_mel_in_model=True)
     assert model_dir.claim(trained, with_raw_frames) == str(trained)
@@ -48,6 +71,15 @@ def test_damaged_or_newer_settings_are_refused(trained, text, message):
         ("train mine --model-dir m", "needs t5x"),
         ("transcribe a.wav --model-dir .", "needs t5x"),
         ("transcribe a.wav --model-dir . --out .", "a.mid exists"),
+        ("transcribe a.wav --model-dir . --out . --overwrite", "never replaced"),
+        ("transcribe a.wav b/A.wav --model-dir .", "would both be written"),
+        (
+            "transcribe a.wav --model-dir . --preset mt3",
+            "its encoding is 'notes', not 'notes_ties'",
+        ),
+        ("train mine --model-dir m --gin PRESET=mt3", "with --config"),
+        ("train mine --model-dir m --gin SPLIT=test", "training does not read this"),
+        ("train mine --model-dir . --steps 9", "at step 10 already"),
         ("transcribe a.wav --model-dir m", "holds no checkpoint"),
         ("transcribe a.mid --model-dir .", "cannot be read as audio"),
         ("train mine --model-dir m --gin LEARNING_RAT=1", "names are LEARNING_RATE"),
@@ -57,6 +89,8 @@ def test_damaged_or_newer_settings_are_refused(trained, text, message):
 )
 def test_commands_say_what_is_missing(trained, monkeypatch, capsys, command, message):
     building.piece(trained, "a", 0)
+    shutil.copytree(trained, trained / "b", ignore=shutil.ignore_patterns("b", "check*"))
+    (trained / "b/a.wav").rename(trained / "b/A.wav")
     monkeypatch.chdir(trained)
     monkeypatch.setitem(sys.modules, "t5x", None)
     assert main(command.split()) == 1

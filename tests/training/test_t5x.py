@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import re
 import shutil
 
 import flax
@@ -26,6 +27,19 @@ from mt3_events.training.models import TranscriptionModel
 from mt3_events.training.transcriber import restore
 
 ONE_STEP = {"TRAIN_STEPS": 1, "EVAL_EXAMPLES": 1}
+# The command, with Orbax treating the local disk as it treats a bucket.
+AS_ON_A_BUCKET = """
+import sys
+from orbax.checkpoint._src.path import atomicity, atomicity_defaults
+from mt3_events.cli.main import main
+
+def commit_file_last(*args, **options):
+    return atomicity.CommitFileTemporaryPath
+
+atomicity_defaults.get_default_temporary_path_class = commit_file_last
+atomicity_defaults.get_item_default_temporary_path_class = commit_file_last
+sys.exit(main())
+"""
 
 
 def run_module(*command, cwd=None, environment=None):
@@ -76,6 +90,7 @@ def trained(data, tmp_path_factory):
         "train", "tiny", root, devices, **data, MODEL_DIR="m", TRAIN_STEPS=4, EVAL_EXAMPLES=8
     )
     assert "Step 4: loss" in log
+    assert "does not read" not in log
     assert "Step 4: small_notes_ties_vb1_validation: Onset F1" in log
     # The batch is divided in two, and the model is whole.
     assert "[2, 1]" in (root / "m/checkpoint_4/state/_sharding").read_text()
@@ -118,19 +133,32 @@ def inferred(guessing, tmp_path_factory):
     return root
 
 
-def test_resuming_with_the_log_mel_in_the_model_and_no_validation(trained, tmp_path):
-    shutil.copytree(trained, tmp_path / "m")
+def test_resuming_on_a_bucket_with_the_log_mel_in_the_model_and_no_validation(trained, tmp_path):
+    folder = shutil.copytree(trained, tmp_path / "m")
+    for step in (6, 8):
+        unfinished = shutil.copytree(folder / "checkpoint_4", folder / f"checkpoint_{step}")
+        (unfinished / "commit_success.txt").unlink()
+        (unfinished / "state/commit_success.txt").unlink()
+    others = [path for path in folder.rglob("*") if "checkpoint_6" not in path.parts]
     building.piece(tmp_path / "in", "train/a", 0)
     building.build(tmp_path / "in", tmp_path)
-    command = (
-        "mt3_events train mine --data-dir . --model-dir m --steps 6 --gin LOG_MEL_IN_MODEL=True"
-    )
-    done = run_module(*command.split(), cwd=tmp_path)
+    (tmp_path / "as_on_a_bucket.py").write_text(AS_ON_A_BUCKET)
+
+    command = "as_on_a_bucket train mine --data-dir . --model-dir m --steps 6 --checkpoint gone"
+    done = run_module(*command.split(), "--gin", "LOG_MEL_IN_MODEL=True", cwd=tmp_path)
     assert done.stdout.startswith("Step 6: loss")
     assert "has no validation pieces" in done.stderr
-    assert model_dir.find_checkpoint(tmp_path / "m").endswith("checkpoint_6")
     assert "at step 4." in done.stderr
-    assert "at step 6 already" in run_module(*command.split(), cwd=tmp_path).stderr
+    assert "gone is not used" in done.stderr
+    assert "DATASET: 'small' -> 'mine'" in done.stderr
+    assert "does not read" not in done.stderr
+    assert model_dir.find_checkpoint(folder).endswith("checkpoint_6")
+    assert [path for path in others if not path.exists()] == []
+    assert (folder / "config.gin").read_text() == (trained / "config.gin").read_text()
+    assert "\nEVAL_EXAMPLES = 8\n" in (folder / "config.2.gin").read_text()
+
+    done = run_module("as_on_a_bucket", "train", "mine", "--model-dir", "m", cwd=tmp_path)
+    assert "at step 6 already" in done.stderr
 
 
 def test_a_runs_config_gin_with_other_tokens_is_refused_in_one_line(trained):
@@ -206,6 +234,18 @@ def test_infer_and_transcribe_agree(guessing, inferred, tmp_path):
     assert f"{len(set(notes.start))} segments were cut" in done.stderr
 
 
+def test_infer_runs_again_for_a_newer_checkpoint(guessing, inferred, tmp_path):
+    shutil.copytree(inferred / "out", tmp_path / "out")
+    shutil.copytree(guessing, tmp_path / "m")
+    (tmp_path / "m/checkpoint_4").rename(tmp_path / "m/checkpoint_5")
+    (tmp_path / "out/midi/test/a.mid").unlink()
+    macros = {"MODEL_DIR": "m", "INFER_OUTPUT_DIR": "out", "BATCH_SIZE": 2, "ENCODING": "notes"}
+    log = run_t5x("infer", "infer", tmp_path, DATASET="mine", DATA_DIR=str(inferred), **macros)
+    assert re.findall(r"(\S+) is set, but", log) == ["ENCODING"]
+    assert "Replacing the earlier results" in log
+    assert (tmp_path / "out/midi/test/a.mid").exists()
+
+
 def test_an_older_checkpoint_under_mt3s_name_is_scored_and_fine_tuned(trained, data, tmp_path):
     model = TranscriptionModel(model_dir.read_settings(trained))
     save(untrained_state(model), tmp_path, use_orbax=False)
@@ -215,6 +255,7 @@ def test_an_older_checkpoint_under_mt3s_name_is_scored_and_fine_tuned(trained, d
 
     log = run_t5x("eval", "eval", tmp_path, **data, MODEL_DIR="mt3", EVAL_OUTPUT_DIR="out")
     assert "Step 0: small_notes_ties_vb1_test: Onset F1" in log
+    assert "does not read" not in log
     macros = {"MODEL_DIR": "m", "CHECKPOINT_PATH": "mt3/"}
     assert "Step 1: loss" in run_t5x("train", "tiny", tmp_path, **data, **macros, **ONE_STEP)
     assert sorted(published.rglob("*")) == files

@@ -1,0 +1,94 @@
+"""Checks gin's whole configuration as T5X's train, eval or infer starts."""
+
+import copy
+import functools
+import importlib
+import logging
+from typing import Any
+
+import gin
+import seqio
+
+from mt3_events.base.errors import InputError
+from mt3_events.pipeline.task import TranscriptionTask
+from mt3_events.training import gin_text, model_dir
+from mt3_events.training.settings import ModelSettings, token_differences
+
+_logger = logging.getLogger(__name__)
+_DATASET_PARAMETERS = (
+    "dataset_cfg",
+    "train_dataset_cfg",
+    "train_eval_dataset_cfg",
+    "infer_eval_dataset_cfg",
+)
+
+
+def checked(settings: ModelSettings) -> ModelSettings:
+    """Checks a model against the run that gin describes, and warns of bindings that nothing reads.
+
+    The gin files pass the model's settings through this, so it runs before T5X writes anything,
+    and whichever file names the tasks. T5X itself compares only vocabularies, which show neither
+    the encoding nor the grouping.
+
+    Args:
+        settings: Those of the model.
+
+    Returns:
+        `settings`.
+
+    Raises:
+        InputError: A task, or the checkpoint to evaluate, has other tokens than the model.
+    """
+    bindings = gin_text.read_bindings(gin.config_str())
+    script = gin_text.script_of(bindings)
+    if script is None:
+        return settings
+    for name in gin_text.unread(bindings, script):
+        warn_once(f"{name} is set, but this run does not read it.")
+    for parameter in _DATASET_PARAMETERS:
+        dataset_config = script_argument(parameter)
+        if dataset_config is not None:
+            for task in tasks_of(dataset_config):
+                check_task(task, settings)
+    restore_config = script_argument("restore_checkpoint_cfg")
+    if restore_config is not None and isinstance(restore_config.path, str):
+        model_dir.check_tokens(restore_config.path, settings, "the model in the gin settings")
+    return settings
+
+
+def check_task(task: seqio.Task, settings: ModelSettings) -> None:
+    """Raises InputError if a task has other tokens than a model. Users' own kinds state none."""
+    if not isinstance(task, TranscriptionTask):
+        return
+    differences = token_differences(task.options.token_format, settings.tokens)
+    if differences:
+        raise InputError(f"The task {task.name} has other tokens than the model: {differences}")
+
+
+def tasks_of(dataset_config: Any) -> list[seqio.Task]:
+    """Returns the tasks that one of T5X's `DatasetConfig`s stands for."""
+    if dataset_config.module:
+        importlib.import_module(dataset_config.module)
+    provider = seqio.maybe_get_mixture_or_task(dataset_config.mixture_or_task_name)
+    return list(seqio.get_subtasks(provider))
+
+
+def script_argument(parameter: str) -> Any:
+    """Returns what gin gives to a parameter of T5X's train, eval or infer, or else None."""
+    script = gin_text.script_of(gin_text.read_bindings(gin.config_str()))
+    return bound_value(f"__main__.{script}.{parameter}")
+
+
+def bound_value(name: str) -> Any:
+    """Returns the value of a parameter or of a `%MACRO`, or None if gin has none."""
+    try:
+        value = gin.query_parameter(name)
+    except ValueError:
+        return None
+    return copy.deepcopy(value)  # Copying is how gin evaluates the references in a value.
+
+
+@functools.cache
+def warn_once(message: str) -> None:
+    """Warns only the first time, since gin calls a function anew for each reference to it."""
+    _logger.warning(message)
