@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a folder, or a .mid file (default: %(default)s)",
     )
     parser.add_argument(
-        "--overwrite", action="store_true", help="replace earlier transcriptions, but no other file"
+        "--overwrite", action="store_true", help="replace MIDI files, but no recording's labels"
     )
     parser.add_argument(
         "--preset", choices=PRESETS, help="the settings of a checkpoint of magenta/mt3"
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
     transcriber = Transcriber(args.model_dir, args.preset, args.batch_size)
     for midi_file, audio_file in audio_by_midi_file.items():
         notes = transcriber(audio_file, progress=True)
-        midi_outputs.write_transcription(notes, midi_file)
+        midi_outputs.write_transcription(notes, midi_file, replace_any=args.overwrite)
         print(
             f"{printable(midi_file)}: {len(notes)} notes; {notes.invalid_events} invalid and "
             f"{notes.dropped_events} dropped events"
@@ -83,7 +83,8 @@ def _plan_outputs(
             raise InputError(
                 f"{first_audio_file} and {audio_file} would both be written to {midi_file}"
             )
-        midi_outputs.check_replaceable(midi_file)
+        if midi_file.resolve().with_suffix("") == audio_file.resolve().with_suffix(""):
+            midi_outputs.check_replaceable(midi_file)  # It may be the recording's labels.
         if midi_file.exists() and not overwrite:
             raise InputError(f"{midi_file} exists; choose another --out, or pass --overwrite")
         audio_by_midi_file[midi_file] = audio_file

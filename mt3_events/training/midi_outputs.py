@@ -32,13 +32,16 @@ def check_replaceable(path: str | os.PathLike[str]) -> None:
         )
 
 
-def write_transcription(notes: Notes, path: str | os.PathLike[str]) -> None:
+def write_transcription(
+    notes: Notes, path: str | os.PathLike[str], replace_any: bool = False
+) -> None:
     """Writes notes as a marked MIDI file, which may be on a bucket.
 
     Raises:
-        InputError: A user's file is there, or the file cannot be written.
+        InputError: A user's file is there and `replace_any` is off, or the file cannot be written.
     """
-    check_replaceable(path)
+    if not replace_any:
+        check_replaceable(path)
     with tempfile.TemporaryDirectory() as scratch:
         unmarked = pathlib.Path(scratch, "piece.mid")
         write_midi(notes, unmarked)
