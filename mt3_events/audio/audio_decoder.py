@@ -5,7 +5,7 @@ import dataclasses
 import io
 import itertools
 from collections.abc import Callable, Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -208,13 +208,13 @@ class _WavDecoder(Decoder):
 
 def _counted(frames: Iterator[av.AudioFrame], stated: int | None) -> Iterator[av.AudioFrame]:
     """Yields the frames of an MP3 file, and checks their number against its header's."""
-    found = 0
+    num_read = 0
     for frame in frames:
-        found += 1
+        num_read += 1
         yield frame
-    if stated and found < stated - _SLACK_MP3_FRAMES:
-        raise ValueError(f"it is cut short: {found} of {stated} MP3 frames are there")
-    if stated and found > stated + _SLACK_MP3_FRAMES:
+    if stated and num_read < stated - _SLACK_MP3_FRAMES:
+        raise ValueError(f"it is cut short: {num_read} of {stated} MP3 frames are there")
+    if stated and num_read > stated + _SLACK_MP3_FRAMES:
         raise ValueError(containers.JOINED)
 
 
@@ -237,9 +237,10 @@ def _as_block(frame: av.AudioFrame, skip: int = 0) -> Block:
     """Returns views of a frame's channels, without their first `skip` samples."""
     dtype = _SAMPLE_TYPES[frame.format.name.removesuffix("p")]
     num_channels = frame.layout.nb_channels
+    planes: Any = frame.planes  # Their stubs do not say that they are buffers.
     if frame.format.is_planar:
-        channels = [np.frombuffer(plane, dtype, frame.samples) for plane in frame.planes]
+        channels = [np.frombuffer(plane, dtype, frame.samples) for plane in planes]
     else:
-        interleaved = np.frombuffer(frame.planes[0], dtype, frame.samples * num_channels)
+        interleaved = np.frombuffer(planes[0], dtype, frame.samples * num_channels)
         channels = [interleaved[channel::num_channels] for channel in range(num_channels)]
     return Block([channel[skip:] for channel in channels], frame.sample_rate)

@@ -75,7 +75,7 @@ class Removal:
     def judge_labels(self, number: int) -> Verdict:
         """Returns what a piece loses to evaluation pieces, which needs none of its audio."""
         partners = self._giving_way_to(number, also_train=False)
-        return self._cut(number, partners, None, "leak")
+        return self._mask_or_drop(number, partners, None, "leak")
 
     def judge(self, number: int, piece: Piece) -> Verdict:
         """Returns all that a piece loses, and remembers it if it stays."""
@@ -94,7 +94,9 @@ class Removal:
             return Verdict("near_duplicate", (self._pieces[first].id,))
         partners = self._giving_way_to(number, also_train=self._mode == "passages")
         only_leaks = all(self._is_held_out(partner.number) for partner in partners)
-        return self._cut(number, partners, piece.num_frames, "leak" if only_leaks else "passages")
+        return self._mask_or_drop(
+            number, partners, piece.num_frames, "leak" if only_leaks else "passages"
+        )
 
     def _giving_way_to(self, number: int, also_train: bool) -> list[_Partner]:
         """Returns the partners to which a piece loses what they share, the most alike first."""
@@ -119,7 +121,7 @@ class Removal:
         family = self._pieces[one].source.family
         return family is not None and family == self._pieces[other].source.family
 
-    def _cut(
+    def _mask_or_drop(
         self, number: int, partners: list[_Partner], num_frames: int | None, kind: str
     ) -> Verdict:
         """Masks what a piece shares with its partners, or drops it as `kind` if that is most."""
@@ -131,11 +133,12 @@ class Removal:
 
         notes = self._pieces[number].read_notes()
         end = num_frames or int(notes.duration * FRAMES_PER_SECOND) + _LEAST_FRAMES
-        left = spans.complement(_shared_frames(notes, partners), end)
-        left = left[left[:, 1] - left[:, 0] >= _LEAST_FRAMES]
-        masked = spans.complement(left, end)
+        unshared = spans.complement(_shared_frames(notes, partners), end)
+        # A scrap between two shared passages is masked with them.
+        kept = unshared[unshared[:, 1] - unshared[:, 0] >= _LEAST_FRAMES]
+        masked = spans.complement(kept, end)
         share_masked = spans.contain(masked, notes.start * FRAMES_PER_SECOND).mean()
-        if not len(left) or share_masked > MOST_NOTES_MASKED:
+        if not len(kept) or share_masked > MOST_NOTES_MASKED:
             return Verdict(kind, others)
         return Verdict(None, others, masked)
 

@@ -19,7 +19,7 @@ def code_digest(definitions: Iterable[Any]) -> str:
     It covers their code as it is loaded, which is all there is in a notebook, their modules' files,
     and those of the user's other modules that these import.
     """
-    parts = set()
+    parts: set[bytes] = set()
     modules: dict[str, types.ModuleType] = {}
     for definition in definitions:
         definition = getattr(definition, "func", definition)  # A partial.

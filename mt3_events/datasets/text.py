@@ -15,7 +15,7 @@ from mt3_events.base import option_fields, terminal
 from mt3_events.base.errors import InputError
 from mt3_events.base.skipped import SkippedFiles
 from mt3_events.base.workers import Workers
-from mt3_events.datasets import text_examples, text_sources
+from mt3_events.datasets import text_examples, tfds_sources
 from mt3_events.datasets.build_inputs import BuildInputs
 from mt3_events.datasets.replacing_builder import ReplacingBuilder, WrittenSplit
 from mt3_events.datasets.tfds_overrides import Info
@@ -111,10 +111,10 @@ class DedupText(ReplacingBuilder):
             root = pathlib.Path(config.manual_dir).expanduser().absolute()
             parts = text_parts.find_parts([root], text_key, skipped)
             return _Input(parts, text_parts.paths(parts), skipped, root=root)
-        dataset = text_sources.open_dataset(self.builder_config.source, self.data_dir_root)
+        dataset = tfds_sources.open_dataset(self.builder_config.source, self.data_dir_root)
         if epath.Path(dataset.data_dir).resolve() == self.data_path.resolve():
             raise InputError(f"{dataset.full_name} would replace its source; use another name")
-        shards = text_sources.shards(dataset, text_key)
+        shards = tfds_sources.shards(dataset, text_key)
         return _Input(
             shards, [pathlib.Path(shard.name) for shard in shards], skipped, dataset=dataset
         )
@@ -128,7 +128,7 @@ class DedupText(ReplacingBuilder):
         pool: Workers,
     ) -> None:
         is_interleaved = documents.dataset is not None and not documents.dataset.disable_shuffling
-        order = text_sources.reading_order if is_interleaved else None
+        order = tfds_sources.reading_order if is_interleaved else None
         jobs, warnings = cleaning.plan(documents.parts, options, pool, order)
         if documents.dataset is None:
             types = list(pool.map(text_examples.field_types, documents.parts))

@@ -71,24 +71,24 @@ def open_note_table(
     has_header = not missing_column(in_header)
     ignored: set[int] = set()
     if has_header and not columns:
-        found = _header_columns(table, in_header)
+        used = _header_columns(table, in_header)
     else:
         margin = 0 if titles[:1] == [IGNORED] else _margin(table)
         placed = [IGNORED] * margin + (titles or _USUAL_ORDER)
-        found = find_columns(placed)
+        used = find_columns(placed)
         ignored = {position for position, title in enumerate(placed) if title == IGNORED}
         if titles:
             table.width = max(map(len, [table.header, *table.sample[:1]]))
         elif table.sample:
             _check_usual_order(table, margin)
-        if has_header and any(in_header.get(place, kind) != kind for place, kind in found.items()):
+        if has_header and any(in_header.get(place, kind) != kind for place, kind in used.items()):
             remarks.warn(path, f"its header says otherwise, but its columns are read as {columns}")
 
-    unused = _unused_titles(table, found.keys() | ignored)
+    unused = _unused_titles(table, used.keys() | ignored)
     # Basic Pitch writes all of a note's bends under its last title.
     if table.header and plain_title(table.header[-1]) == "pitchbend":
         table.width = None
-    return NoteTable(table, found, unused, is_assumed=not (has_header or titles))
+    return NoteTable(table, used, unused, is_assumed=not (has_header or titles))
 
 
 def _is_numbering(cells: Sequence[str]) -> bool:
@@ -126,9 +126,9 @@ def _margin(table: Table) -> int:
 def _header_columns(table: Table, columns: dict[int, Column]) -> dict[int, Column]:
     """Returns the columns that a header names, without a `note` that turns out to be no pitch."""
     titles = [plain_title(title) for title in table.header]
-    for position in columns:
-        if titles.count(titles[position]) > 1:
-            raise table.error(f"two columns are named {table.header[position]}. {REMEDY}")
+    for used in columns:
+        if titles.count(titles[used]) > 1:
+            raise table.error(f"two columns are named {table.header[used]}. {REMEDY}")
     position = _position(columns, "pitch")
     if position is None:
         return columns

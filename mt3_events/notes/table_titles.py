@@ -102,9 +102,9 @@ def checked_columns(columns: str | Sequence[str]) -> str:
             )
         else:
             titles.append(IGNORED)
-    found = find_columns(titles)
-    if len(found) + titles.count(IGNORED) < len(titles):
+    columns = find_columns(titles)
+    if len(columns) + titles.count(IGNORED) < len(titles):
         raise InputError(f"columns is {text!r}, which names a column twice")
-    if missing := missing_column(found):
+    if missing := missing_column(columns):
         raise InputError(f"columns is {text!r}, which names no {missing}")
     return ",".join(titles)

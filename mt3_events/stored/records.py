@@ -93,8 +93,14 @@ def _frames(signal: np.ndarray, first: int, stop: int) -> np.ndarray:
 def _carried_notes(notes: Notes, struck_again: np.ndarray, first_frame: int) -> np.ndarray:
     """Returns the earlier notes that a record needs to know what sounds at its start.
 
-    Those are the latest note of each voice whose pitch still sounds in any voice. One that has
-    ended matters too, since under some grouping it ended a longer note of its pitch.
+    A long note may be cut short by a later one of its pitch, which a grouping of programs can put
+    in the same voice. So for each pitch that still sounds, every voice's latest note is carried,
+    even one that has ended.
+
+    Args:
+        notes: The piece's notes, by onset.
+        struck_again: For each note before the record, when its voice next starts a note.
+        first_frame: The record's first frame.
     """
     horizon = first_frame / FRAMES_PER_SECOND - _MARGIN_SECONDS
     latest = np.flatnonzero(struck_again >= horizon)

@@ -6,7 +6,7 @@ import tensorflow_datasets as tfds
 
 import mt3_events as me
 from mt3_events.cli.main import main
-from mt3_events.datasets import DedupText, DedupTextConfig, text_sources
+from mt3_events.datasets import DedupText, DedupTextConfig, tfds_sources
 from mt3_events.datasets.tfds_overrides import Info
 from tests.support import building
 from tests.support.texts import byterange_options, words, write
@@ -134,6 +134,6 @@ def test_a_build_keeps_a_file_that_the_user_put_in_the_dataset(tmp_path):
 def test_the_shards_of_a_relative_source_are_absolute(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     prepare(tmp_path, {"train": "abc"}, num_shards=1)
-    (shard,) = text_sources.shards(text_sources.open_dataset("pages/1.0.0", tmp_path), "page/body")
+    (shard,) = tfds_sources.shards(tfds_sources.open_dataset("pages/1.0.0", tmp_path), "page/body")
     monkeypatch.chdir(tmp_path.parent)
     assert sorted(text for text, _ in shard.documents()) == [b"a", b"b", b"c"]

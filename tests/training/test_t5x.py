@@ -208,7 +208,7 @@ def test_eval_gives_the_scores_of_the_inferred_segments(guessing, inferred, tmp_
     (scores_file,) = tmp_path.rglob("mine_onsets_vb1_test-metrics.jsonl")
     scores = json.loads(scores_file.read_text())
 
-    (segments_file,) = inferred.glob("out/mine_onsets_vb1_test*")
+    (segments_file,) = inferred.glob("out/mine_onsets_vb1_test*-of-00001")
     segments = [json.loads(line) for line in segments_file.read_text().splitlines()]
     tokens = model_dir.read_settings(guessing).tokens
     onset_f1s = []

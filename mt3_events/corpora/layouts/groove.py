@@ -36,5 +36,6 @@ def read(listing: Listing) -> Iterator[Source]:
         for source, _ in manifest.read_rows(listing, table):
             source = dataclasses.replace(source, program=DRUMS)
             if not listing.as_published:
-                source = _Performance(**vars(source) | {"corrections": (_CORRECTION,)})
+                source = dataclasses.replace(source, corrections=(_CORRECTION,))
+                source = _Performance(**vars(source))
             yield source

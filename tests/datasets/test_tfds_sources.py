@@ -1,10 +1,10 @@
-"""These fail if TFDS changes the modules that it does not export and `text_sources` uses."""
+"""These fail if TFDS changes the modules that it does not export and `tfds_sources` uses."""
 
 import pytest
 import tensorflow_datasets as tfds
-from mt3_events.datasets.builder import Info
 
-from mt3_events.datasets import text_sources
+from mt3_events.datasets import tfds_sources
+from mt3_events.datasets.tfds_overrides import Info
 
 TEXTS = ["one", "twó", ""]
 
@@ -29,7 +29,7 @@ def test_a_dataset_is_opened_by_name_and_read_in_order(tmp_path, file_format):
     config = tfds.download.DownloadConfig(try_download_gcs=False)
     Lines(data_dir=tmp_path, file_format=file_format).download_and_prepare(download_config=config)
     for name in "lines", "lines:1.*.*":
-        info = text_sources.open_dataset(name, tmp_path)
+        info = tfds_sources.open_dataset(name, tmp_path)
         assert info.full_name == "lines/1.2.0"
-    (shard,) = text_sources.shards(info, "text")
+    (shard,) = tfds_sources.shards(info, "text")
     assert [text.decode() for text, _ in shard.documents()] == TEXTS
