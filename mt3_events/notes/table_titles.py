@@ -102,9 +102,9 @@ def checked_columns(columns: str | Sequence[str]) -> str:
             )
         else:
             titles.append(IGNORED)
-    columns = find_columns(titles)
-    if len(columns) + titles.count(IGNORED) < len(titles):
+    named = find_columns(titles)
+    if len(named) + titles.count(IGNORED) < len(titles):
         raise InputError(f"columns is {text!r}, which names a column twice")
-    if missing := missing_column(columns):
+    if missing := missing_column(named):
         raise InputError(f"columns is {text!r}, which names no {missing}")
     return ",".join(titles)
