@@ -7,11 +7,11 @@ READY := .venv/.ready
 setup: $(READY)
 
 # Without bytecode, a read-only or PYTHONDONTWRITEBYTECODE set-up compiles TensorFlow on every run.
-$(READY): pyproject.toml setup.py constraints.txt
+$(READY): pyproject.toml setup.py constraints.txt mt3_events/audio/_log_mel_kernel.c
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
-		--constraint constraints.txt --editable ".[dev,train]"
+		--constraint constraints.txt --reinstall-package mt3-events --editable ".[dev,train]"
 	touch $@
 
 demo: $(READY)

@@ -4,11 +4,12 @@ import contextlib
 import dataclasses
 import functools
 import multiprocessing
-import statistics
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
 
 ROUNDS = 5
 
@@ -21,11 +22,7 @@ class Started:
 
 
 class Apart(functools.partial):
-    """Makes work, in a new process.
-
-    In a heap that the other side has filled, glibc hands a stream's buffers back to the system
-    after each example, and the page faults can double its time.
-    """
+    """Makes work in a new process, so that one side's heap and threads do not slow the other."""
 
 
 def drain(dataset):
@@ -69,14 +66,21 @@ def _count(total, example):
     return total + tf.minimum(sizes + 1, 1)
 
 
-def compare(name, theirs, ours):
-    """Prints a row. Each work returns how many items it did; the median round counts."""
-    with _timer(theirs) as their_round, _timer(ours) as our_round:
-        rounds = [(their_round(), our_round()) for _ in range(ROUNDS)]
-    (their_cpu, their_wall), (our_cpu, our_wall) = (
-        [statistics.median(row[side][clock] for row in rounds) for clock in (0, 1)]
-        for side in (0, 1)
-    )
+def compare(name, theirs, ours, **variants):
+    """Prints a row, and one for each variant of ours. The median round counts.
+
+    Each work returns how many items it did.
+    """
+    our_works = {name: ours, **variants}
+    with contextlib.ExitStack() as stack:
+        timers = [stack.enter_context(_timer(work)) for work in [theirs, *our_works.values()]]
+        rounds = [[timer() for timer in timers] for _ in range(ROUNDS)]
+    their_times, *our_times = np.median(rounds, axis=0)
+    for title, times in zip(our_works, our_times, strict=True):
+        _print_row(title, *their_times, *times)
+
+
+def _print_row(name, their_cpu, their_wall, our_cpu, our_wall):
     cells = [
         f"{their_cpu:.1f}",
         f"{our_cpu:.{3 if our_cpu < 1000 else 6}g}",

@@ -1,6 +1,8 @@
 """The data layer for MT3-style music transcription. Importing this loads no TensorFlow."""
 
 from mt3_events.audio.audio_files import read_audio
+from mt3_events.audio.log_mel import log_mel
+from mt3_events.audio.mel_filters import SpectrogramConfig
 from mt3_events.base.errors import InputError
 from mt3_events.event_codec import Codec, Event, EventRange
 from mt3_events.notes.columns import Notes
@@ -31,6 +33,7 @@ __all__ = [
     "NoteEventData",
     "NoteOnsetEncodingSpec",
     "Notes",
+    "SpectrogramConfig",
     "TokenFormat",
     "VocabularyConfig",
     "apply_sustain",
@@ -39,6 +42,7 @@ __all__ = [
     "encode",
     "from_note_sequence",
     "join_predictions",
+    "log_mel",
     "read_audio",
     "read_midi",
     "to_note_sequence",

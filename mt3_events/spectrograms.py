@@ -1,14 +1,9 @@
 """MT3's log-mel spectrogram, as TensorFlow operations."""
 
-import dataclasses
-import functools
-
-import numpy as np
 import tensorflow as tf
 
-from mt3_events.audio.log_mel import FFT_SIZE, MEL_BINS, MEL_HI_HZ, MEL_LO_HZ, SILENCE, split_bands
-from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
-from mt3_events.tokens.note_codec import IntegerConfig
+from mt3_events.audio import mel_filters
+from mt3_events.audio.mel_filters import FFT_SIZE, SILENCE, SpectrogramConfig
 
 __all__ = [
     "SpectrogramConfig",
@@ -17,29 +12,6 @@ __all__ = [
     "input_depth",
     "split_audio",
 ]
-
-
-@dataclasses.dataclass(frozen=True)
-class SpectrogramConfig(IntegerConfig):
-    """The settings of the log-mel spectrogram. The defaults are MT3's.
-
-    Attributes:
-        sample_rate: The rate of the audio, in Hz.
-        hop_width: The number of samples from one frame to the next.
-        num_mel_bins: The number of mel bins, which span 20 to 7600 Hz.
-
-    Raises:
-        InputError: A setting is not a positive integer.
-    """
-
-    sample_rate: int = dataclasses.field(default=SAMPLE_RATE, metadata={"abbrev": "sr"})
-    hop_width: int = dataclasses.field(default=FRAME_SAMPLES, metadata={"abbrev": "hw"})
-    num_mel_bins: int = dataclasses.field(default=MEL_BINS, metadata={"abbrev": "mb"})
-
-    @property
-    def frames_per_second(self) -> float:
-        """The rate of the frames: 125 by default."""
-        return self.sample_rate / self.hop_width
 
 
 def split_audio(samples: tf.Tensor, spectrogram_config: SpectrogramConfig) -> tf.Tensor:
@@ -105,7 +77,8 @@ def compute_spectrogram(samples: tf.Tensor, spectrogram_config: SpectrogramConfi
     samples = tf.cast(tf.convert_to_tensor(samples, dtype_hint=tf.float32), tf.float32)
     if samples.shape.rank == 3:
         samples = tf.squeeze(samples, -1)
-    window, mel_bands = _window_and_mel_bands(spectrogram_config)
+    window = mel_filters.hann_window()
+    mel_bands = mel_filters.mel_bands(spectrogram_config)
     frames = tf.signal.frame(samples, FFT_SIZE, spectrogram_config.hop_width, pad_end=True)
     spectrum = tf.signal.rfft(frames * window, [FFT_SIZE])
     # tf.abs guards against an overflow that audio cannot cause, and takes longer than the FFT.
@@ -113,21 +86,3 @@ def compute_spectrogram(samples: tf.Tensor, spectrogram_config: SpectrogramConfi
     mel_by_band = [magnitude[..., fft_bins] @ weights for fft_bins, weights in mel_bands]
     mel = tf.concat(mel_by_band, axis=-1)
     return tf.math.log(tf.where(mel <= 0, SILENCE, mel))
-
-
-@functools.cache
-def _window_and_mel_bands(
-    config: SpectrogramConfig,
-) -> tuple[np.ndarray, list[tuple[slice, np.ndarray]]]:
-    """Returns the Hann window, and the mel matrix in bands that leave out most of its zeros."""
-    # Computed eagerly even while a graph is traced, so that every graph can use the cached arrays.
-    with tf.init_scope():
-        window = tf.signal.hann_window(FFT_SIZE).numpy()
-        mel_matrix = tf.signal.linear_to_mel_weight_matrix(
-            num_mel_bins=config.num_mel_bins,
-            num_spectrogram_bins=FFT_SIZE // 2 + 1,
-            sample_rate=config.sample_rate,
-            lower_edge_hertz=MEL_LO_HZ,
-            upper_edge_hertz=MEL_HI_HZ,
-        ).numpy()
-    return window, split_bands(mel_matrix)

@@ -47,6 +47,14 @@ def demo_data(demo_corpus, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """The dataset `crowded`, with each piece's samples and notes."""
+    from tests.support.crowded import build_corpus
+
+    return build_corpus(tmp_path_factory.mktemp("crowded"), tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture(scope="session")
 def peer():
     """Makes magenta/mt3 importable."""
     if "MT3_EVENTS_PEER" not in os.environ:

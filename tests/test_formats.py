@@ -9,7 +9,10 @@ import tensorflow_datasets as tfds
 
 from mt3_events import sampling, tasks
 from mt3_events.preprocessors import MergedVocabulary
-from mt3_events.training import model_dir
+from mt3_events.stored.built import BuiltDataset
+from mt3_events.stored.record_maps import RecordMap
+from mt3_events.stored.split_reader import SplitReader
+from mt3_events.training import model_dir, stream_position
 from tests.support.building import LENGTHS
 
 V1 = pathlib.Path(__file__).parent / "formats" / "1"
@@ -41,3 +44,15 @@ def test_a_samplers_state():
     sampler = sampling.TokenBudgetSampler(range(1, 13), 30)
     sampler.load_state_dict(json.loads((V1 / "sampler.json").read_text()))
     assert list(sampler) == [[11, 10], [9, 8, 7]]
+
+
+def test_a_record_map_and_a_runs_place_in_the_stream(tmp_path):
+    """These came after the samples above, and are small enough to stand here."""
+    record = SplitReader(BuiltDataset.find("kept", V1), "test").read_record(0)
+    stored = "621e0000380000000000000000000000000000008e56d59634084e46832ed492"
+    assert RecordMap.of(record).to_bytes().hex() == stored
+    assert RecordMap.from_bytes(bytes.fromhex(stored)).holds(0, 2, record)
+
+    leg = '{"step": 2, "first_example": 16, "task": "a", "seed": 1, "batch_size": 4}'
+    (tmp_path / "stream.json").write_text(f'{{"format_version": 1, "legs": [{leg}]}}')
+    assert stream_position.read(tmp_path)[0].example_at(5) == 28

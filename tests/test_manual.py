@@ -1,6 +1,7 @@
 """Runs what the manual shows, and holds its list of public names to the code."""
 
 import glob
+import importlib.util
 import re
 import shlex
 import shutil
@@ -32,6 +33,8 @@ def test_commands_and_snippets(page, at_home):
     shutil.rmtree("model", ignore_errors=True)
     for language, text in blocks(page):
         if language == "python":
+            if "import torch" in text and not importlib.util.find_spec("torch"):
+                continue  # CI has no PyTorch, and the page's other blocks should still run.
             exec(text, {})
         elif language == "sh":
             if "model" in text:

@@ -18,7 +18,8 @@ from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import LENGTH_LIMIT, MAX_SECONDS
 from mt3_events.notes.timing import SAMPLE_RATE
 
-# Lossless first, and videos last: where one name has several, the first is used.
+# Lossless first, and videos last: where one name has several, the first is used. A new
+# container also needs its name in the list of formats in `audio_decoder.py`.
 AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".aiff", ".aif", ".aifc", ".rf64", ".w64", ".caf", ".wv", ".au"),
     *(".ogg", ".opus", ".mp3", ".oga", ".m4a", ".m4b", ".aac", ".wma", ".mka"),

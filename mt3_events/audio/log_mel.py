@@ -1,114 +1,94 @@
-"""MT3's log-mel spectrogram, for NumPy and JAX. `spectrograms` has the same for TensorFlow.
+"""MT3's log-mel spectrogram, without TensorFlow.
 
-The input is marked frames: each frame holds 128 samples and then a mark, which is 1 for audio and
-0 for padding. Without the mark, padding could not be told from silence.
+`log_mel` runs the compiled `_log_mel_kernel.c`. `plain_log_mel` states the same in NumPy or JAX. It
+serves inside a model, and where the package was installed without a compiler.
 """
 
 import functools
+import logging
+import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
+from mt3_events.audio import mel_filters
+from mt3_events.audio.mel_filters import FFT_SIZE, MT3_SPECTROGRAM, SILENCE, SpectrogramConfig
+from mt3_events.base.errors import InputError
 
-FFT_SIZE = 2048
-MEL_BINS = 512
-MEL_LO_HZ = 20.0
-MEL_HI_HZ = 7600.0
-SILENCE = 1e-5  # What a bin of 0 becomes before the logarithm.
-RAW_DEPTH = FRAME_SAMPLES + 1  # The size of a marked frame.
-
-_FRAMES_PER_WINDOW = FFT_SIZE // FRAME_SAMPLES
-_MEL_BREAK_HZ = 700  # The mel scale is about linear below this, and logarithmic above it.
-_NUM_BANDS = 16
+_logger = logging.getLogger(__name__)
 
 
-def mark_frames(samples: np.ndarray, length: int) -> np.ndarray:
-    """Cuts samples into marked frames, as a task with `raw_frames` gives them.
+def log_mel(
+    samples: ArrayLike, spectrogram_config: SpectrogramConfig = MT3_SPECTROGRAM
+) -> np.ndarray:
+    """Computes the log-mel spectrogram of one segment, as the tasks do.
 
-    Args:
-        samples: [samples] at 16 kHz, which must fit in `length` frames.
-        length: The number of frames to pad to.
-
-    Returns:
-        [length, RAW_DEPTH].
-    """
-    padding = length * FRAME_SAMPLES - len(samples)
-    frames = np.pad(samples, (0, padding)).reshape(length, -1)
-    holds_audio = np.arange(length) * FRAME_SAMPLES < len(samples)
-    return np.concatenate([frames, holds_audio[:, None]], axis=1)
-
-
-def log_mel(marked: Any) -> Any:
-    """Computes the log-mel spectrogram of marked frames.
+    Frame i is the Hann window of 2,048 samples from sample `i * hop_width` on, with zeros past the
+    end. A model is trained on segments that end so. Cut longer audio into segments first.
 
     Args:
-        marked: A NumPy or JAX array [..., length, RAW_DEPTH].
+        samples: Mono audio at the config's sample rate, as floats of shape [samples].
+        spectrogram_config: The sample rate, the hop and the number of mel bins.
 
     Returns:
-        An array of the same library, [..., length, MEL_BINS]. Frames of padding are all zeros.
+        The natural logarithm of the mel magnitudes, as float32 [frames, num_mel_bins], with
+        `ceil(samples / hop_width)` frames. A magnitude of 0 is taken as 1e-5.
+
+    Raises:
+        InputError: The samples are no vector, or the sample rate is too low for the mel bins.
+
+    Example:
+        >>> import numpy as np
+        >>> import mt3_events as me
+        >>> me.log_mel(np.sin(2 * np.pi * 440 * np.arange(16000) / 16000)).shape
+        (125, 512)
     """
-    xp = marked.__array_namespace__()  # numpy or jax.numpy.
-    windows = _windows(marked[..., :-1])
-    periodic_hann = np.hanning(FFT_SIZE + 1)[:-1].astype(np.float32)
-    magnitude = xp.abs(xp.fft.rfft(windows * periodic_hann))
-    bands = [magnitude[..., fft_bins] @ weights for fft_bins, weights in _mel_bands()]
+    samples = np.asarray(samples, np.float32, order="C")
+    if samples.ndim != 1:
+        raise InputError(f"The samples have the shape {samples.shape}; expected one mono vector")
+    hop_width = spectrogram_config.hop_width
+    num_frames = math.ceil(len(samples) / hop_width)
+    kernel = _kernel()
+    if kernel is None:
+        frames = np.pad(samples, (0, -len(samples) % hop_width)).reshape(num_frames, hop_width)
+        return plain_log_mel(frames, spectrogram_config)
+    spectrogram = np.empty((num_frames, spectrogram_config.num_mel_bins), np.float32)
+    spans, weights = mel_filters.sparse_weights(spectrogram_config)
+    kernel.fill(samples, hop_width, mel_filters.hann_window(), spans, weights, spectrogram)
+    return spectrogram
+
+
+def plain_log_mel(frames: Any, config: SpectrogramConfig) -> Any:
+    """Turns a NumPy or JAX array of samples, [..., frames, hop_width], into [..., frames, bins]."""
+    xp = frames.__array_namespace__()  # numpy or jax.numpy.
+    magnitude = xp.abs(xp.fft.rfft(_windows(frames) * mel_filters.hann_window()))
+    bands = [magnitude[..., bins] @ weights for bins, weights in mel_filters.mel_bands(config)]
     mel = xp.concatenate(bands, axis=-1)
-    marks = marked[..., -1:]
-    return xp.log(xp.where(mel <= 0, SILENCE, mel)) * marks
-
-
-def mel_edges() -> np.ndarray:
-    """Returns [MEL_BINS + 2]: the centres of the bins, with one more point at each end.
-
-    The unit is `log(1 + hertz / 700)`, which is the mel scale without its constant factor.
-    """
-    return np.linspace(_to_mel(MEL_LO_HZ), _to_mel(MEL_HI_HZ), MEL_BINS + 2)
-
-
-def split_bands(matrix: np.ndarray) -> list[tuple[slice, np.ndarray]]:
-    """Splits a mel matrix into small blocks, which are faster to multiply by than the whole.
-
-    Neighbouring mel bins draw on neighbouring FFT bins, so the blocks hold all that is not zero.
-
-    Args:
-        matrix: Weights [FFT bins, mel bins].
-
-    Returns:
-        For each band of neighbouring mel bins, the FFT bins that it draws on and their weights.
-    """
-    num_bands = min(_NUM_BANDS, matrix.shape[1])
-    bands = []
-    for weights in np.array_split(matrix, num_bands, axis=1):
-        is_used = np.asarray(weights.any(axis=1))
-        unused_below = int(is_used.argmax())
-        unused_above = int(is_used[::-1].argmax())
-        fft_bins = slice(unused_below, len(is_used) - unused_above)
-        bands.append((fft_bins, weights[fft_bins]))
-    return bands
+    return xp.log(xp.where(mel <= 0, SILENCE, mel))
 
 
 def _windows(frames: Any) -> Any:
-    """Returns [..., length, FFT_SIZE]: the samples from each frame on, with zeros past the end."""
+    """Returns [..., frames, FFT_SIZE]: the samples from each frame on, with zeros past the end."""
     xp = frames.__array_namespace__()
-    length = frames.shape[-2]
+    length, hop_width = frames.shape[-2:]
+    frames_per_window = math.ceil(FFT_SIZE / hop_width)
     padding = [(0, 0)] * frames.ndim
-    padding[-2] = (0, _FRAMES_PER_WINDOW - 1)
+    padding[-2] = (0, frames_per_window - 1)
     padded = xp.pad(frames, padding)
-    shifted = [padded[..., shift : shift + length, :] for shift in range(_FRAMES_PER_WINDOW)]
-    return xp.concatenate(shifted, axis=-1)
-
-
-def _to_mel(hertz: float | np.ndarray) -> Any:
-    return np.log1p(hertz / _MEL_BREAK_HZ)
+    shifted = [padded[..., shift : shift + length, :] for shift in range(frames_per_window)]
+    return xp.concatenate(shifted, axis=-1)[..., :FFT_SIZE]
 
 
 @functools.cache
-def _mel_bands() -> list[tuple[slice, np.ndarray]]:
-    """Returns the mel matrix in bands. Each bin is a triangle that ends at its neighbours."""
-    edges = mel_edges()
-    centres = edges[1:-1]
-    spacing = edges[1] - edges[0]
-    fft_mels = _to_mel(np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE))
-    triangles = 1 - np.abs(fft_mels[:, None] - centres) / spacing
-    return split_bands(np.maximum(triangles, 0).astype(np.float32))
+def _kernel() -> Any:
+    """Returns the compiled module, or None with a warning."""
+    try:
+        from mt3_events.audio import _log_mel_kernel  # type: ignore[attr-defined]
+    except ImportError:
+        _logger.warning(
+            "mt3_events was installed without a C compiler, so the log-mel is several times "
+            "slower. Install GCC or Clang, and then the package again."
+        )
+        return None
+    return _log_mel_kernel

@@ -1,19 +1,21 @@
-"""`Augmentation`: which random changes training windows get."""
+"""`Augmentation`: the usual random changes as settings, and the list of steps that they mean."""
 
 import dataclasses
-import numbers
+from collections.abc import Sequence
 
+from mt3_events.augmentation.example import Step
+from mt3_events.augmentation.gain import Gain
+from mt3_events.augmentation.mix import Mix
+from mt3_events.augmentation.pitch_shift import PitchShift
+from mt3_events.augmentation.stem_subset import StemSubset
 from mt3_events.base.errors import InputError
 
-_MAX_SEMITONES = 12
-_MAX_GAIN_DB = 60
-# More stems than any piece has. It fits the int32 of a TensorFlow graph.
-_ALL_STEMS = 2**30
+_ALL_STEMS = 2**30  # More stems than any piece has.
 
 
 @dataclasses.dataclass(frozen=True)
 class Augmentation:
-    """The random changes to each training window. seqio's seed fixes them; validation gets none.
+    """The usual random changes to each training window. Validation gets none.
 
     Attributes:
         min_stems: If this or `max_stems` is set, a window plays a random subset of its piece's
@@ -35,16 +37,10 @@ class Augmentation:
     across_datasets: bool = False
 
     def __post_init__(self) -> None:
-        """Refuses values that are out of range."""
-        fewest, most = self.stems
-        if not (_is_whole(fewest) and _is_whole(most) and 1 <= fewest <= most):
-            raise InputError(f"min_stems is {self.min_stems} and max_stems is {self.max_stems}")
-        if not (_is_whole(self.pitch_shift) and 0 <= self.pitch_shift <= _MAX_SEMITONES):
-            raise InputError(
-                f"pitch_shift is {self.pitch_shift}; use 0 to {_MAX_SEMITONES} semitones"
-            )
-        if not 0 <= self.gain_db <= _MAX_GAIN_DB:
-            raise InputError(f"gain_db is {self.gain_db}; use 0 to {_MAX_GAIN_DB}")
+        """Refuses values that are out of range, as making each step does."""
+        StemSubset(self.stems[0], self.max_stems)
+        PitchShift(self.pitch_shift)
+        Gain(self.gain_db)
 
     @property
     def uses_stems(self) -> bool:
@@ -59,6 +55,42 @@ class Augmentation:
         return fewest, most
 
 
-def _is_whole(value: object) -> bool:
-    """Returns whether a value is an integer, Python's or NumPy's."""
-    return isinstance(value, numbers.Integral)
+AugmentationLike = Augmentation | Sequence[Step]
+
+
+def steps_of(augmentation: AugmentationLike, max_examples_per_mix: int | None) -> tuple[Step, ...]:
+    """Returns the list of steps that the two options of `register` stand for.
+
+    Raises:
+        InputError: They do not go together, or a step cannot be called.
+    """
+    if isinstance(augmentation, Augmentation):
+        return _usual_steps(augmentation, max_examples_per_mix)
+    if not isinstance(augmentation, Sequence) or not all(map(callable, augmentation)):
+        raise InputError(
+            f"augmentation is {augmentation!r}; expected an Augmentation, or a list of objects "
+            "that take an example and a random generator"
+        )
+    if max_examples_per_mix is None:
+        return tuple(augmentation)
+    if any(isinstance(step, Mix) for step in augmentation):
+        raise InputError("The augmentations hold a Mix already; leave out max_examples_per_mix")
+    return (*augmentation, Mix(max_examples_per_mix))
+
+
+def _usual_steps(settings: Augmentation, max_examples_per_mix: int | None) -> tuple[Step, ...]:
+    if settings.across_datasets and max_examples_per_mix is None:
+        raise InputError("across_datasets needs max_examples_per_mix")
+    steps: list[Step] = []
+    if settings.uses_stems:
+        steps.append(StemSubset(settings.stems[0], settings.max_stems))
+    if settings.pitch_shift:
+        steps.append(PitchShift(settings.pitch_shift))
+    if settings.gain_db:
+        steps.append(Gain(settings.gain_db))
+    if max_examples_per_mix is not None:
+        steps.append(Mix(max_examples_per_mix, settings.across_datasets))
+        if settings.gain_db:
+            # The first gain set the mix's balance. Its level is then its peak, so it gets another.
+            steps.append(Gain(settings.gain_db))
+    return tuple(steps)

@@ -53,14 +53,16 @@ def add_sustain(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_imports(parser: argparse.ArgumentParser) -> None:
+def add_imports(
+    parser: argparse.ArgumentParser, meaning: str = "a module that registers a layout"
+) -> None:
     """Adds `--imports`, whose value is for `import_modules`."""
     parser.add_argument(
         "--imports",
         action="append",
         default=[],
         metavar="MODULE",
-        help="a module that registers a layout",
+        help=meaning,
     )
 
 

@@ -47,7 +47,6 @@ def _demo(root: pathlib.Path) -> None:
     startup.load_tensorflow()
     from mt3_events import tasks
     from mt3_events.datasets import CorpusConfig, Mt3Corpus
-    from mt3_events.pipeline import inspection
 
     Mt3Corpus.build(root / "corpus", CorpusConfig(name="demo"), root / "data")
 
@@ -56,7 +55,17 @@ def _demo(root: pathlib.Path) -> None:
     _read_batches()
 
     print("\n4. Inspecting one example")
-    print(inspection.inspect_task(inspection.find_task(_TASK), "train", root / "example.png"))
+    _inspect(root)
+
+
+def _inspect(root: pathlib.Path) -> None:
+    from mt3_events.inspection.inspecting import Request, inspect_stream
+    from mt3_events.sampling.stream.opening import named_task
+    from mt3_events.sampling.stream.streams import Shape
+
+    task = named_task(_TASK, root / "data", {})
+    stream = task.open("train", Shape(_LENGTHS["inputs"], tokens=None), seed=0)
+    print(inspect_stream(lambda limit: stream, Request(_TASK, root / "example.png")))
 
 
 def _read_batches() -> None:

@@ -1,16 +1,23 @@
-"""Print an example's tokens and the lengths of a task's targets, and draw the example."""
+"""Show one example of a task, with its sources and tokens, and the lengths of the targets."""
 
 import argparse
+import functools
 import pathlib
+from typing import TYPE_CHECKING, Any
 
 from mt3_events.base import outputs
 from mt3_events.base.errors import InputError
 from mt3_events.cli import arguments, startup
-from mt3_events.tokens import task_names
-from mt3_events.tokens.merges import EventMerges
-from mt3_events.tokens.token_format import TokenFormat
+
+if TYPE_CHECKING:
+    from mt3_events.sampling.stream.streams import Stream
 
 _PICTURE_SUFFIXES = (".png", ".jpg", ".pdf", ".svg")
+_AUGMENTATION_FLAGS = ("min_stems", "max_stems", "gain_db", "pitch_shift", "across_datasets")
+
+
+class _Default(int):
+    """A flag's default, which can be told from the same number typed by the user."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     def add_number(flag: str, meaning: str, least: int, default: int | None = None) -> None:
         if default is not None:
             meaning += f" (default: {default})"
+            default = _Default(default)
         whole_number = arguments.at_least(least)
         parser.add_argument(flag, type=whole_number, default=default, metavar="N", help=meaning)
 
@@ -26,48 +34,96 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_data_dir(parser)
     parser.add_argument("--out", type=pathlib.Path, help="the picture's file (default: TASK.png)")
     parser.add_argument("--split", choices=("train", "eval"), help="default: the task's first")
-    arguments.add_grouping(parser)
-    parser.add_argument("--merges", metavar="FILE", help="from `mt3-events vocab learn`")
-    add_number("--index", "the example to show (default: a typical one)", least=0)
+    add_number("--seed", "fixes the stream", least=0, default=0)
+    add_number("--example", "the example to show, with its audio and MIDI", least=0)
+    add_number("--index", "the same, but write only the picture (default: a typical one)", least=0)
+    parser.add_argument(
+        "--piece", metavar="ID", help="show a segment of this piece; --example says which"
+    )
     add_number("--examples", "how many examples to measure", least=1, default=200)
     add_number("--frames", "the length of the inputs", least=1, default=256)
     add_number("--target-length", "the length to compare the targets with", least=1, default=1024)
+
+    parser.add_argument("--model-dir", metavar="DIR", help="take the options and seed of this run")
+    arguments.add_imports(parser, "a module that registers the task with its options")
+    arguments.add_grouping(parser)
+    parser.add_argument("--merges", metavar="FILE", help="from `mt3-events vocab learn`")
+    parser.add_argument("--datasets", nargs="+", metavar="NAME", help="those of a mixture")
     add_number("--mix", "mix up to this many training examples", least=1)
-    add_number("--seed", "fixes the windows", least=0, default=0)
+    add_number("--min-stems", "play a subset of at least this many stems", least=1)
+    add_number("--max-stems", "play a subset of at most this many stems", least=1)
+    add_number("--pitch-shift", "shift by up to this many semitones", least=0)
+    parser.add_argument("--gain-db", type=float, metavar="DB", help="a gain of up to this much")
+    parser.add_argument("--across-datasets", action="store_true", help="mix windows of any dataset")
+    parser.add_argument("--skip-too-long", action="store_true", help="as the task's option")
 
 
 def run(args: argparse.Namespace) -> None:
-    """Registers the tasks of every built dataset, and inspects the one that is named."""
-    if args.out:
-        _check_picture_path(args.out)
-    token_format = _token_format(args)
-
-    startup.load_tensorflow()
-    from mt3_events import tasks
-    from mt3_events.pipeline import inspection, picture
-    from mt3_events.stored.built import built_names
+    """Prints the example and the lengths, and writes the example's files."""
+    from mt3_events.inspection import inspecting, picture
 
     out = args.out or pathlib.Path(f"{args.task}.png")
+    if args.out:
+        _check_picture_path(args.out)
     outputs.check_replaceable(out, picture.is_own_picture, "inspect")
+    if None not in (args.example, args.index):
+        raise InputError("Give --example or --index, not both")
 
-    # The task's own dataset is registered even if it is not built, so that the error says so.
-    wanted_dataset = task_names.dataset_of(args.task) or "default"
-    for name in {*built_names(args.data_dir), wanted_dataset}:
-        tasks.register(
-            name, args.data_dir, max_examples_per_mix=args.mix, token_format=token_format
-        )
-    first_split = "train" if args.task.endswith("_train") else "eval"
-    text = inspection.inspect_task(
-        inspection.find_task(args.task),
-        split=args.split or first_split,
-        out=out,
-        frames=args.frames,
+    keywords = _keywords(args)
+    if keywords and (args.model_dir or args.imports):
+        raise InputError("--model-dir and --imports bring the task's options; give no others")
+    arguments.import_modules(args.imports)
+    if args.model_dir:
+        _follow_run(args)
+    request = inspecting.Request(
+        args.task,
+        out,
         limit=args.target_length,
-        index=args.index,
+        index=args.index if args.example is None else args.example,
         sample=args.examples,
-        seed=args.seed,
+        with_sound=args.example is not None or args.piece is not None,
     )
-    print(text)
+    print(inspecting.inspect_stream(functools.partial(_open_stream, args, keywords), request))
+
+
+def _open_stream(args: argparse.Namespace, keywords: dict[str, Any], limit: int | None) -> "Stream":
+    from mt3_events.inspection.piece_stream import PieceStream
+    from mt3_events.sampling.stream.opening import named_task
+    from mt3_events.sampling.stream.streams import Shape
+
+    task = named_task(args.task, args.data_dir, keywords)
+    shape = Shape(int(args.frames), limit)
+    if args.piece is not None:
+        return PieceStream(task, args.piece, shape)
+    return task.open(args.split, shape, args.seed)
+
+
+def _keywords(args: argparse.Namespace) -> dict[str, Any]:
+    """Returns the flags that are given, as keywords of `tasks.register`."""
+    from mt3_events.augmentation import Augmentation
+
+    changes = {name: getattr(args, name) for name in _AUGMENTATION_FLAGS if getattr(args, name)}
+    keywords = {
+        "grouping": None if args.grouping == "full" else args.grouping,
+        "merges": args.merges,
+        "datasets": args.datasets,
+        "max_examples_per_mix": args.mix,
+        "skip_too_long": args.skip_too_long,
+        "augmentation": Augmentation(**changes) if changes else None,
+    }
+    return {name: value for name, value in keywords.items() if value}
+
+
+def _follow_run(args: argparse.Namespace) -> None:
+    """Registers a run's tasks, and puts its seed and lengths in the place of the defaults."""
+    startup.load_t5x()
+    from mt3_events.training import launch
+
+    seed, lengths = launch.register_tasks_of(args.model_dir)
+    of_run = {"seed": seed, "frames": lengths["inputs"], "target_length": lengths["targets"]}
+    for name, value in of_run.items():
+        if isinstance(getattr(args, name), _Default):
+            setattr(args, name, value)
 
 
 def _check_picture_path(path: pathlib.Path) -> None:
@@ -75,11 +131,3 @@ def _check_picture_path(path: pathlib.Path) -> None:
     if path.suffix.lower() not in _PICTURE_SUFFIXES or not path.parent.is_dir():
         suffixes = "/".join(_PICTURE_SUFFIXES)
         raise InputError(f"--out {path}: expected a {suffixes} in an existing folder")
-
-
-def _token_format(args: argparse.Namespace) -> TokenFormat:
-    """Returns the format of the flags. Merges bring the vocabulary that they were learnt for."""
-    if not args.merges:
-        return TokenFormat(grouping=args.grouping)
-    merges = EventMerges.load(args.merges)
-    return TokenFormat(merges.vocab_config, grouping=args.grouping, merges=merges)

@@ -7,7 +7,7 @@ import itertools
 import json
 import os
 import pathlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import ClassVar
 
 import tensorflow as tf
@@ -200,7 +200,7 @@ def _write_split(
     pieces: Iterable[Piece],
     names: tfds.core.ShardedFileTemplate,
     most_shards: int,
-    add_to_index: Callable[[Piece, list[piece_index.Record]], None],
+    add_to_index: piece_index.AddToIndex,
 ) -> tfds.core.SplitInfo:
     def unnamed(shard: int) -> str:
         return str(names.data_dir / f"{names.split}-{shard}")

@@ -18,7 +18,7 @@ from mt3_events.base.errors import InputError
 from mt3_events.base.workers import Workers
 from mt3_events.datasets.build_inputs import BuildInputs
 from mt3_events.datasets.tfds_overrides import Info, SelfPreparingBuilder
-from mt3_events.stored import built, replacement
+from mt3_events.stored import built, record_maps, replacement
 from mt3_events.stored.checksums import file_checksum
 
 _logger = logging.getLogger(__name__)
@@ -32,6 +32,7 @@ _DISPOSABLE_FILES = (
     "features.json",
     "notes.bin",
     "pieces.json",
+    record_maps.FILE,
     ".DS_Store",
 )
 

@@ -1,7 +1,7 @@
 """The two time grids: frames of audio (8 ms) and steps of tokens (10 ms by default)."""
 
 import fractions
-from typing import Any
+from typing import Any, Protocol
 
 from mt3_events.event_codec import Codec
 
@@ -11,11 +11,44 @@ FRAMES_PER_SECOND = SAMPLE_RATE // FRAME_SAMPLES
 _MAX_DENOMINATOR = 1000  # Enough to recover a rate such as 62.5 or 100 / 3 from its float.
 
 
+class FrameGrid(Protocol):
+    """The frames of a model that has another rate than the stored ones: a `SpectrogramConfig`."""
+
+    @property
+    def sample_rate(self) -> int:
+        """The rate of the model's audio, in Hz."""
+
+    @property
+    def hop_width(self) -> int:
+        """The number of its samples from one frame to the next."""
+
+
 def frame_to_step(frame: Any, codec: Codec) -> Any:
     """Returns the step in which a frame starts. `frame` is an integer, an array or a tensor.
 
     The arithmetic is on integers, since floating point would put some frames one step early.
     """
-    step_rate = fractions.Fraction(codec.steps_per_second).limit_denominator(_MAX_DENOMINATOR)
-    steps_per_frame = step_rate / FRAMES_PER_SECOND
+    steps_per_frame = _step_rate(codec) / FRAMES_PER_SECOND
     return frame * steps_per_frame.numerator // steps_per_frame.denominator
+
+
+def sample_to_step(sample: Any, codec: Codec) -> Any:
+    """Returns the step in which a 16 kHz sample lies. `sample` is an integer or an array."""
+    step_rate = _step_rate(codec)
+    return sample * step_rate.numerator // (step_rate.denominator * SAMPLE_RATE)
+
+
+def first_sample(frame: Any, grid: FrameGrid | None) -> Any:
+    """Returns the 16 kHz sample in which a frame starts. Without a grid, frames last 8 ms."""
+    if grid is None:
+        return frame * FRAME_SAMPLES
+    return frame * grid.hop_width * SAMPLE_RATE // grid.sample_rate
+
+
+def frames_in(num_samples: Any, grid: FrameGrid) -> Any:
+    """Returns how many frames start within so many 16 kHz samples, an integer or an array."""
+    return -(-num_samples * grid.sample_rate // (grid.hop_width * SAMPLE_RATE))
+
+
+def _step_rate(codec: Codec) -> fractions.Fraction:
+    return fractions.Fraction(codec.steps_per_second).limit_denominator(_MAX_DENOMINATOR)

@@ -1,47 +1,58 @@
-"""The chain of preprocessors from a stored record to an example, and the task that runs it."""
+"""The steps of a transcription task, and the task that runs them."""
 
 import functools
-from collections.abc import Mapping, Sequence
 
+import numpy as np
 import seqio
 import tensorflow as tf
 
-from mt3_events import preprocessors
-from mt3_events.pipeline import evaluation
-from mt3_events.pipeline.corpus_source import CorpusSource
-from mt3_events.pipeline.task import TaskOptions, TranscriptionTask
-from mt3_events.preprocessors import graph, windows
-from mt3_events.preprocessors.gain import gain_fn
-from mt3_events.preprocessors.length_guard import LengthAction, LengthGuard
+from mt3_events.audio.log_mel import log_mel
+from mt3_events.audio.mel_filters import SpectrogramConfig
+from mt3_events.augmentation.mix import Mix
+from mt3_events.pipeline import evaluation, python_steps
+from mt3_events.pipeline.corpus_source import CorpusSource, PooledSource
+from mt3_events.pipeline.task import TranscriptionTask
+from mt3_events.pipeline.windowing import Windows
+from mt3_events.preprocessors import graph
 from mt3_events.preprocessors.vocabulary.merged_vocabulary import vocabulary_for
-from mt3_events.tokens.note_codec import first_id
-from mt3_events.tokens.token_format import TokenFormat
+from mt3_events.sampling.stream.opening import Task
+from mt3_events.sampling.stream.task_options import SPLITS_BY_SUFFIX, Datasets, TaskOptions
 
-# Examples hold 0.6 MB each by the time that seqio shuffles them.
+# Only for a task that reads record by record. Its examples hold 0.6 MB each.
 _SHUFFLE_BUFFER = 512
-# The event types that set a state, and so need not be repeated.
-_STATE_TYPES = ("velocity", "program")
 
 
 def make_task(
-    name: str,
-    source: seqio.DataSource,
-    options: TaskOptions,
-    training: bool,
-    record_steps: Sequence[graph.Preprocessor] = (),
+    name: str, datasets: Datasets, suffix: str, options: TaskOptions, is_pool: bool = False
 ) -> TranscriptionTask:
     """Makes a transcription task.
 
     Args:
         name: The task's name.
-        source: Yields records for training, and whole pieces for evaluation.
-        options: The tokens, the mixing and the augmentation.
-        training: Whether it takes random windows. Otherwise it takes every segment, and has scores.
-        record_steps: Preprocessors that check or filter the stored records first.
+        datasets: What it reads.
+        suffix: `train` takes random windows. `validation` and `test` take every segment, and have
+            scores.
+        options: The tokens, the frames, the mixing and the augmentation.
+        is_pool: Whether it draws on all of a mixture's datasets.
 
     Returns:
         The task, which is not yet registered.
     """
+    is_training = suffix == "train"
+    sources = [
+        CorpusSource(dataset, datasets.data_dir, SPLITS_BY_SUFFIX[suffix], not is_training)
+        for dataset in datasets.names
+        if datasets.only in (None, dataset)
+    ]
+    # A step that this task does not have stands as None.
+    steps = [
+        None if is_pool else seqio.CacheDatasetPlaceholder(),
+        None if is_pool else sources[0].refuse_stale_cache,
+        # Reads windows, augments and mixes them, and encodes their notes: `sampling/stream/`.
+        Windows(Task(name, suffix, datasets, options)),
+        None if options.raw_frames else _log_mel_fn(options.spectrogram_config),
+    ]
+
     token_format = options.token_format
     vocabulary = vocabulary_for(token_format.vocab_config, token_format.merges)
     metrics = functools.partial(
@@ -49,151 +60,34 @@ def make_task(
     )
     return TranscriptionTask(
         name,
-        source=source,
+        source=PooledSource(sources) if is_pool else sources[0],
         output_features={
             "inputs": seqio.ContinuousFeature(dtype=tf.float32, rank=2),
             "targets": seqio.Feature(vocabulary),
         },
-        preprocessors=_transcription_steps(name, source, options, training, record_steps),
-        postprocess_fn=None if training else evaluation.postprocess,
-        metric_fns=[] if training else [metrics],
+        preprocessors=[step for step in steps if step is not None],
+        postprocess_fn=None if is_training else evaluation.postprocess,
+        metric_fns=[] if is_training else [metrics],
         shuffle_buffer_size=_SHUFFLE_BUFFER,
         options=options,
+        is_endless=is_pool and datasets.recipe is None and mixes_across_datasets(options),
     )
 
 
-def _transcription_steps(
-    name: str,
-    source: seqio.DataSource,
-    options: TaskOptions,
-    training: bool,
-    record_steps: Sequence[graph.Preprocessor],
-) -> list[graph.Preprocessor]:
-    """Returns the steps from stored records to frames and tokens."""
-    token_format = options.token_format
-    codec = token_format.codec
-    can_cache = isinstance(source, CorpusSource)
-    gain_db = options.augmentation.gain_db if training else 0
-    mix_size = options.max_examples_per_mix if training else None
-    has_offsets = not token_format.onsets_only
-
-    # A step that this task does not have stands as None.
-    steps = [
-        # The stored records.
-        seqio.CacheDatasetPlaceholder() if can_cache else None,
-        source.refuse_stale_cache if can_cache else None,
-        *record_steps,
-        _check_window_length_fn(token_format) if token_format.merges else None,
-        # Windows of audio, with their notes. Stem subsets and the pitch shift are drawn here.
-        functools.partial(windows.random_windows, augmentation=options.augmentation)
-        if training
-        else functools.partial(windows.consecutive_segments, codec=codec),
-        # Notes to events.
-        _notes_to_events_fn(token_format),
-        preprocessors.events_to_ids_fn(codec),
-        preprocessors.encode_and_index_events_fn(codec),
-        _extract_targets_fn(token_format),
-        _drop_indices,
-        preprocessors.run_length_encode_shifts_fn(codec),
-        # The first gain sets a mix's balance. A mix is divided by its peak, so it gets another.
-        gain_fn(gain_db) if gain_db else None,
-        preprocessors.mix_examples_fn(codec, mix_size, has_offsets) if mix_size else None,
-        gain_fn(gain_db) if gain_db and mix_size else None,
-        # What the model reads.
-        preprocessors.remove_redundant_state_changes_fn(
-            codec, state_change_event_types=_STATE_TYPES
-        ),
-        _tokenize_and_append_eos,
-        LengthGuard(name, _length_action(options, training)),
-        _mark_frames if options.raw_frames else preprocessors.compute_spectrograms,
-    ]
-    return [step for step in steps if step is not None]
+def mixes_across_datasets(options: TaskOptions) -> bool:
+    """Returns whether the windows of one example can come from several datasets."""
+    return any(isinstance(step, Mix) and step.across_datasets for step in options.steps)
 
 
-def event_steps(token_format: TokenFormat, segment_frames: int) -> list[graph.Preprocessor]:
-    """Returns the steps from stored records to the tokens of their segments, without any audio."""
-    codec = token_format.codec
-    return [
-        functools.partial(windows.silent_segments, segment_frames=segment_frames),
-        _notes_to_events_fn(token_format),
-        preprocessors.events_to_ids_fn(codec),
-        preprocessors.encode_and_index_events_fn(codec),
-        _extract_targets_fn(token_format),
-        _drop_indices,
-        preprocessors.run_length_encode_shifts_fn(codec),
-        preprocessors.remove_redundant_state_changes_fn(
-            codec, state_change_event_types=_STATE_TYPES
-        ),
-        _keep_only_targets,
-        functools.partial(seqio.preprocessors.tokenize, copy_pretokenized=False),
-    ]
+def _log_mel_fn(config: SpectrogramConfig) -> graph.Preprocessor:
+    """Returns `preprocessors.compute_spectrograms`, but with the compiled log-mel."""
+    spec = {"inputs": tf.TensorSpec([None, config.num_mel_bins], tf.float32)}
 
+    def compute(samples: np.ndarray) -> dict[str, np.ndarray]:
+        return {"inputs": log_mel(samples, config)}
 
-def _check_window_length_fn(token_format: TokenFormat) -> graph.Preprocessor:
-    """Returns a step that refuses windows longer than those that the merges were learnt for."""
+    def compute_log_mel(example: graph.Example) -> graph.Example:
+        samples = tf.reshape(example["inputs"], [-1])
+        return example | python_steps.call(compute, [samples], spec) | {"raw_inputs": samples}
 
-    def check(dataset: tf.data.Dataset, sequence_length: windows.Lengths) -> tf.data.Dataset:
-        token_format.check_segment_frames(windows.window_frames(sequence_length))
-        return dataset
-
-    return check
-
-
-def _notes_to_events_fn(token_format: TokenFormat) -> graph.Preprocessor:
-    """Returns the step that turns a window's notes into timed events."""
-    return preprocessors.notes_to_events_fn(
-        token_format.codec, token_format.encoding, token_format.grouping, index_frames=False
-    )
-
-
-def _extract_targets_fn(token_format: TokenFormat) -> graph.Preprocessor:
-    """Returns the step that keeps a window's own events, after any tie section."""
-    tie_id = first_id(token_format.codec, "tie") if token_format.ties else None
-    return functools.partial(
-        preprocessors.extract_target_sequence_with_indices, state_events_end_token=tie_id
-    )
-
-
-def _length_action(options: TaskOptions, training: bool) -> LengthAction:
-    """Returns what happens to too long targets. Scores need every segment, so those stay."""
-    if not training:
-        return "pass"
-    return "skip" if options.skip_too_long else "refuse"
-
-
-@graph.preprocessor
-def _drop_indices(example: graph.Example) -> graph.Example:
-    """Drops the features that only served to find the window's events."""
-    spent_endings = ("_indices", "state_events", "ends_piece")
-    return {key: value for key, value in example.items() if not key.endswith(spent_endings)}
-
-
-@graph.preprocessor
-def _keep_only_targets(example: graph.Example) -> graph.Example:
-    """Drops every feature but the targets."""
-    return {"targets": example["targets"]}
-
-
-@graph.preprocessor
-def _tokenize_and_append_eos(
-    example: graph.Example, output_features: Mapping[str, seqio.Feature]
-) -> graph.Example:
-    """Turns events into the vocabulary's ids, and appends EOS.
-
-    seqio's step of this name builds a ragged tensor, which costs as much as all the token steps.
-    """
-    example = dict(
-        seqio.preprocessors.tokenize_impl(example, output_features, copy_pretokenized=False)
-    )
-    for key, feature in output_features.items():
-        if feature.add_eos and key in example:
-            example[key] = tf.concat([example[key], [feature.vocabulary.eos_id]], axis=0)
-    return example
-
-
-@graph.preprocessor
-def _mark_frames(example: graph.Example) -> graph.Example:
-    """Ends each frame with a 1, by which a model tells silence from seqio's padding."""
-    frames = example["inputs"]
-    marks = tf.ones([tf.shape(frames)[0], 1])
-    return example | {"inputs": tf.concat([frames, marks], axis=1)}
+    return graph.preprocessor(compute_log_mel)

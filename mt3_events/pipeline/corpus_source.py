@@ -1,6 +1,8 @@
-"""A built dataset as a seqio data source."""
+"""Built datasets as seqio data sources of their stored records.
 
-import os
+seqio's cache and `register_events` read these. A transcription task reads its windows by index.
+"""
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,9 +11,9 @@ import tensorflow as tf
 
 from mt3_events.base.errors import InputError
 from mt3_events.preprocessors import graph, parsing
-from mt3_events.stored.built import BUILDER_NAME, VERSION, BuiltDataset
-
-DataDir = str | os.PathLike[str] | None
+from mt3_events.sampling.data_dirs import find_dataset
+from mt3_events.sampling.stream.task_options import DataDir
+from mt3_events.stored.built import BuiltDataset
 
 # How many files a stream of records takes turns between.
 _OPEN_SHARDS = 16
@@ -49,10 +51,7 @@ class CorpusSource(seqio.DataSource):
         self._split_map = splits
         self._whole_pieces = whole_pieces
         self._needs_audio = needs_audio
-        # Serves only to find the data directory as seqio does.
-        self._loader = seqio.utils.LazyTfdsLoader(
-            f"{BUILDER_NAME}/{name}:{VERSION}", os.fspath(data_dir) if data_dir else None
-        )
+        self._data_dir = data_dir
 
     def __repr__(self) -> str:
         return f"CorpusSource({self.name!r}, splits={dict(self._split_map)})"
@@ -60,7 +59,7 @@ class CorpusSource(seqio.DataSource):
     @property
     def dataset(self) -> BuiltDataset:
         """The dataset as it is built at present."""
-        return BuiltDataset.find(self.name, self._loader.data_dir)
+        return find_dataset(self.name, self._data_dir)
 
     @property
     def splits(self) -> Sequence[str]:
@@ -156,6 +155,52 @@ class CorpusSource(seqio.DataSource):
         A cache lists its features' names, so a name can tell its origin before any example is read.
         """
         return "built_as_" + self.dataset.metadata["fingerprint"]
+
+
+class PooledSource(seqio.DataSource):
+    """The records of several datasets, each once."""
+
+    def __init__(self, sources: Sequence[CorpusSource]) -> None:
+        super().__init__(splits=["train", "eval"])
+        self._sources = sources
+
+    @property
+    def splits(self) -> Sequence[str]:
+        """The splits that any of the datasets has."""
+        return [split for split in ("train", "eval") if self._sources_with(split)]
+
+    @property
+    def supports_arbitrary_sharding(self) -> bool:
+        """True, since hosts share out single records."""
+        return True
+
+    def list_shards(self, split: str) -> Sequence[str]:
+        """Returns the files of all the datasets."""
+        return [path for source in self._sources_with(split) for path in source.list_shards(split)]
+
+    def num_input_examples(self, split: str) -> int:
+        """Returns the number of records in all the datasets."""
+        return sum(source.num_input_examples(split) for source in self._sources_with(split))
+
+    def get_dataset(
+        self,
+        split: str = "train",
+        shuffle: bool = True,
+        seed: int | None = None,
+        shard_info: seqio.ShardInfo | None = None,
+        **_: Any,
+    ) -> tf.data.Dataset:
+        """Joins the datasets' records, and then takes this host's share."""
+        # Always seeded, so that all hosts put the records in one order.
+        streams = [s.records(split, shuffle, seed or 0, None) for s in self._sources_with(split)]
+        records = tf.data.Dataset.sample_from_datasets(streams, seed=seed or 0)
+        if shard_info is None:
+            return records
+        return records.shard(shard_info.num_shards, shard_info.index)
+
+    def _sources_with(self, split: str) -> list[CorpusSource]:
+        """Returns the datasets that have a split."""
+        return [source for source in self._sources if split in source.splits]
 
 
 def _batch_by_piece(records: tf.data.Dataset) -> tf.data.Dataset:

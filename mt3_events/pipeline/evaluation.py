@@ -81,6 +81,8 @@ def transcription_metrics(
 
     return {
         **scores.mean_scores(piece_scores),
+        "Pieces scored": len(segments_by_piece),
+        "Segments scored": len(predictions),
         **_histograms(piece_scores),
         "Piano rolls": seqio.metrics.Image(np.array(piano_rolls), max_outputs=_MAX_PIANO_ROLLS),
     }

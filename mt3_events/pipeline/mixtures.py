@@ -1,91 +1,73 @@
-"""How often training draws from each dataset, and a source that pools their records."""
+"""The training mixture of several datasets, which reads them as one stream."""
 
+import dataclasses
+import functools
 from collections.abc import Sequence
-from typing import Any
 
 import seqio
 import tensorflow as tf
 
-from mt3_events.pipeline.corpus_source import CorpusSource
-
-# MT3's exponent, which gives small datasets more than their share.
-_RATE_EXPONENT = 0.3
-
-
-def rate(source: CorpusSource) -> float:
-    """Returns a dataset's weight in a mixture: its seconds of training audio, to the power 0.3."""
-    seconds = source.dataset.splits.get("train", {}).get("seconds", 0)
-    return float(seconds) ** _RATE_EXPONENT
+from mt3_events.pipeline.chain import make_task
+from mt3_events.pipeline.windowing import Lengths
+from mt3_events.sampling.stream.members import open_members
+from mt3_events.sampling.stream.task_options import Datasets, TaskOptions
+from mt3_events.tokens.task_names import task_name
 
 
-def task_rate(task: seqio.Task) -> float:
-    """Returns the weight of a task's dataset, as a `seqio.Mixture` asks for it."""
-    return rate(task.source)
+class TranscriptionMixture(seqio.Mixture):
+    """A mixture whose example `i` is a function of `i`. seqio's own would draw a task at random.
 
+    Its `tasks` are not the datasets' registered ones, since what leaks from a dataset depends on
+    the others in the mixture.
 
-class PooledSource(seqio.DataSource):
-    """The records of several datasets in one stream, so that a mix can draw on any of them.
-
-    `train` has no end, and draws from each dataset at its `rate`. `eval` has every record once.
+    Attributes:
+        pool: The task that draws on all the datasets, at their rates.
     """
 
-    def __init__(self, sources: Sequence[CorpusSource]) -> None:
-        super().__init__(splits=["train", "eval"])
-        self._sources = sources
-
-    @property
-    def splits(self) -> Sequence[str]:
-        """The splits that any of the datasets has."""
-        return [split for split in ("train", "eval") if self._sources_with(split)]
-
-    @property
-    def supports_arbitrary_sharding(self) -> bool:
-        """False, since hosts share out whole files."""
-        return False
-
-    def list_shards(self, split: str) -> Sequence[str]:
-        """Returns the files of the dataset that has the fewest: each host needs one of each."""
-        return min((source.list_shards(split) for source in self._sources_with(split)), key=len)
-
-    def num_input_examples(self, split: str) -> int:
-        """Returns the number of records in all the datasets."""
-        return sum(source.num_input_examples(split) for source in self._sources_with(split))
+    def __init__(self, name: str, datasets: Datasets, options: TaskOptions) -> None:
+        tasks_and_rates = []
+        for dataset in datasets.names:
+            member = dataclasses.replace(datasets, only=dataset)
+            member_name = task_name(dataset, token_format=options.token_format)
+            task = make_task(member_name, member, "train", options)
+            tasks_and_rates.append((task, functools.partial(_rate, member)))
+        super().__init__(name, tasks_and_rates)
+        self.pool = make_task(name, datasets, "train", options, is_pool=True)
 
     def get_dataset(
         self,
+        sequence_length: Lengths = None,
         split: str = "train",
+        use_cached: bool = False,
         shuffle: bool = True,
         seed: int | None = None,
         shard_info: seqio.ShardInfo | None = None,
-        **_: Any,
+        num_epochs: int | None = None,
+        copy_pretokenized: bool = False,
+        compute_stats_empirically: bool = False,
+        log_mixing_proportions: bool = True,
+        passthrough_features: Sequence[str] | None = None,
+        trim_output_features: bool = True,
+        try_in_mem_cache: bool = False,
+        first_example: int = 0,
     ) -> tf.data.Dataset:
-        """Returns this host's parsed records."""
-        if split == "train":
-            return self._training_records(shuffle, seed, shard_info)
-        return self._each_record_once(split, shuffle, seed, shard_info)
+        """Returns the stream. The arguments are seqio's, and the index at which it starts."""
+        for task in self.tasks:
+            if split in task.splits and use_cached:
+                task.get_dataset(sequence_length, split, use_cached=True)  # Raises if it is stale.
+        examples = self.pool.get_dataset(
+            sequence_length,
+            split,
+            seed=seed,
+            shard_info=shard_info,
+            num_epochs=num_epochs,
+            trim_output_features=trim_output_features,
+            first_example=first_example,
+        )
+        keys = {*self.output_features, *(passthrough_features or ())} & set(examples.element_spec)
+        return examples.map(lambda example: {key: example[key] for key in keys})
 
-    def _training_records(
-        self, shuffle: bool, seed: int | None, shard_info: seqio.ShardInfo | None
-    ) -> tf.data.Dataset:
-        """Draws training records at the datasets' rates, for ever."""
-        sources = self._sources_with("train")
-        streams = [source.records("train", shuffle, seed, shard_info) for source in sources]
-        endless_streams = [stream.repeat() for stream in streams]
-        rates = [rate(source) for source in sources]
-        return tf.data.Dataset.sample_from_datasets(endless_streams, rates, seed)
 
-    def _each_record_once(
-        self, split: str, shuffle: bool, seed: int | None, shard_info: seqio.ShardInfo | None
-    ) -> tf.data.Dataset:
-        """Joins the datasets' records, and then takes this host's share."""
-        sources = self._sources_with(split)
-        streams = [source.records(split, shuffle, seed, shard_info=None) for source in sources]
-        # Always seeded, so that all hosts take turns between the datasets alike.
-        records = tf.data.Dataset.sample_from_datasets(streams, seed=seed or 0)
-        if shard_info is None:
-            return records
-        return records.shard(shard_info.num_shards, shard_info.index)
-
-    def _sources_with(self, split: str) -> list[CorpusSource]:
-        """Returns the datasets that have a split."""
-        return [source for source in self._sources if split in source.splits]
+def _rate(member: Datasets, task: seqio.Task) -> float:
+    """Returns a dataset's weight, which is 0 if nothing of it is left to train on."""
+    return sum(opened.rate for opened in open_members(member, "train"))

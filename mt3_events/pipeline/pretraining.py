@@ -7,15 +7,17 @@ from collections.abc import Sequence
 import seqio
 import tensorflow as tf
 
+from mt3_events import preprocessors
 from mt3_events.notes import groupings
-from mt3_events.pipeline import chain, registry
+from mt3_events.pipeline import registry
 from mt3_events.pipeline.corpus_source import CorpusSource
 from mt3_events.pipeline.task import CorpusTask
-from mt3_events.preprocessors import graph
+from mt3_events.preprocessors import graph, silent_segments
 from mt3_events.preprocessors.vocabulary.merged_vocabulary import vocabulary_for
+from mt3_events.sampling.stream.task_options import SPLITS_BY_SUFFIX
 from mt3_events.stored.built import VERSION, BuiltDataset, data_root
 from mt3_events.stored.dataset_names import check_name
-from mt3_events.tokens.note_codec import VocabularyConfig
+from mt3_events.tokens.note_codec import VocabularyConfig, first_id
 from mt3_events.tokens.task_names import task_name
 from mt3_events.tokens.token_format import TokenFormat, settle_format
 
@@ -88,13 +90,42 @@ def register_events(
         token_format, encoding=encoding, vocab_config=vocab_config, grouping=grouping
     )
     token_format.check_segment_frames(segment_frames)
-    splits = registry.SPLITS_BY_SUFFIX["train"]
+    splits = SPLITS_BY_SUFFIX["train"]
     source = CorpusSource(name, data_dir, splits, whole_pieces=False, needs_audio=False)
-    steps = chain.event_steps(token_format, segment_frames)
+    steps = _event_steps(token_format, segment_frames)
     vocabulary = vocabulary_for(token_format.vocab_config, token_format.merges)
     full_name = task_name(name, suffix="span_corruption", token_format=token_format)
     _register_span_corruption(CorpusTask, full_name, source, steps, vocabulary)
     return full_name
+
+
+def _event_steps(token_format: TokenFormat, segment_frames: int) -> list[graph.Preprocessor]:
+    """Returns the steps from stored records to the tokens of their segments, without any audio."""
+    codec = token_format.codec
+    tie_id = first_id(codec, "tie") if token_format.ties else None
+    return [
+        functools.partial(silent_segments.cut_records, segment_frames=segment_frames),
+        preprocessors.notes_to_events_fn(
+            codec, token_format.encoding, token_format.grouping, index_frames=False
+        ),
+        preprocessors.events_to_ids_fn(codec),
+        preprocessors.encode_and_index_events_fn(codec),
+        functools.partial(
+            preprocessors.extract_target_sequence_with_indices, state_events_end_token=tie_id
+        ),
+        _keep_only_targets,
+        preprocessors.run_length_encode_shifts_fn(codec),
+        preprocessors.remove_redundant_state_changes_fn(
+            codec, state_change_event_types=("velocity", "program")
+        ),
+        functools.partial(seqio.preprocessors.tokenize, copy_pretokenized=False),
+    ]
+
+
+@graph.preprocessor
+def _keep_only_targets(example: graph.Example) -> graph.Example:
+    """Drops every feature but the targets."""
+    return {"targets": example["targets"]}
 
 
 def _text_as_targets_fn(text_key: str) -> graph.Preprocessor:

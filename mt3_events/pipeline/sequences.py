@@ -1,8 +1,5 @@
 """Sequences, such as the views of `sampling`, as seqio sources."""
 
-import atexit
-import threading
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,12 +8,7 @@ import seqio
 import tensorflow as tf
 
 from mt3_events.base.errors import InputError
-
-# Set whenever one of TensorFlow's threads reads an item.
-_ITEM_WAS_READ = threading.Event()
-# At exit, the readers count as stopped once none has read for this long.
-_QUIET_SECONDS = 0.5
-_LONGEST_WAIT_SECONDS = 30
+from mt3_events.pipeline import python_steps
 
 
 class SequenceSource(seqio.DataSource):
@@ -85,44 +77,16 @@ class SequenceSource(seqio.DataSource):
         if len(items) == 0 or not isinstance(items[0], Mapping):
             raise InputError(f"The split {split!r} must hold dictionaries, and at least one")
         specs = {key: _spec_of(value) for key, value in items[0].items()}
-        dtypes = [spec.dtype for spec in specs.values()]
 
-        def read_arrays(index: np.ndarray) -> list[np.ndarray]:
-            _ITEM_WAS_READ.set()
+        def read_arrays(index: np.ndarray) -> dict[str, np.ndarray]:
             item = items[int(index)]
-            return [_as_array(item[key], spec.dtype) for key, spec in specs.items()]
+            return {key: _as_array(item[key], spec.dtype) for key, spec in specs.items()}
 
-        def read_example(index: tf.Tensor) -> dict[str, tf.Tensor]:
-            outputs = tf.numpy_function(read_arrays, [index], dtypes, stateful=False)
-            tensors = tf.nest.flatten(outputs)  # A single output does not come in a list.
-            return {
-                key: tf.ensure_shape(tensor, specs[key].shape)
-                for key, tensor in zip(specs, tensors, strict=True)
-            }
-
-        return host_indices(len(items), shuffle, seed, shard_info).map(read_example)
-
-
-def host_indices(
-    num_items: int, shuffle: bool, seed: int | None, shard_info: seqio.ShardInfo | None
-) -> tf.data.Dataset:
-    """Returns this host's share of the indices below `num_items`."""
-    shard = shard_info or seqio.ShardInfo(index=0, num_shards=1)
-    indices = tf.data.Dataset.range(shard.index, num_items, shard.num_shards)
-    return indices.shuffle(num_items, seed) if shuffle else indices
-
-
-@atexit.register
-def _wait_for_readers() -> None:
-    """Holds up Python's exit until TensorFlow's threads have stopped reading ahead.
-
-    A thread that enters Python while it shuts down hangs or aborts the process. With nothing
-    consumed any more, the threads stop once their buffers are full.
-    """
-    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
-    while _ITEM_WAS_READ.is_set() and time.monotonic() < deadline:
-        _ITEM_WAS_READ.clear()
-        time.sleep(_QUIET_SECONDS)
+        shard = shard_info or seqio.ShardInfo(index=0, num_shards=1)
+        indices = tf.data.Dataset.range(shard.index, len(items), shard.num_shards)
+        if shuffle:
+            indices = indices.shuffle(len(items), seed)
+        return indices.map(lambda index: python_steps.call(read_arrays, [index], specs))
 
 
 def _spec_of(value: Any) -> tf.TensorSpec:

@@ -1,66 +1,15 @@
-"""The seqio Tasks over a built dataset, and their options."""
+"""The seqio Tasks over a built dataset."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
 import seqio
 import tensorflow as tf
 
-from mt3_events.augmentation.changes import Augmentation
-from mt3_events.base.errors import InputError, check_count
 from mt3_events.event_codec import Codec
 from mt3_events.pipeline.corpus_source import CorpusSource
-from mt3_events.preprocessors.length_guard import LengthGuard
-from mt3_events.tokens.merges import EventMerges
-from mt3_events.tokens.note_codec import VocabularyConfig
-from mt3_events.tokens.token_format import TokenFormat
-
-
-@dataclasses.dataclass(frozen=True)
-class TaskOptions:
-    """What a transcription task is made with.
-
-    Attributes:
-        token_format: Which tokens the notes become.
-        max_examples_per_mix: If set, a training example mixes 1 to this many windows.
-        skip_too_long: Whether training skips and counts too long targets, instead of failing.
-        raw_frames: Whether the inputs are frames of samples, and the log-mel is left to the model.
-        augmentation: Random changes to the training windows.
-    """
-
-    token_format: TokenFormat
-    max_examples_per_mix: int | None = None
-    skip_too_long: bool = False
-    raw_frames: bool = False
-    augmentation: Augmentation = dataclasses.field(default_factory=Augmentation)
-
-    def __post_init__(self) -> None:
-        """Refuses options that do not go together."""
-        if self.max_examples_per_mix is not None:
-            check_count("max_examples_per_mix", self.max_examples_per_mix)
-        elif self.augmentation.across_datasets:
-            raise InputError("across_datasets needs max_examples_per_mix")
-
-    @property
-    def encoding(self) -> str:
-        """The token format's encoding."""
-        return self.token_format.encoding
-
-    @property
-    def vocab_config(self) -> VocabularyConfig:
-        """The token format's time grid and velocity bins."""
-        return self.token_format.vocab_config
-
-    @property
-    def grouping(self) -> str | tuple[int, ...]:
-        """The token format's grouping of programs."""
-        return self.token_format.grouping
-
-    @property
-    def merges(self) -> EventMerges | None:
-        """The token format's learnt merges."""
-        return self.token_format.merges
+from mt3_events.pipeline.windowing import Lengths, Windows
+from mt3_events.sampling.stream.task_options import TaskOptions
 
 
 class CorpusTask(seqio.Task):
@@ -80,11 +29,7 @@ class CorpusTask(seqio.Task):
             self.source.stored_split(split)  # Raises, with a remedy, if the split is missing.
         # seqio would keep up to 10,000 records of audio in memory, and repeat their first order.
         kwargs["try_in_mem_cache"] = False
-        dataset = super().get_dataset(sequence_length, split, *args, **kwargs)
-        # Handing an example from one step's threads to the next's costs more than most steps do.
-        data_options = tf.data.Options()
-        data_options.experimental_optimization.map_fusion = True
-        return dataset.with_options(data_options)
+        return _with_fused_steps(super().get_dataset(sequence_length, split, *args, **kwargs))
 
     def replace(self, **kwargs: Any) -> "CorpusTask":
         """Returns a copy with other constructor arguments. seqio's own is a plain `seqio.Task`."""
@@ -94,13 +39,86 @@ class CorpusTask(seqio.Task):
 class TranscriptionTask(CorpusTask):
     """A task of log-mel frames and event tokens.
 
+    Its source gives the stored records, and its first steps make windows of those. As long as both
+    are its own, `get_dataset` takes the windows from the stream by index instead, and runs only the
+    later steps.
+
     Attributes:
         options: What it was made with.
+        is_endless: Whether its `train` has no end, whatever the number of epochs.
     """
 
-    def __init__(self, *args: Any, options: TaskOptions, **kwargs: Any) -> None:
+    def __init__(
+        self, *args: Any, options: TaskOptions, is_endless: bool = False, **kwargs: Any
+    ) -> None:
         super().__init__(*args, **kwargs)
         self.options = options
+        self.is_endless = is_endless
+        self._own_opening = self._opening()
+
+    @property
+    def reads_by_index(self) -> bool:
+        """Whether example `i` is a function of `i`, as it is unless its opening was replaced."""
+        return bool(self._own_opening) and self._opening() == self._own_opening
+
+    def get_dataset(
+        self,
+        sequence_length: Lengths = None,
+        split: str = "train",
+        use_cached: bool = False,
+        shuffle: bool = True,
+        shuffle_buffer_size: int | None = None,
+        seed: int | None = None,
+        shard_info: seqio.ShardInfo | None = None,
+        num_epochs: int | None = 1,
+        trim_output_features: bool = True,
+        try_in_mem_cache: bool = False,
+        first_example: int = 0,
+    ) -> tf.data.Dataset:
+        """Returns a split's examples. Training windows are always shuffled, by the seed.
+
+        The arguments are seqio's, and `first_example`: the index at which the stream starts. From
+        there, host `h` of `n` gets the training examples `h`, `h + n` and so on.
+        """
+        if self.is_endless and split == "train":
+            num_epochs = None
+        if not self.reads_by_index:
+            rest = (
+                shuffle,
+                shuffle_buffer_size,
+                seed,
+                shard_info,
+                num_epochs,
+                trim_output_features,
+            )
+            return (
+                super().get_dataset(sequence_length, split, use_cached, *rest).skip(first_example)
+            )
+
+        if isinstance(self.source, CorpusSource):
+            self.source.stored_split(split)  # Raises, with a remedy, if the split is missing.
+            if use_cached:
+                # The cache holds the same records. Opening it raises if it is missing or stale.
+                super().get_dataset(sequence_length, split, use_cached=True)
+        _, *opening_steps = self._own_opening
+        examples = opening_steps[-1].by_index(
+            sequence_length, split, shuffle, seed, shard_info, num_epochs, first_example
+        )
+        later_steps = seqio.Task(
+            self.name,
+            seqio.FunctionDataSource(lambda split, shuffle_files, seed=None: examples, [split]),
+            self.output_features,
+            self.preprocessors[len(opening_steps) :],
+        )
+        dataset = later_steps.get_dataset(
+            sequence_length,
+            split,
+            shuffle=False,
+            seed=seed,
+            trim_output_features=trim_output_features,
+            try_in_mem_cache=False,
+        )
+        return _with_fused_steps(dataset)
 
     @property
     def codec(self) -> Codec:
@@ -110,12 +128,28 @@ class TranscriptionTask(CorpusTask):
     @property
     def num_too_long(self) -> int:
         """How many too long targets this process has skipped or, in evaluation, cut."""
-        return sum(step.count for step in self.preprocessors if isinstance(step, LengthGuard))
+        return sum(s.too_long.total for s in self.preprocessors if isinstance(s, Windows))
 
     def replace(self, **kwargs: Any) -> "TranscriptionTask":
         """Returns a copy with other constructor arguments, and the same `options`."""
         arguments = constructor_arguments(super().replace(**kwargs))
-        return TranscriptionTask(**arguments, options=self.options)
+        copy = TranscriptionTask(**arguments, options=self.options, is_endless=self.is_endless)
+        copy._own_opening = self._own_opening
+        return copy
+
+    def _opening(self) -> list[Any]:
+        """Returns the source, and the steps up to that which makes the windows, if there is one."""
+        for number, step in enumerate(self.preprocessors):
+            if isinstance(step, Windows):
+                return [self.source, *self.preprocessors[: number + 1]]
+        return []
+
+
+def _with_fused_steps(dataset: tf.data.Dataset) -> tf.data.Dataset:
+    """Handing an example from one step's threads to the next's costs more than most steps do."""
+    options = tf.data.Options()
+    options.experimental_optimization.map_fusion = True
+    return dataset.with_options(options)
 
 
 def constructor_arguments(task: seqio.Task) -> dict[str, Any]:

@@ -1,29 +1,32 @@
 """A built dataset as sequences that can be indexed at random."""
 
+import logging
 import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mt3_events.audio import log_mel
+from mt3_events.audio import framing
+from mt3_events.audio.log_mel import log_mel
 from mt3_events.base.errors import InputError
 from mt3_events.notes import groupings
 from mt3_events.notes.timing import FRAME_SAMPLES
+from mt3_events.sampling.data_dirs import find_dataset
 from mt3_events.sampling.views import checked_index
 from mt3_events.stored import piece_index
-from mt3_events.stored.built import BuiltDataset
-from mt3_events.stored.records import FRAME_BYTES
+from mt3_events.stored.split_reader import SplitReader
 from mt3_events.tokens import note_codec
 from mt3_events.tokens.merges import MergesLike
 from mt3_events.tokens.note_codec import VocabularyConfig
 from mt3_events.tokens.token_format import TokenFormat, settle_format
 
+_logger = logging.getLogger(__name__)
 _DataDir = str | os.PathLike[str] | None
 
 
 class _StoredSplit(Sequence[Any]):
-    """One split of a built dataset: its pieces, and the bytes of its shards."""
+    """One split of a built dataset: its name, and its reader."""
 
     def __init__(self, name: str, data_dir: _DataDir, split: str) -> None:
         self.name = name
@@ -31,22 +34,10 @@ class _StoredSplit(Sequence[Any]):
         self.split = split
         self.description = f"{type(self).__name__} of {name}, {split}"
 
-        dataset = BuiltDataset.find(name, data_dir)
+        dataset = find_dataset(name, data_dir)
         if split not in dataset.splits:
             raise InputError(f"{name} has no split {split!r}; it has {', '.join(dataset.splits)}")
-        dataset.require_audio()
-        self._dataset = dataset
-        self._shards = dataset.shards(split)
-        all_pieces = piece_index.stored_pieces(dataset)
-        self._pieces = [piece for piece in all_pieces if piece.split == split]
-        self._shard_stamps = [piece_index.stamp(shard) for shard in self._shards]
-
-    def _read(self, record: piece_index.Record) -> bytes:
-        """Reads a record and checks it, unless its shard has been rebuilt, which would move it."""
-        path = self._shards[record.shard]
-        if piece_index.stamp(path) != self._shard_stamps[record.shard]:
-            raise InputError(f"{path} has changed since it was opened")
-        return piece_index.read_record(self._dataset, path, record)
+        self._reader = SplitReader(dataset, split)
 
 
 class Records(_StoredSplit):
@@ -65,16 +56,14 @@ class Records(_StoredSplit):
 
     def __init__(self, name: str, data_dir: _DataDir = None) -> None:
         super().__init__(name, data_dir, "train")
-        self._records = [record for piece in self._pieces for record in piece.records]
 
     def __len__(self) -> int:
-        return len(self._records)
+        return len(self._reader.record_pieces)
 
     def __getitem__(self, index: Any) -> Any:
-        record = self._records[checked_index(index, len(self))]
         return {
             "dataset": self.name,
-            "record": self._read(record),
+            "record": self._reader.read_record(checked_index(index, len(self))),
         }
 
     def places(self) -> list[tuple[str, str, int, int, int]]:
@@ -84,10 +73,10 @@ class Records(_StoredSplit):
             For each record: the dataset's name, the shard's path, and how many bytes of the shard
             lie before, in and after the record's data.
         """
-        shard_sizes = list(self._dataset.splits[self.split]["shards"].values())
+        shard_sizes = list(self._reader.dataset.splits[self.split]["shards"].values())
         places = []
-        for record in self._records:
-            path = self._shards[record.shard]
+        for record in map(self._reader.record, range(len(self))):
+            path = self._reader.shards[record.shard]
             bytes_after = shard_sizes[record.shard] - record.offset - record.size
             places.append((self.name, path, record.offset, record.size, bytes_after))
         return places
@@ -126,6 +115,7 @@ class Segments(_StoredSplit):
 
     Attributes:
         lengths: [segments] the number of tokens in each item's targets, with EOS.
+        token_format: The tokens of the targets. Its `decode_ids` turns them back into notes.
 
     Raises:
         InputError: The dataset is not built or lacks audio or the split, the merges do not fit the
@@ -163,6 +153,9 @@ class Segments(_StoredSplit):
             grouping=grouping,
             merges=merges,
         )
+        self.token_format = token_format
+        tokens = f"{token_format.encoding}, {token_format.vocab_config}"
+        _logger.info("%s: %s, grouping %s", self.description, tokens, token_format.grouping)
         self._segment_frames = segment_frames
         self._raw_frames = raw_frames
 
@@ -170,7 +163,8 @@ class Segments(_StoredSplit):
         first_frames: list[int] = []
         event_counts: list[int] = []
         events_by_piece = []
-        for number, piece in enumerate(self._pieces):
+        all_pieces = piece_index.stored_pieces(self._reader.dataset)
+        for number, piece in enumerate(piece for piece in all_pieces if piece.split == split):
             segments = _encode_piece(piece, token_format, segment_frames)
             piece_numbers += [number] * len(segments.events)
             first_frames += segments.first_frames
@@ -190,30 +184,20 @@ class Segments(_StoredSplit):
 
     def __getitem__(self, index: Any) -> Any:
         index = checked_index(index, len(self))
-        piece = self._pieces[self._piece_numbers[index]]
+        piece = int(self._piece_numbers[index])
         first_frame = int(self._first_frames[index])
-        samples = self._read_samples(piece, first_frame)
-        frames = log_mel.mark_frames(samples, len(samples) // FRAME_SAMPLES)
+        stop_frame = min(first_frame + self._segment_frames, int(self._reader.piece_frames[piece]))
+        audio = self._reader.read(
+            piece, first_frame * FRAME_SAMPLES, stop_frame * FRAME_SAMPLES
+        ).audio
+        frames = audio.reshape(-1, FRAME_SAMPLES)
         events = self._events[self._event_edges[index] : self._event_edges[index + 1]]
         return {
-            "inputs": frames if self._raw_frames else log_mel.log_mel(frames),
-            "targets": np.append(events + note_codec.FIRST_EVENT, np.int32(note_codec.EOS)),
-            "piece_id": piece.id,
+            "inputs": framing.mark_frames(frames) if self._raw_frames else log_mel(audio),
+            "targets": note_codec.as_targets(events),
+            "piece_id": self._reader.piece_ids[piece],
             "first_frame": first_frame,
         }
-
-    def _read_samples(self, piece: piece_index.StoredPiece, first_frame: int) -> np.ndarray:
-        """Reads a segment's float32 samples from the records that it overlaps."""
-        stop_frame = first_frame + self._segment_frames
-        parts = []
-        for record in piece.records:
-            # The overlap, in frames from the record's start.
-            start = max(first_frame - record.first_frame, 0)
-            stop = min(stop_frame - record.first_frame, record.num_frames)
-            if start < stop:
-                audio = self._read(record)[record.audio_offset - record.offset :]
-                parts.append(audio[start * FRAME_BYTES : stop * FRAME_BYTES])
-        return np.frombuffer(b"".join(parts), "<i2") * np.float32(piece.scale)
 
 
 def _encode_piece(

@@ -7,7 +7,7 @@ import math
 import os
 import pathlib
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from etils import epath
@@ -19,6 +19,7 @@ from mt3_events.curation.pieces import Piece
 from mt3_events.curation.recordings import Recording, recording_of
 from mt3_events.notes.columns import COLUMNS, Notes
 from mt3_events.notes.timing import FRAME_SAMPLES
+from mt3_events.stored import record_maps
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.records import FRAME_BYTES
 
@@ -35,6 +36,9 @@ class Record(NamedTuple):
     offset: int
     size: int
     audio_offset: int
+
+
+AddToIndex = Callable[[Piece, list[Record], list[record_maps.RecordMap]], None]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -130,11 +134,11 @@ def stamp(path: str) -> object:
 
 
 @contextlib.contextmanager
-def indexing(folder: epath.Path) -> Iterator[Callable[[Piece, list[Record]], None]]:
+def indexing(folder: epath.Path) -> Iterator[AddToIndex]:
     """Yields a function that adds a piece with its records. The index is written at the end."""
     entries = []
 
-    def add(piece: Piece, records: list[Record]) -> None:
+    def add(piece: Piece, records: list[Record], maps: list[record_maps.RecordMap]) -> None:
         data = piece.notes.to_array().astype("<f8").tobytes()
         entries.append(
             {
@@ -148,21 +152,30 @@ def indexing(folder: epath.Path) -> Iterator[Callable[[Piece, list[Record]], Non
             }
         )
         notes_file.write(data)
+        maps_file.write(b"".join(record_map.to_bytes() for record_map in maps))
 
-    with (folder / _NOTES_FILE).open("wb") as notes_file:
+    with (
+        (folder / _NOTES_FILE).open("wb") as notes_file,
+        (folder / record_maps.FILE).open("wb") as maps_file,
+    ):
         yield add
     (folder / _INDEX_FILE).write_text(json.dumps(entries))
 
 
-def stored_pieces(dataset: BuiltDataset) -> list[StoredPiece]:
-    """Returns the pieces, those of each split in the order of their `piece_index`."""
+def read_index(dataset: BuiltDataset) -> list[dict[str, Any]]:
+    """Returns the index as it is stored: for each piece, the fields of a `StoredPiece`."""
     dataset.check_file(_INDEX_FILE)
-    dataset.check_file(_NOTES_FILE)
     index = dataset.folder / _INDEX_FILE
     try:
-        entries = json.loads(index.read_text())
+        return json.loads(index.read_text())
     except (OSError, ValueError) as error:
         raise dataset.damaged(index, f"cannot be read ({error})") from None
+
+
+def stored_pieces(dataset: BuiltDataset) -> list[StoredPiece]:
+    """Returns the pieces, those of each split in the order of their `piece_index`."""
+    entries = read_index(dataset)
+    dataset.check_file(_NOTES_FILE)
     file = str(dataset.folder / _NOTES_FILE)
     shards_by_split = {
         name: [str(dataset.folder / shard) for shard in split["shards"]]

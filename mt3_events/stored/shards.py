@@ -11,7 +11,8 @@ from typing import Any
 from mt3_events.base.tfrecords import FOOTER_BYTES, HEADER_BYTES
 from mt3_events.curation.pieces import Piece
 from mt3_events.stored import records
-from mt3_events.stored.piece_index import Record
+from mt3_events.stored.piece_index import AddToIndex, Record
+from mt3_events.stored.record_maps import RecordMap
 
 _SHARD_SECONDS = 2000  # 64 MB
 _MAX_SHARDS = 256  # All are open at once.
@@ -44,7 +45,7 @@ def write_split(
     most_shards: int,
     open_writer: Callable[[int], Any],
     serialize: Callable[[dict[str, Any]], bytes],
-    add_to_index: Callable[[Piece, list[Record]], None],
+    add_to_index: AddToIndex,
 ) -> list[Shard]:
     """Writes the pieces of one split.
 
@@ -65,6 +66,7 @@ def write_split(
     num_dealt = 0
     for piece_number, piece in enumerate(pieces):
         places = []
+        maps = []
         for record in records.split_piece(piece, piece_number):
             shard = (num_dealt if piece.split == "train" else piece_number) % most_shards
             if shard == len(shards):
@@ -76,6 +78,7 @@ def write_split(
             places.append(
                 Record(first_frame, record["num_frames"], shard, offset, len(data), audio_offset)
             )
+            maps.append(RecordMap.of(data))
             num_dealt += 1
-        add_to_index(piece, places)
+        add_to_index(piece, places, maps)
     return shards

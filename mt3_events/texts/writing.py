@@ -140,7 +140,7 @@ def _edited_files(
             yield name, path, rewriting.cut_json_lines(part, edits) if edits else None
         elif number not in edits:
             yield name, path, None
-        elif kept is not None:
+        elif kept is not None:  # None drops the file.
             yield name, path, [rewriting.cut_text_file(path, kept)]
         if path.stat().st_ctime_ns != change_times[path]:
             raise InputError(f"{path} changed while it was read; run this again")

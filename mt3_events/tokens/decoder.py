@@ -1,9 +1,11 @@
 """Joins the tokens of a piece's segments into notes."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+import logging
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from mt3_events.base.errors import check_count
@@ -12,8 +14,11 @@ from mt3_events.notes import timing
 from mt3_events.notes.columns import COLUMNS, Notes
 from mt3_events.tokens.encodings import encoding_name
 from mt3_events.tokens.event_streams import EventEncodingSpec, decode_events
+from mt3_events.tokens.note_codec import EOS
 from mt3_events.tokens.note_decoder import NoteDecoder
 from mt3_events.tokens.specs import SPECS
+
+_logger = logging.getLogger(__name__)
 
 
 class DecodedNotes(Notes):
@@ -46,7 +51,8 @@ def decode(
     Any ids are accepted, since a model may predict anything. Those that give no note are counted.
 
     Args:
-        segments: A vector of the codec's ids for each segment, from the start of the piece.
+        segments: A vector of the codec's ids for each segment, from the start of the piece. For a
+            model's ids, such as an example's `targets`, use `TokenFormat.decode_ids`.
         codec: Numbers the events. From `build_codec`.
         segment_frames: The length of a segment, in frames of 8 ms.
         ties: Whether a segment opens with the notes that still sound. On unless `onsets_only`.
@@ -75,7 +81,17 @@ def decode(
         {"est_tokens": ids, "start_time": _start_time(index * segment_frames, codec)}
         for index, ids in enumerate(segments)
     ]
+    if predictions and all(_ends_with_eos(segment["est_tokens"]) for segment in predictions):
+        _logger.warning(
+            "Every segment ends with EOS, so these seem to be a model's ids and not the codec's. "
+            "They give wrong notes or none here; use TokenFormat.decode_ids."
+        )
     return join_predictions(predictions, codec, SPECS[encoding_name(ties, onsets_only)])
+
+
+def _ends_with_eos(ids: Any) -> bool:
+    """Returns whether EOS is the last id before any padding. As an event it is an idle shift."""
+    return np.trim_zeros(np.ravel(ids), "b")[-1:].tolist() == [EOS]
 
 
 def join_predictions(
@@ -124,11 +140,19 @@ def decode_window(
     ids: ArrayLike, codec: Codec, encoding: str, first_frame: int, stop: float
 ) -> DecodedNotes:
     """Decodes one window, which ends at `stop` seconds. Notes that cross an edge run up to it."""
-    start = _start_time(first_frame, codec)
+    prediction = {"est_tokens": ids, "start_time": _start_time(first_frame, codec)}
+    return join_middle([prediction], codec, encoding, stop)
+
+
+def join_middle(
+    predictions: Sequence[Mapping[str, Any]], codec: Codec, encoding: str, stop: float
+) -> DecodedNotes:
+    """Joins consecutive segments from within a piece. Notes that cross an edge run up to it."""
+    window = (predictions[0]["start_time"], stop)
     spec = dataclasses.replace(
-        SPECS[encoding], init_decoding_state_fn=lambda: NoteDecoder(window=(start, stop))
+        SPECS[encoding], init_decoding_state_fn=lambda: NoteDecoder(window=window)
     )
-    return join_predictions([{"est_tokens": ids, "start_time": start}], codec, spec)
+    return join_predictions(predictions, codec, spec)
 
 
 def _start_time(first_frame: int, codec: Codec) -> float:

@@ -1,11 +1,6 @@
-"""Turns a piece's notes into the tokens of its segments, on whole arrays.
+"""Turns notes into tokens: those of a piece's consecutive segments, or those of single windows."""
 
-This is the NumPy twin of the steps that the tasks run in a TensorFlow graph. Which tokens spell a
-note is stated in `encodings.py`.
-"""
-
-import itertools
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,25 +9,8 @@ from mt3_events.base.errors import check_count
 from mt3_events.event_codec import Codec
 from mt3_events.notes import groupings, timing
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.overlaps import trim_overlaps, voice_keys
 from mt3_events.tokens import encodings
-from mt3_events.tokens.note_codec import first_id, velocity_to_bin
-
-_NO_TOKEN = -1
-
-
-class _Events(NamedTuple):
-    """Note-ons, note-offs, drum hits, held notes and ties, in the order in which they are written.
-
-    Attributes:
-        segment: [events], the segment of each.
-        step: [events], its time since the start of that segment.
-        ids: [events, width], its tokens, filled up with _NO_TOKEN.
-    """
-
-    segment: np.ndarray
-    step: np.ndarray
-    ids: np.ndarray
+from mt3_events.tokens.timeline import Timeline
 
 
 def encode(
@@ -78,93 +56,49 @@ def encode(
     """
     check_count("segment_frames", segment_frames)
     encoding = encodings.get_encoding(encodings.encoding_name(ties, onsets_only))
-    program_groups = groupings.get_grouping(grouping)
-    if not program_groups.written:
-        encoding = encoding.without_programs()
+    timeline = Timeline(notes, np.zeros(len(notes), np.int32), codec, encoding, grouping)
+    last_step = int(timeline.steps.max(initial=0))
+    first_steps = _segment_starts(last_step, codec, segment_frames, num_frames)
 
-    notes = _notes_to_write(notes, encoding, grouping)
-    speller = _Speller(notes, program_groups, encoding, codec)
-    released = np.flatnonzero(~notes.is_drum) if encoding.offsets else np.arange(0)
+    def segment_of(steps: np.ndarray) -> np.ndarray:
+        return np.searchsorted(first_steps, steps, "right") - 1
 
-    times = np.concatenate([notes.end[released], notes.start])
-    ids = np.concatenate([speller.note_offs(released), speller.onsets()])
-    steps = np.rint(times * codec.steps_per_second).astype(np.int64)
-    segment_starts = _segment_starts(int(steps.max(initial=0)), codec, segment_frames, num_frames)
-    num_segments = len(segment_starts)
-    segment = np.searchsorted(segment_starts, steps, "right") - 1
-    steps_into_segment = steps - segment_starts[segment]
-
-    # Offs come before ons and both are in the notes' order, so a stable sort settles equal times.
-    order = np.argsort(times, kind="stable")
-    events = _Events(segment[order], steps_into_segment[order], ids.take(order, axis=0))
-
-    if encoding.ties:
-        # A note is held from the segment after its note-on up to the segment of its note-off.
-        off_segment, on_segment = np.split(segment, [len(released)])
-        held, held_in = array_runs.ranges(on_segment[released] + 1, off_segment + 1)
-        opening_ids = np.concatenate([speller.held(released[held]), speller.ties(num_segments)])
-        opening_segment = np.append(held_in, np.arange(num_segments))
-        events = _open_segments_with(opening_ids, opening_segment, events)
-
-    for event_type in encoding.state_types:
-        _erase_repeated_states(events, codec.event_type_range(event_type))
-    return _write_segments(events, num_segments, codec.max_shift_steps)
+    # A note is held from the segment after its note-on up to the segment of its note-off.
+    held, held_in = array_runs.ranges(
+        segment_of(timeline.on_steps) + 1, segment_of(timeline.off_steps) + 1
+    )
+    return timeline.write(first_steps, slice(None), segment_of(timeline.steps), held, held_in)
 
 
-def _notes_to_write(
-    notes: Notes, encoding: encodings.Encoding, grouping: groupings.GroupingLike
-) -> Notes:
-    """Returns the notes that tokens can express, in the order that holds at equal times."""
-    if not encoding.offsets:
-        return notes[np.argsort(notes.pitch, kind="stable")]
-    notes = notes.replace(end=np.maximum(notes.end, notes.start + encodings.MIN_SECONDS))
-    notes = trim_overlaps(notes, grouping)
-    return notes[np.argsort(voice_keys(notes), kind="stable")]
+def encode_windows(
+    note_tables: Sequence[np.ndarray],
+    first_steps: np.ndarray,
+    stop_steps: np.ndarray,
+    codec: Codec,
+    encoding: str,
+    grouping: groupings.GroupingLike,
+) -> list[np.ndarray]:
+    """Returns the event ids of unrelated windows. Many at once cost little more than one.
 
+    Args:
+        note_tables: For each window, at least the notes that bear on it, as from `Notes.to_array`.
+        first_steps: [windows], the step at which each starts, on the clock of its notes.
+        stop_steps: [windows], the first step that each does not hold.
+        codec: Numbers the events.
+        encoding: `onsets`, `notes` or `notes_ties`.
+        grouping: Which programs count as one.
+    """
+    notes = Notes.from_array(np.concatenate(note_tables))
+    numbers = np.arange(len(note_tables), dtype=np.int32)
+    window_of_note = np.repeat(numbers, [len(table) for table in note_tables])
+    timeline = Timeline(notes, window_of_note, codec, encodings.get_encoding(encoding), grouping)
 
-class _Speller:
-    """Spells a piece's notes as an encoding says. Each method returns ids, as [events, width]."""
-
-    def __init__(
-        self, notes: Notes, grouping: groupings.Grouping, encoding: encodings.Encoding, codec: Codec
-    ) -> None:
-        self._encoding = encoding
-        self._codec = codec
-        self._drums = np.flatnonzero(notes.is_drum)
-        self._width = max(map(len, (encoding.pitched_note, encoding.drum_hit, encoding.held_note)))
-        self._fields = encodings.NoteFields(
-            pitch=notes.pitch,
-            # A codec for onsets need not have velocities.
-            velocity_bin=velocity_to_bin(notes.velocity, codec) if encoding.offsets else None,
-            program=grouping.programs.take(notes.program),
-        )
-
-    def onsets(self) -> np.ndarray:
-        """Returns the note-on or the drum hit of every note."""
-        ids = self._spell(self._encoding.pitched_note, self._fields)
-        ids[self._drums] = self._spell(self._encoding.drum_hit, self._fields)[self._drums]
-        return ids
-
-    def note_offs(self, indices: np.ndarray) -> np.ndarray:
-        """Returns the note-offs of the notes at these indices."""
-        silenced = self._fields._replace(velocity_bin=0)
-        return self._spell(self._encoding.pitched_note, silenced).take(indices, axis=0)
-
-    def held(self, indices: np.ndarray) -> np.ndarray:
-        """Returns the names in a tie section of the notes at these indices."""
-        return self._spell(self._encoding.held_note, self._fields).take(indices, axis=0)
-
-    def ties(self, count: int) -> np.ndarray:
-        """Returns the token that closes a tie section, `count` times."""
-        ids = np.full((count, self._width), _NO_TOKEN, np.int32)
-        ids[:, 0] = first_id(self._codec, "tie")
-        return ids
-
-    def _spell(self, spelling: encodings.Spelling, fields: encodings.NoteFields) -> np.ndarray:
-        ids = np.full((len(fields.pitch), self._width), _NO_TOKEN, np.int32)
-        for column, token in enumerate(spelling):
-            ids[:, column] = first_id(self._codec, token.event_type) + token.value(fields)
-        return ids
+    steps = timeline.steps
+    window = timeline.pieces
+    chosen = np.flatnonzero((first_steps[window] <= steps) & (steps < stop_steps[window]))
+    opening = first_steps[timeline.held_pieces]
+    held = np.flatnonzero((timeline.on_steps < opening) & (opening <= timeline.off_steps))
+    return timeline.write(first_steps, chosen, window[chosen], held, timeline.held_pieces[held])
 
 
 def _segment_starts(
@@ -178,49 +112,3 @@ def _segment_starts(
     late_frame = int((last_step + 2) * timing.FRAMES_PER_SECOND / codec.steps_per_second)
     starts = timing.frame_to_step(np.arange(0, late_frame + 1, segment_frames), codec)
     return starts[starts <= last_step]
-
-
-def _open_segments_with(ids: np.ndarray, segment: np.ndarray, events: _Events) -> _Events:
-    """Puts each row of `ids` at step 0 of its segment, ahead of the events that are there."""
-    segment = np.concatenate([segment, events.segment])
-    step = np.concatenate([np.zeros(len(ids), int), events.step])
-    ids = np.concatenate([ids, events.ids])
-    order = np.argsort(segment, kind="stable")
-    return _Events(segment[order], step[order], ids.take(order, axis=0))
-
-
-def _erase_repeated_states(events: _Events, id_range: tuple[int, int]) -> None:
-    """Erases, in place, each token of one type that equals the last such token in its segment."""
-    first, last = id_range
-    places = np.flatnonzero((events.ids >= first) & (events.ids <= last))
-    segment = events.segment[places // events.ids.shape[1]]
-    is_needed = array_runs.opens_run(events.ids.take(places)) | array_runs.opens_run(segment)
-    events.ids.put(places[~is_needed], _NO_TOKEN)
-
-
-def _write_segments(events: _Events, num_segments: int, max_shift: int) -> list[np.ndarray]:
-    """Returns each segment's tokens, with shifts in front of each event whose step is new.
-
-    Every event has the same slots: the largest shift, the shift for the remaining steps, and its
-    ids. Each slot is repeated as often as it is needed, which may be never.
-    """
-    is_new_time = array_runs.opens_run(events.step) | array_runs.opens_run(events.segment)
-    needs_shift = is_new_time & (events.step > 0)
-    # One step is set aside, so that the remaining shift runs from 1 to max_shift and is never 0.
-    num_largest_shifts, remainder = np.divmod(events.step - 1, max_shift)
-
-    num_slots = 2 + events.ids.shape[1]
-    slots = np.empty((len(events.step), num_slots), np.int32)
-    slots[:, 0] = max_shift
-    slots[:, 1] = remainder + 1
-    slots[:, 2:] = events.ids
-    repeats = np.empty(slots.shape, np.int64)
-    repeats[:, 0] = np.where(needs_shift, num_largest_shifts, 0)
-    repeats[:, 1] = needs_shift
-    repeats[:, 2:] = events.ids != _NO_TOKEN
-    tokens = np.repeat(slots.ravel(), repeats.ravel())
-
-    tokens_before_event = np.append(0, np.cumsum(repeats)[num_slots - 1 :: num_slots])
-    first_events = np.searchsorted(events.segment, np.arange(num_segments + 1))
-    edges = tokens_before_event[first_events].tolist()
-    return [tokens[first:stop] for first, stop in itertools.pairwise(edges)]

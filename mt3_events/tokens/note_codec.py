@@ -3,7 +3,9 @@
 import dataclasses
 from typing import Any
 
-from mt3_events.base.errors import check_count
+import numpy as np
+
+from mt3_events.base.integer_config import IntegerConfig
 from mt3_events.event_codec import Codec, EventRange
 
 MAX_VELOCITY = 127
@@ -12,26 +14,6 @@ MAX_VELOCITY = 127
 EOS = 1
 UNKNOWN = 2
 FIRST_EVENT = 3
-
-
-class IntegerConfig:
-    """Base of the dataclasses whose fields are positive integers that appear in task names."""
-
-    def _fields(self) -> tuple[dataclasses.Field[Any], ...]:
-        return dataclasses.fields(self)  # type: ignore[arg-type]
-
-    def __post_init__(self) -> None:
-        for field in self._fields():
-            check_count(field.name, getattr(self, field.name))
-
-    @property
-    def abbrev_str(self) -> str:
-        """The settings that differ from the defaults, as task names spell them, such as `vb1`."""
-        return "".join(
-            f"{field.metadata['abbrev']}{getattr(self, field.name)}"
-            for field in self._fields()
-            if getattr(self, field.name) != field.default
-        )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -86,6 +68,14 @@ def build_codec(vocab_config: VocabularyConfig) -> Codec:
             EventRange("drum", 0, 127),
         ],
     )
+
+
+def as_targets(events: np.ndarray) -> np.ndarray:
+    """Turns a segment's event ids into a model's int32 ids, and ends them with EOS."""
+    targets = np.empty(len(events) + 1, np.int32)
+    np.add(events, FIRST_EVENT, out=targets[:-1])
+    targets[-1] = EOS
+    return targets
 
 
 def first_id(codec: Codec, event_type: str) -> int:

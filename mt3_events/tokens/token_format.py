@@ -1,19 +1,20 @@
 """`TokenFormat`: everything that decides which tokens a piece's notes become."""
 
 import dataclasses
+import math
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mt3_events.base.errors import InputError
+from mt3_events.base.errors import InputError, check_count
 from mt3_events.event_codec import Codec
-from mt3_events.notes import groupings
+from mt3_events.notes import groupings, timing
 from mt3_events.notes.columns import Notes
 from mt3_events.tokens import decoder, encoder, encodings
 from mt3_events.tokens.merges import EventMerges, MergesLike
-from mt3_events.tokens.note_codec import ONE_BIN, VocabularyConfig, build_codec
+from mt3_events.tokens.note_codec import EOS, FIRST_EVENT, ONE_BIN, VocabularyConfig, build_codec
 
 
 @dataclasses.dataclass(frozen=True, init=False)
@@ -125,17 +126,88 @@ class TokenFormat:
             segments, self.codec, segment_frames, self.ties, onsets_only=self.onsets_only
         )
 
-    def check_segment_frames(self, segment_frames: int) -> None:
+    def decode_ids(
+        self,
+        segments: Iterable[ArrayLike],
+        segment_frames: int = 256,
+        *,
+        first_frame: int | None = None,
+        spectrogram_config: timing.FrameGrid | None = None,
+    ) -> decoder.DecodedNotes:
+        """Turns a model's ids for consecutive segments into notes.
+
+        Args:
+            segments: A vector of the vocabulary's ids for each segment, such as an example's
+                `targets` or a row of predictions. What follows EOS is ignored.
+            segment_frames: The length of a segment, in frames.
+            first_frame: Where the segments start, if they are not a whole piece. Notes that sound
+                at their start or at their end then run up to it.
+            spectrogram_config: The model's, if its frames do not last 8 ms.
+
+        Returns:
+            The notes, in seconds from the piece's start. Their `invalid_events` and
+            `dropped_events` count the ids that gave no note.
+
+        Raises:
+            InputError: A segment is no vector, or `segment_frames` is not a positive integer.
+
+        Example:
+            >>> import mt3_events as me
+            >>> targets = [1134, 13, 1135, 1133, 1064, 23, 1132, 1064, 1]
+            >>> notes = me.TokenFormat().decode_ids([targets])
+            >>> notes.start.tolist(), notes.end.tolist(), notes.pitch.tolist()
+            ([0.1], [0.2], [60])
+        """
+        check_count("segment_frames", segment_frames)
+        codec = self.codec
+        frame = int(first_frame or 0)
+        predictions = []
+        for ids in segments:
+            step = timing.sample_to_step(timing.first_sample(frame, spectrogram_config), codec)
+            start_time = step / codec.steps_per_second
+            predictions.append({"est_tokens": self.events_of(ids), "start_time": start_time})
+            frame += segment_frames
+        if first_frame is None or not predictions:
+            return decoder.join_excerpt(predictions, codec, self.encoding, stop=None)
+        stop = timing.first_sample(frame, spectrogram_config) / timing.SAMPLE_RATE
+        return decoder.join_middle(predictions, codec, self.encoding, stop)
+
+    def events_of(self, segment: ArrayLike) -> np.ndarray:
+        """Turns a model's ids for one segment into the codec's.
+
+        Args:
+            segment: A vector of the vocabulary's ids.
+
+        Returns:
+            The events before EOS, with any merges undone. Padding and other ids that are no event
+            fall outside the codec's range.
+
+        Raises:
+            InputError: The segment is no vector.
+        """
+        ids = np.asarray(segment, np.int64)
+        if ids.ndim != 1:
+            raise InputError(
+                f"A segment's ids have the shape {ids.shape}. Give a list of vectors, also for one"
+            )
+        events = ids[np.cumsum(ids == EOS) == 0] - FIRST_EVENT
+        return events if self.merges is None else self.merges.decode(events)
+
+    def check_segment_frames(
+        self, segment_frames: int, spectrogram_config: timing.FrameGrid | None = None
+    ) -> None:
         """Checks that segments of a length can be written in this format.
 
         Args:
-            segment_frames: The length, in frames of 8 ms.
+            segment_frames: The length, in frames.
+            spectrogram_config: The model's, if its frames do not last 8 ms.
 
         Raises:
             InputError: The merges reuse the ids of shifts that such a segment can hold.
         """
         if self.merges is not None:
-            self.merges.check(self.vocab_config, segment_frames)
+            num_samples = timing.first_sample(segment_frames, spectrogram_config)
+            self.merges.check(self.vocab_config, math.ceil(num_samples / timing.FRAME_SAMPLES))
 
 
 def settle_format(token_format: TokenFormat | None, **fields: Any) -> TokenFormat:

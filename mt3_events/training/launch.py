@@ -3,6 +3,7 @@
 import functools
 import pathlib
 import tokenize
+from collections.abc import Mapping
 from typing import Any
 
 import gin
@@ -15,7 +16,8 @@ from t5x import gin_utils
 
 import __main__ as main_script
 from mt3_events.base.errors import InputError
-from mt3_events.training import run_checks
+from mt3_events.pipeline.stream_datasets import stated_cause
+from mt3_events.training import batches, run_checks, run_history, stream_position
 from mt3_events.training.models import TranscriptionModel
 from mt3_events.training.run_plan import RunPlan
 
@@ -40,8 +42,30 @@ def run_training(plan: RunPlan, verbose: bool = False) -> None:
     _start_t5x_log(verbose)
     tf.config.set_visible_devices([], "GPU")  # TensorFlow would take the memory that JAX needs.
     configure(plan, verbose)
-    gin.get_configurable(train)()
+    try:
+        gin.get_configurable(train)()
+    except tf.errors.InvalidArgumentError as error:
+        cause = stated_cause(error)
+        if cause is None or verbose:
+            raise
+        raise InputError(cause) from None
     jax.effects_barrier()
+
+
+def register_tasks_of(folder: str) -> tuple[int, Mapping[str, int]]:
+    """Registers the tasks of a run as it last had them, and returns its seed and its lengths.
+
+    Raises:
+        InputError: The directory does not record the run's settings and its stream.
+    """
+    record = run_history.latest(folder)
+    legs = stream_position.read(folder)
+    if record is None or not legs:
+        raise InputError(f"{folder} holds no run with a config.gin and a {stream_position.FILE}")
+    _start_t5x_log(verbose=False)
+    configure(RunPlan(None, record.text, []))
+    dataset_config = run_checks.script_argument("train_dataset_cfg")  # Making it registers them.
+    return legs[-1].seed, dataset_config.task_feature_lengths
 
 
 def configure(plan: RunPlan, verbose: bool = False) -> None:
@@ -69,7 +93,9 @@ def train(**options: Any) -> Any:
     # A recorded `config.gin`, or a user's own file, may make its model without this check.
     if isinstance(options.get("model"), TranscriptionModel):
         run_checks.checked(options["model"].settings)
-    return t5x.train.train(**options)
+    # The `config.gin` of a run of the first release does not name this function.
+    exact_batches = functools.partial(batches.get_dataset, model_dir=options.get("model_dir", ""))
+    return t5x.train.train(**{"get_dataset_fn": exact_batches, **options})
 
 
 def _offer_train_as_main() -> None:

@@ -10,6 +10,7 @@ import tempfile
 
 from etils import epath
 
+from mt3_events.audio.mel_filters import SpectrogramConfig
 from mt3_events.base import atomic
 from mt3_events.base.errors import InputError, check_version
 from mt3_events.bpe import EventMerges
@@ -148,7 +149,7 @@ def read_settings(path: _Path, preset: str | None = None) -> ModelSettings:
 
 
 def check_tokens(path: _Path, settings: ModelSettings, subject: str) -> None:
-    """Raises InputError if a model states other tokens than `settings`, which are `subject`'s."""
+    """Raises InputError if a model states other tokens or frames than `subject`'s `settings`."""
     try:
         stored_settings = read_settings(path)
     except InputError:
@@ -156,6 +157,15 @@ def check_tokens(path: _Path, settings: ModelSettings, subject: str) -> None:
     differences = token_differences(stored_settings.tokens, settings.tokens)
     if differences:
         raise InputError(f"{path} has other tokens than {subject}: {differences}")
+    check_frames(path, stored_settings.spectrogram_config, subject, settings.spectrogram_config)
+
+
+def check_frames(
+    owner: object, config: SpectrogramConfig, subject: str, expected: SpectrogramConfig
+) -> None:
+    """Raises InputError if the spectrogram of a task or a model is not that of `subject`."""
+    if config != expected:
+        raise InputError(f"{owner} has {config}, but {subject} has {expected}")
 
 
 def settings_file(path: _Path) -> epath.Path:
@@ -169,6 +179,8 @@ def settings_file(path: _Path) -> epath.Path:
 def write_settings(path: _Path, settings: ModelSettings) -> None:
     """Stores settings in the model directory `path`, replacing any that are there."""
     fields = {"format_version": FORMAT_VERSION, **dataclasses.asdict(settings)}
+    if settings.spectrogram_config == SpectrogramConfig():
+        del fields["spectrogram_config"]  # So that the first release can still read the file.
     atomic.write_text(absolute(path) / SETTINGS_FILE, json.dumps(fields, indent=1))
 
 
@@ -204,6 +216,7 @@ def _parse_settings(text: str) -> ModelSettings:
     fields = json.loads(text)
     check_version(fields.pop("format_version"), FORMAT_VERSION)
     fields["vocab_config"] = VocabularyConfig(**fields["vocab_config"])
+    fields["spectrogram_config"] = SpectrogramConfig(**fields.get("spectrogram_config", {}))
     if fields["merges"]:
         fields["merges"] = EventMerges.from_fields(fields["merges"])
     return ModelSettings(**fields)

@@ -11,7 +11,6 @@ from t5x import models
 from t5x.examples.t5.network import T5Config
 
 from mt3_events import vocabularies
-from mt3_events.audio.log_mel import MEL_BINS, RAW_DEPTH
 from mt3_events.base.errors import InputError
 from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
 from mt3_events.preprocessors.vocabulary.merged_vocabulary import vocabulary_for
@@ -45,7 +44,7 @@ class TranscriptionModel(models.EncoderDecoderModel):
         vocabulary = vocabulary_for(tokens.vocab_config, tokens.merges)
         config = _network_config(settings, vocabularies.num_embeddings(vocabulary))
         super().__init__(
-            module=Transformer(config, settings.log_mel_in_model),
+            module=Transformer(config, settings.log_mel_in_model, settings.spectrogram_config),
             input_vocabulary=seqio.PassThroughVocabulary(0),  # The inputs are not tokens.
             output_vocabulary=vocabulary,
             optimizer_def=optimizer_def,
@@ -60,8 +59,9 @@ class TranscriptionModel(models.EncoderDecoderModel):
 
         Returns:
             [batch_size, frames, depth] as `encoder_input_tokens` and [batch_size, tokens] as
-            `decoder_input_tokens`. The depth is 512 log-mel bins. With `log_mel_in_model` it is
-            129: a frame's 128 samples, and a mark that tells audio from padding.
+            `decoder_input_tokens`. By default the depth is 512 log-mel bins. With
+            `log_mel_in_model` it is 129: a frame's 128 samples, and a mark that tells audio
+            from padding.
         """
         lengths = self.settings.lengths
         return {
@@ -121,7 +121,8 @@ class TranscriptionModel(models.EncoderDecoderModel):
     @property
     def _frame_depth(self) -> int:
         """The number of values in one frame of the input."""
-        return RAW_DEPTH if self.settings.log_mel_in_model else MEL_BINS
+        config = self.settings.spectrogram_config
+        return config.hop_width + 1 if self.settings.log_mel_in_model else config.num_mel_bins
 
 
 def _network_config(settings: ModelSettings, vocab_size: int) -> T5Config:

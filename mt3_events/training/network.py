@@ -12,7 +12,8 @@ from flax import linen as nn
 from t5x.examples.t5 import layers
 from t5x.examples.t5 import network as t5
 
-from mt3_events.audio.log_mel import log_mel
+from mt3_events.audio.framing import log_mel_of_marked
+from mt3_events.audio.mel_filters import MT3_SPECTROGRAM, SpectrogramConfig
 
 # Of the sinusoids, in radians a position.
 _HIGHEST_FREQUENCY = 1
@@ -124,9 +125,11 @@ class Transformer(t5.Transformer):
 
     Attributes:
         log_mel_in_model: Whether the frames are raw audio, whose log-mel is computed here.
+        spectrogram_config: The settings of that log-mel.
     """
 
     log_mel_in_model: bool = False
+    spectrogram_config: SpectrogramConfig = MT3_SPECTROGRAM
 
     def setup(self) -> None:
         """Makes the encoder and the decoder."""
@@ -139,7 +142,7 @@ class Transformer(t5.Transformer):
         """Turns frames [batch, frames, depth] into [batch, frames, emb_dim]."""
         if self.log_mel_in_model:
             with jax.default_matmul_precision("highest"):  # Accelerators would use fewer bits.
-                frames = log_mel(jnp.asarray(frames))
+                frames = log_mel_of_marked(jnp.asarray(frames), self.spectrogram_config)
         return self.encoder(frames, deterministic=not enable_dropout)
 
     def decode(self, encoded: jax.Array, frames: jax.Array, *args: Any, **kwargs: Any) -> jax.Array:

@@ -57,12 +57,16 @@ def checked(settings: ModelSettings) -> ModelSettings:
 
 
 def check_task(task: seqio.Task, settings: ModelSettings) -> None:
-    """Raises InputError if a task has other tokens than a model. Users' own kinds state none."""
+    """Raises InputError if a task has other tokens or frames than a model, and states them."""
     if not isinstance(task, TranscriptionTask):
         return
     differences = token_differences(task.options.token_format, settings.tokens)
     if differences:
         raise InputError(f"The task {task.name} has other tokens than the model: {differences}")
+    frames = task.options.spectrogram_config
+    model_dir.check_frames(
+        f"The task {task.name}", frames, "the model", settings.spectrogram_config
+    )
 
 
 def tasks_of(dataset_config: Any) -> list[seqio.Task]:

@@ -18,7 +18,7 @@ from t5x import partitioning, trainer, utils
 from mt3_events import tasks
 from mt3_events.base import terminal
 from mt3_events.base.errors import InputError
-from mt3_events.training import fine_tuning, run_checks, run_history
+from mt3_events.training import fine_tuning, run_checks, run_history, stream_position
 from mt3_events.training.model_dir import (
     find_checkpoint,
     numbered,
@@ -99,7 +99,13 @@ def dataset_config(
     if split not in ("validation", "test"):
         raise InputError(f"SPLIT is {split!r}; choose validation or test")
     tokens = settings.tokens
-    tasks.register(dataset, data_dir, token_format=tokens, raw_frames=settings.log_mel_in_model)
+    tasks.register(
+        dataset,
+        data_dir,
+        token_format=tokens,
+        raw_frames=settings.log_mel_in_model,
+        spectrogram_config=settings.spectrogram_config,
+    )
     task_name = tasks.task_name(dataset, suffix=split, token_format=tokens)
     # Raises if the dataset lacks the split, with a clearer message than T5X would give.
     seqio.get_mixture_or_task(task_name).source.stored_split("eval")
@@ -203,8 +209,13 @@ class Trainer(trainer.Trainer):
         state = options["train_state"]
         model.check_weights(state.params)
         merges = model.settings.tokens.merges
-        if started_from and merges is not None and not whole_checkpoints(options["summary_dir"]):
+        is_new_run = not whole_checkpoints(options["summary_dir"])
+        if started_from and merges is not None and is_new_run:
             options["train_state"] = fine_tuning.adapt_to_merges(state, merges, started_from)
+        if is_new_run and jax.process_index() == 0:
+            stream_position.set_first_step(
+                options["summary_dir"], int(utils.get_local_data(state.step))
+            )
         super().__init__(**options)
 
     def train(self, batch_iter: Any, num_steps: int, start_step: int | None = None) -> Any:
@@ -241,4 +252,10 @@ class ScoreLogger(seqio.Logger):
     def __call__(self, task_name: str, step: int, metrics: Mapping[str, Any], **_: Any) -> None:
         """Logs those of the main scores that the task has."""
         scores = [f"{name} {metrics[name].value:.3f}" for name in _MAIN_SCORES if name in metrics]
-        terminal.results.info("Step %s: %s: %s", step, task_name, ", ".join(scores))
+        line = f"Step {step}: {task_name}: {', '.join(scores)}"
+        if "Pieces scored" in metrics:
+            segments, pieces = (
+                int(metrics[f"{unit} scored"].value) for unit in ("Segments", "Pieces")
+            )
+            line += f" (segments: {segments}, pieces: {pieces})"
+        terminal.results.info("%s", line)

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
+from mt3_events.audio.mel_filters import MT3_SPECTROGRAM, SpectrogramConfig, check_config
 from mt3_events.base.errors import InputError, check_count
 from mt3_events.bpe import EventMerges
 from mt3_events.notes import groupings
@@ -28,7 +29,7 @@ class ModelSettings:
             `notes_ties` (each segment also opens with the notes that still sound).
         grouping: Which programs count as one: `full` (none), `midi_class`, `slakh`, `flat` (all),
             a mapping from programs to those that replace them, or a table's file.
-        lengths: The length of a segment's `inputs`, in frames of 8 ms, and of its `targets`, in
+        lengths: The length of a segment's `inputs`, in frames, and of its `targets`, in
             tokens.
         log_mel_in_model: Whether the model takes frames of raw audio, and computes the log-mel
             spectrogram itself. The same weights serve either way.
@@ -45,6 +46,7 @@ class ModelSettings:
         merges: Learnt merges of events, or their file.
         token_format: `vocab_config`, `encoding`, `grouping` and `merges` as one value. It sets
             those four fields and is not kept itself; read it back as `tokens`.
+        spectrogram_config: The sample rate, the hop and the number of mel bins of the inputs.
 
     Raises:
         InputError: A value is unknown or out of range, a file cannot be read, the merges are for
@@ -80,13 +82,15 @@ class ModelSettings:
     dtype: str = "float32"
     merges: EventMerges | None = TokenFormat.merges
     token_format: dataclasses.InitVar[TokenFormat | None] = None
+    spectrogram_config: SpectrogramConfig = MT3_SPECTROGRAM
 
     def __post_init__(self, token_format: TokenFormat | None) -> None:
         token_fields = {name: getattr(self, name) for name in _TOKEN_FIELDS}
         tokens = settle_format(token_format, **token_fields)
         for name in ("inputs", "targets"):
             check_count(f"The length of {name}", self.lengths.get(name))
-        tokens.check_segment_frames(self.lengths["inputs"])
+        check_config(self.spectrogram_config)
+        tokens.check_segment_frames(self.lengths["inputs"], self.spectrogram_config)
         if self.emb_dim % 2 != 0 or self.emb_dim < _MIN_EMB_DIM:
             raise InputError(
                 f"emb_dim is {self.emb_dim}; it must be even, and at least {_MIN_EMB_DIM}"

@@ -10,11 +10,10 @@ import jax
 import numpy as np
 from t5x import partitioning, utils
 
-from mt3_events.audio import audio_files, log_mel
+from mt3_events.audio import audio_files, framing
 from mt3_events.base.errors import InputError, check_count, printable
 from mt3_events.base.progress import bar
 from mt3_events.notes import timing
-from mt3_events.pipeline.evaluation import before_eos
 from mt3_events.tokens.decoder import DecodedNotes
 from mt3_events.training import model_dir, runs
 from mt3_events.training.models import TranscriptionModel
@@ -54,9 +53,11 @@ class Transcriber:
         self._predict_batch = jax.jit(self._model.predict_batch)
         self._batch_size = batch_size
         self._segment_frames = settings.lengths["inputs"]
-        self._segment_samples = self._segment_frames * timing.FRAME_SAMPLES
-        # The model's vocabulary has undone any merges by the time the events are decoded.
-        self._event_format = dataclasses.replace(settings.tokens, merges=None)
+        self._spectrogram_config = settings.spectrogram_config
+        self._segment_samples = timing.first_sample(
+            self._segment_frames, settings.spectrogram_config
+        )
+        self._token_format = settings.tokens
         self.num_unfinished = 0
 
     def __call__(self, path: str | os.PathLike[str], progress: bool = False) -> DecodedNotes:
@@ -74,26 +75,30 @@ class Transcriber:
             InputError: The file cannot be read as audio.
         """
         num_samples = audio_files.audio_length(path)
-        segments = self._predict_events(path)
+        segments = self._predict_ids(path)
         if progress:
             num_segments = math.ceil(num_samples / self._segment_samples)
             segments = bar(printable(os.path.basename(path)), "segment", segments, num_segments)
-        return self._event_format.decode(segments, self._segment_frames)
+        return self._token_format.decode_ids(
+            segments, self._segment_frames, spectrogram_config=self._spectrogram_config
+        )
 
-    def _predict_events(self, path: str | os.PathLike[str]) -> Iterator[np.ndarray]:
-        """Yields the event ids of each segment of a file, and counts the unfinished segments."""
-        vocabulary = self._model.output_vocabulary
+    def _predict_ids(self, path: str | os.PathLike[str]) -> Iterator[np.ndarray]:
+        """Yields the model's ids for each segment of a file, and counts the unfinished segments."""
         for segments in self._read_batches(path):
             for token_ids in self._predict_tokens(segments):
-                if vocabulary.eos_id not in token_ids:
+                if self._model.output_vocabulary.eos_id not in token_ids:
                     self.num_unfinished += 1
-                yield np.array(before_eos(vocabulary.decode(token_ids)), np.int32)
+                yield token_ids
 
     def _read_batches(self, path: str | os.PathLike[str]) -> Iterator[list[np.ndarray]]:
         """Yields a file's segments as raw frames, a batch at a time. The last may be short."""
+        blocks = audio_files.stream_audio(path, self._segment_samples)
         segments = (
-            log_mel.mark_frames(samples, self._segment_frames)
-            for samples in audio_files.stream_audio(path, self._segment_samples)
+            framing.mark_frames(frames, self._segment_frames)
+            for frames in framing.cut_segments(
+                blocks, self._segment_frames, self._spectrogram_config
+            )
         )
         while batch := list(itertools.islice(segments, self._batch_size)):
             yield batch

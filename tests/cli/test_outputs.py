@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from mt3_events.cli.main import main
-from mt3_events.pipeline import picture
+from mt3_events.inspection import picture
 from tests.support import building, tokenizing
 from tests.support.disks import full_disk
 from tests.support.texts import read, words, write

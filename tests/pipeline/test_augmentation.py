@@ -7,7 +7,7 @@ import soundfile
 import yaml
 
 import mt3_events as me
-from mt3_events import tasks
+from mt3_events import augmentation, sampling, tasks
 from mt3_events.tokens.decoder import decode_window
 from tests.support import building
 from tests.support.tokens import CODEC
@@ -61,7 +61,9 @@ def agreed_notes(example):
         levels = np.abs(waves @ (samples[first : first + 1600] * np.hanning(1600))) / 400
         held = pitched.pitch[(pitched.start <= begin) & (pitched.end >= end)]
         near = pitched.pitch[(pitched.start <= end) & (pitched.end >= begin)]
-        assert set(held) <= set(pitches[levels > max(0.04, levels.max() / 2)]) <= set(near)
+        # A sliver of a note, made loud by a mix, spreads to its neighbours.
+        allowed = {*near, *(near - 1), *(near + 1)}
+        assert set(held) <= set(pitches[levels > max(0.04, levels.max() / 2)]) <= allowed
     return notes
 
 
@@ -88,8 +90,8 @@ def test_pitch_shift_and_gain(data_dir):
 
 
 def test_stems_mix_across_datasets(data_dir):
-    augmentation = tasks.Augmentation(max_stems=1, across_datasets=True)
-    options = {"datasets": ["low", "high"], "max_examples_per_mix": 2, "augmentation": augmentation}
+    changes = tasks.Augmentation(max_stems=1, across_datasets=True)
+    options = {"datasets": ["low", "high"], "max_examples_per_mix": 2, "augmentation": changes}
     tasks.register("both", data_dir, **options)
     mixes = [set(agreed_notes(example).pitch) for example in examples("both")]
     assert max(map(len, mixes)) == 2
@@ -100,3 +102,44 @@ def test_stems_that_were_not_built_are_named(demo_data):
     tasks.register("small", demo_data, augmentation=tasks.Augmentation(min_stems=1))
     with pytest.raises(me.InputError, match="--stems"):
         examples("small")
+
+
+def test_one_dataset_with_stems_is_enough_for_a_mixture(data_dir, demo_corpus):
+    building.build(demo_corpus, data_dir, "plain")
+    changes = tasks.Augmentation(max_stems=1)
+    tasks.register("some", data_dir, datasets=["low", "plain"], augmentation=changes)
+    assert len(examples("some", 4)) == 4
+    assert len(examples("plain", 4, "eval")) == 4  # T5X reads it for the validation loss.
+    stream = sampling.Examples("some" + NAME)
+    changes = {(e.dataset, len(e.changes)) for e in map(stream.example, range(len(stream)))}
+    assert changes == {("low", 1), ("plain", 0)}
+
+
+def an_octave_up(example, rng):
+    return example.replace(notes=example.notes.replace(pitch=example.notes.pitch + 12))
+
+
+def test_a_users_step_is_applied_to_each_window_of_a_mix_and_listed(data_dir):
+    steps = [augmentation.StemSubset(1, 1), an_octave_up, augmentation.Mix(3), augmentation.Gain(1)]
+    stream = sampling.Examples("low" + NAME, data_dir, augmentation=steps)
+    mix = max(map(stream.example, range(10)), key=lambda example: len(example.parts))
+    assert [part.changes[1] for part in mix.parts] == ["an_octave_up"] * 3
+    assert [change.split()[0] for change in mix.changes] == ["mix", "gain"]
+    tasks.register("low", data_dir, augmentation=steps)
+    notes = me.TokenFormat().decode_ids([row["targets"] for row in examples("low")], first_frame=0)
+    assert set(notes.pitch) == {50, 82, 94, 106}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"augmentation": [augmentation.Gain(3), augmentation.StemSubset()]}, "put it first"),
+        ({"augmentation": [lambda example, rng: example.audio]}, "returned ndarray"),
+        ({"augmentation": [lambda example, rng: example.replace(audio=[[0]])]}, "has the shape"),
+        ({"augmentation": augmentation.Gain(3)}, "or a list"),
+        ({"augmentation": [augmentation.Mix(2)], "max_examples_per_mix": 2}, "a Mix already"),
+    ],
+)
+def test_a_wrong_list_of_augmentations_is_named(data_dir, options, message):
+    with pytest.raises(me.InputError, match=message):
+        sampling.Examples("low" + NAME, data_dir, **options)[0]

@@ -42,3 +42,11 @@ def test_random_ids_are_counted_and_logged(tmp_path):
 def test_shuffled_excerpts_are_refused():
     with pytest.raises(ValueError, match="shuffle=False"):
         evaluate("small_notes_ties_vb1_test", num_examples=4, shuffle=True)
+
+
+@pytest.mark.parametrize(("limit", "num_pieces"), [(2, 2), (7, 3)])
+def test_a_short_evaluation_is_spread_over_the_pieces(corpus, limit, num_pieces):
+    tasks.register("crowded", corpus.data_dir, eval_examples=limit)
+    scores = evaluate("crowded_notes_ties_vb1_validation")
+    assert (scores["Segments scored"], scores["Pieces scored"]) == (limit, num_pieces)
+    assert scores["Onset F1"] > 0.9

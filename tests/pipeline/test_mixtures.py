@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 import seqio
 
 import mt3_events as me
-from mt3_events import tasks
+from mt3_events import sampling, tasks
 from tests.support import building
 from tests.support.disguises import joined, tune
 
@@ -39,11 +40,42 @@ def test_no_dataset_trains_on_what_another_evaluates(mixture, caplog):
     assert "all of one/train/leak, for two/validation/v" in caplog.text
 
 
-def test_rates_follow_the_seconds(mixture):
-    seconds = [
-        sum(n.duration + 1 for p, n in pieces.items() if "train" in p) for pieces in PIECES.values()
+def test_rates_follow_the_seconds_that_survive_and_the_factors(mixture):
+    one, two = mixture.tasks
+    assert mixture.get_rate(one) == pytest.approx((tune(0, 30).duration + 1) ** 0.3, rel=1e-3)
+    assert 0 < mixture.get_rate(two) < (PIECES["two"]["train/part"].duration + 1) ** 0.3
+
+    data_dir = one.source.dataset.folder.parents[2]
+    options = {"datasets": list(PIECES), "rate_factors": {"one": 5}}
+    examples = sampling.Examples(mixture.name, data_dir, 0, 8, raw_frames=True, **options)
+    share = np.mean([item["piece"] == "train/own" for item in examples])
+    rates = 5 * mixture.get_rate(one), mixture.get_rate(two)
+    assert share == pytest.approx(rates[0] / sum(rates), abs=0.005)
+    with pytest.raises(me.InputError, match="rate_factors names 'three'"):
+        tasks.register("other", datasets=list(PIECES), rate_factors={"three": 2})
+
+
+def test_a_mixture_is_the_stream_of_examples(mixture):
+    examples = sampling.Examples(mixture.name, seed=3)
+    rows = mixture.get_dataset(building.LENGTHS, seed=3, first_example=7).take(40)
+    assert set(rows.element_spec) == {"inputs", "targets"}
+    assert [row["targets"].tolist() for row in rows.as_numpy_iterator()] == [
+        examples[index]["targets"].tolist() for index in range(7, 47)
     ]
-    assert list(map(mixture.get_rate, mixture.tasks)) == pytest.approx([s**0.3 for s in seconds])
+
+
+def test_a_dataset_that_leaks_whole_is_left_out_with_a_warning(mixture, tmp_path, caplog):
+    data_dir = mixture.tasks[0].source.dataset.folder.parents[2]
+    building.with_noise(tmp_path, "train/only", tune(2, 40), tune(2, 40).duration + 1)
+    building.build(tmp_path, data_dir, "leaky")
+    tasks.register("hollow", data_dir, datasets=["one", "leaky"])
+    hollow = seqio.get_mixture_or_task("hollow_notes_train")
+    outer = seqio.Mixture("outer", [(hollow, 1)])
+    for provider in hollow, outer:
+        rows = provider.get_dataset(building.LENGTHS, seed=0, passthrough_features=["piece_id"])
+        pieces = {row["piece_id"] for row in rows.take(30).as_numpy_iterator()}
+        assert pieces == {b"train/own", b"train/leak"}
+    assert "All of leaky's train leaks" in caplog.text
 
 
 def test_mega_is_declared_and_names_what_is_missing(tmp_path):

@@ -78,3 +78,10 @@ def test_a_keyword_may_not_contradict_the_format(function, keyword, value):
     token_format = me.TokenFormat(me.VocabularyConfig(num_velocity_bins=8))
     with pytest.raises(me.InputError, match=f"{keyword} differs"):
         function("whole", token_format=token_format, **{keyword: value})
+
+
+def test_a_name_with_no_vocabulary_says_which_it_has(caplog):
+    assert tasks.task_name("mine", vocab_config=me.VocabularyConfig()) == "mine_notes_ties_train"
+    assert not caplog.records
+    assert tasks.task_name("mine") == "mine_notes_ties_train"
+    assert "127 velocity bins" in caplog.text

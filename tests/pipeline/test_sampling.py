@@ -57,19 +57,42 @@ def test_a_recipe_is_shared_between_hosts(corpus):
     assert seen == {b"train/a": 8, b"train/b": 2}
 
 
-def test_a_flipped_byte_in_a_recipes_record_is_an_error(corpus, tmp_path):
-    records = sampling.Records("crowded", shutil.copytree(corpus.data_dir, tmp_path / "data"))
-    tasks.register("flipped", recipe=records)
-    source = seqio.get_mixture_or_task("flipped_notes_train").source
-    assert len(list(source.get_dataset("train"))) == len(records)
+def test_a_recipes_windows_stay_in_its_records(corpus):
+    records = sampling.Records("crowded", corpus.data_dir)
+    # The one record of train/b, and the first two of train/a.
+    first_three = sampling.subset(records, 3 / len(records), shuffle=False)
+    examples = sampling.Examples("few_notes_train", recipe=first_three, raw_frames=True)
+    assert len(examples) == 3
+    items = [item for item in examples.__getitems__(range(600)) if item["piece"] == "train/a"]
+    starts = np.array([item["first_frame"] for item in items])
+    assert [len(item["inputs"]) for item in items] == [256] * 400
+    assert 3281 - 256 - 40 < starts.max() <= 3281 - 256
+    assert ((starts < 1640) & (starts + 256 > 1640)).any()  # Across the edge between the two.
 
+
+def test_a_flipped_byte_fails_a_task_and_names_the_file(corpus, tmp_path):
+    records = sampling.Records("crowded", shutil.copytree(corpus.data_dir, tmp_path / "data"))
     _, path, bytes_before, size, bytes_after = records.places()[-1]
     shard = bytearray(pathlib.Path(path).read_bytes())
     assert len(shard) == bytes_before + size + bytes_after
     shard[bytes_before + size // 2] ^= 0xFF  # In the audio, so the record still parses.
     pathlib.Path(path).write_bytes(shard)
-    with pytest.raises(tf.errors.DataLossError, match="corrupted record"):
-        list(source.get_dataset("train"))
+
+    tasks.register("flipped", recipe=records)
+    dataset = seqio.get_mixture_or_task("flipped_notes_train").get_dataset(
+        building.LENGTHS, seed=0, num_epochs=30
+    )
+    with pytest.raises(
+        tf.errors.InvalidArgumentError, match=f"{path} is damaged.*mt3-events build"
+    ):
+        list(dataset)
+
+
+def test_seqios_override_of_the_data_directory_holds_for_sequences_too(corpus, request):
+    seqio.set_tfds_data_dir_override(str(corpus.data_dir))
+    request.addfinalizer(lambda: seqio.set_tfds_data_dir_override(None))
+    assert len(sampling.Records("crowded")) == 5
+    assert len(sampling.Segments("crowded", "elsewhere", "test")) == 3
 
 
 def test_a_text_task_in_few_shapes():

@@ -8,8 +8,10 @@ import seqio
 import tensorflow as tf
 
 import mt3_events as me
-from mt3_events import spectrograms, tasks
+from mt3_events import sampling, spectrograms, tasks
+from mt3_events.audio import framing
 from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
+from mt3_events.pipeline.stream_datasets import stated_cause
 from mt3_events.pipeline.task import constructor_arguments
 from tests.support import oracles, strategies
 from tests.support.building import LENGTHS
@@ -102,30 +104,61 @@ def test_mixes_are_valid(corpus, encoding, grouping):
         assert np.abs(example["inputs"][:, :-1]).max() == pytest.approx(1)
 
 
-def test_a_seed_fixes_the_stream(corpus):
-    task = get_task(corpus, "onsets_train", max_examples_per_mix=3)
-
-    def stream(seed):
-        # Short windows and a small buffer, since each run first fills the buffers.
-        lengths = LENGTHS | {"inputs": 32}
-        examples = read(task, 20, lengths, shuffle=True, seed=seed, shuffle_buffer_size=16)
-        return [(event_ids(example), example["raw_inputs"][0]) for example in examples]
-
-    first = stream(seed=1)
-    assert first == stream(seed=1)
-    assert first != stream(seed=2)
+def summary(example):
+    piece = example["piece_id"].decode() if "piece_id" in example else example["piece"]
+    return piece, example["first_frame"], example["targets"].tolist(), example["inputs"].sum()
 
 
-def test_long_targets_are_refused_or_skipped_but_never_cut(corpus):
-    whole = [event_ids(example) for example in read(get_task(corpus, TRAIN), num_epochs=4)]
-    limit = sorted(map(len, whole))[len(whole) // 2]
+def test_the_stream_is_that_of_examples_on_any_hosts_and_from_any_index(corpus):
+    options = {
+        "max_examples_per_mix": 3,
+        "augmentation": tasks.Augmentation(pitch_shift=2, gain_db=6),
+        "skip_too_long": True,
+    }
+    task = get_task(corpus, TRAIN, **options)
+    lengths = {"inputs": 64, "targets": 30}
+    examples = sampling.Examples(task.name, corpus.data_dir, 5, 64, 30, **options)
+
+    def stream(count, **options):
+        return list(map(summary, read(task, count, lengths, **{"seed": 5} | options)))
+
+    expected = [summary(examples[index]) for index in range(150)]
+    assert examples.num_too_long > 0
+    assert stream(150) == stream(150, shuffle=True) == expected
+    assert stream(10, seed=6) != expected[:10]
+    assert stream(10, seed=None) != stream(10, seed=None)
+    for host in range(3):
+        share = stream(20, shard_info=seqio.ShardInfo(host, 3), first_example=70)
+        assert share == expected[70 + host :: 3][:20]
+    late = 500_000 * 256
+    assert stream(2, first_example=late) == [summary(examples[late + step]) for step in (0, 1)]
+
+
+def test_examples_follow_what_is_registered_unless_they_are_given_options(corpus):
+    task = get_task(corpus, TRAIN, max_examples_per_mix=4)
+    expected = list(map(summary, read(task, 8)))
+    assert list(map(summary, sampling.Examples(task.name)[:8])) == expected
+    plain = sampling.Examples(task.name, corpus.data_dir, max_examples_per_mix=None)
+    assert not any(plain.example(index).parts for index in range(8))
+
+
+def test_long_targets_are_refused_or_drawn_again_but_never_cut(corpus):
+    whole = [event_ids(example) for example in read(get_task(corpus, TRAIN))]
+    limit = len(max(whole[:2], key=len)) + 1
     lengths = LENGTHS | {"targets": limit}
-    with pytest.raises(tf.errors.InvalidArgumentError, match=f"than {limit} tokens.*skip_too_long"):
-        read(get_task(corpus, TRAIN), lengths=lengths, num_epochs=4)
+    first_long = next(index for index, ids in enumerate(whole) if len(ids) >= limit)
+    assert len(read(get_task(corpus, TRAIN), first_long, lengths)) == first_long
+    with pytest.raises(tf.errors.InvalidArgumentError) as failure:
+        read(get_task(corpus, TRAIN), lengths=lengths)
+    cause = f"skip_too_long=True. Example {first_long} needs {len(whole[first_long]) + 1}"
+    assert stated_cause(failure.value).endswith(cause)
+
     task = get_task(corpus, TRAIN, skip_too_long=True)
-    kept = [event_ids(example) for example in read(task, lengths=lengths, num_epochs=4)]
-    assert kept == [ids for ids in whole if len(ids) < limit]
-    assert task.num_too_long == len(whole) - len(kept) > 0
+    kept = [event_ids(example) for example in read(task, lengths=lengths)]
+    assert [ours == ids for ours, ids in zip(kept, whole, strict=True)] == [
+        len(ids) < limit for ids in whole
+    ]
+    assert task.num_too_long >= sum(len(ids) >= limit for ids in whole)
 
 
 def test_evaluation_skips_no_segment(corpus):
@@ -137,7 +170,7 @@ def test_evaluation_skips_no_segment(corpus):
 
 @pytest.mark.parametrize("name", [TRAIN, VALIDATION])
 def test_hosts_share_the_examples(corpus, name):
-    """Two hosts get a file each. Three share the records, since there are only two files."""
+    """There are only two files."""
     task = get_task(corpus, name, raw_frames=True)
 
     def pieces(shard_info):
@@ -167,15 +200,49 @@ def test_a_replaced_task_differs_only_in_what_was_replaced():
     assert task.replace(metric_fns=[]).metric_objs == []
 
 
-def test_the_graph_has_no_python_loop_or_memory_cache(corpus):
-    task = get_task(corpus, TRAIN, max_examples_per_mix=2).replace(name="copy")
-    graph = tf.compat.v1.GraphDef.FromString(
-        task.get_dataset(LENGTHS)._as_serialized_graph().numpy()
+def test_a_users_steps_run_after_the_stream(corpus):
+    task = get_task(corpus, TRAIN)
+    silence = seqio.map_over_dataset(lambda example: example | {"inputs": example["inputs"] * 0})
+    copy = task.replace(name="copy", preprocessors=[*task.preprocessors, silence])
+    expected = [(*summary(example)[:3], 0) for example in read(task, 5)]
+    assert list(map(summary, read(copy, 5))) == expected
+
+
+def test_a_users_filter_of_records_and_a_plain_task_of_the_same_parts(corpus):
+    def only_the_second_record(records):
+        return records.filter(lambda record: tf.abs(record["first_frame"] - 1600) < 100)
+
+    task = get_task(corpus, TRAIN)
+    filtered = task.replace(preprocessors=[only_the_second_record, *task.preprocessors])
+    starts = [example["first_frame"] for example in read(filtered, num_epochs=20)]
+    assert len(starts) == 20
+    assert len(set(starts)) > 15
+    assert 1640 <= min(starts) <= max(starts) < 3282
+
+    task = get_task(corpus, VALIDATION)
+    plain = seqio.Task(**constructor_arguments(task))
+    assert sorted(map(summary, read(plain, split="eval"))) == sorted(
+        map(summary, read(task, split="eval"))
     )
-    functions = [node for function in graph.library.function for node in function.node_def]
-    operations = {node.op for node in [*graph.node, *functions]}
-    assert "RFFT" in operations
-    assert not [op for op in operations if any(w in op for w in ("PyFunc", "While", "Cache"))]
+
+
+@pytest.mark.parametrize("raw_frames", [False, True])
+def test_another_spectrogram(corpus, raw_frames):
+    config = me.SpectrogramConfig(sample_rate=22050, hop_width=300, num_mel_bins=80)
+    task = get_task(corpus, VALIDATION, spectrogram_config=config, raw_frames=raw_frames)
+    rows = read(task, lengths={"inputs": 100, "targets": 1024}, split="eval")
+    rows = [row for row in rows if row["piece_id"] == b"validation/e"]
+    samples, notes = corpus.pieces["validation/e"]
+    blocks = np.array_split(np.pad(samples, (0, -len(samples) % 128)), 7)
+    for row, frames in zip(rows, framing.cut_segments(blocks, 100, config), strict=True):
+        expected = framing.mark_frames(frames) if raw_frames else me.log_mel(frames.ravel(), config)
+        np.testing.assert_array_equal(row["inputs"], expected)
+    assert rows[1]["input_times"][0] == pytest.approx(100 * 300 / 22050)
+    tokens = me.TokenFormat()
+    decoded = tokens.decode_ids([row["targets"] for row in rows], 100, spectrogram_config=config)
+    expected = tokens.decode(tokens.encode(notes))
+    np.testing.assert_allclose(np.sort(decoded.start), expected.start, atol=1e-6)
+    assert decoded.invalid_events == 0
 
 
 def test_batches_are_ready_for_a_model(corpus):

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mt3_events as me
+from mt3_events.tokens.encoder import encode_windows
 from tests.support import oracles, strategies
 from tests.support.tokens import CODEC, SHORT_CODEC, ids, notes, spell
 
@@ -94,3 +95,22 @@ def test_reference_pieces(shared, key, bins, frames, ties):
         segments = me.encode(piece, codec, frames, ties, num_frames=len(lengths) * frames)
         assert list(map(len, segments)) == lengths.tolist()
         assert np.concatenate(segments).tolist() == data[f"{key}_tokens"].tolist()
+
+
+@given(
+    st.lists(
+        st.tuples(strategies.pieces(), st.integers(0, 400), st.integers(1, 400)),
+        min_size=1,
+        max_size=4,
+    ),
+    st.sampled_from([CODEC, SHORT_CODEC]),
+    strategies.ENCODINGS,
+    strategies.GROUPINGS,
+)
+def test_windows_equal_the_loop(windows, codec, encoding, grouping):
+    pieces, firsts, lengths = zip(*windows, strict=True)
+    stops = np.add(firsts, lengths)
+    tables = [piece.to_array() for piece in pieces]
+    encoded = encode_windows(tables, np.array(firsts), stops, codec, encoding, grouping)
+    for events, piece, first, stop in zip(encoded, pieces, firsts, stops, strict=True):
+        assert events.tolist() == oracles.window(piece, codec, first, stop, encoding, grouping)

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 import mt3_events as me
-from mt3_events import bpe, metrics, vocabularies
+from mt3_events import bpe, metrics, sampling, tasks, vocabularies
 from mt3_events.cli.main import main
-from mt3_events.training import model_dir
+from mt3_events.training import model_dir, stream_position
 from mt3_events.training.settings import ModelSettings
 from tests.support import building
 from tests.support.manual import blocks
@@ -23,6 +23,7 @@ pytest.importorskip("t5x", reason="T5X is absent; see docs/training.md")
 
 from t5x import adafactor, checkpoints, partitioning, utils
 
+from mt3_events.training import batches
 from mt3_events.training.models import TranscriptionModel
 from mt3_events.training.transcriber import restore
 
@@ -161,6 +162,48 @@ def test_resuming_on_a_bucket_with_the_log_mel_in_the_model_and_no_validation(tr
     assert "at step 6 already" in done.stderr
 
 
+def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(data, tmp_path):
+    """With dropout, mixes, skipped examples, a drawn seed for the data, and other frames."""
+    bindings = "DROPOUT_RATE=0.1 MAX_EXAMPLES_PER_MIX=4 PITCH_SHIFT=1 DATA_SEED=None EVAL_PERIOD=2"
+    bindings += " HOP_WIDTH=200 NUM_MEL_BINS=40 SAMPLE_RATE=22050"
+    bindings += " train.infer_eval_dataset_cfg=None"
+    flags = [word for binding in bindings.split() for word in ("--gin", binding)]
+    command = ["mt3_events", "train", "small", "--data-dir", data["DATA_DIR"], "--model-dir"]
+    run_module(*command, "whole", "--steps", 4, *flags, cwd=tmp_path)
+    shutil.copytree(tmp_path / "whole", tmp_path / "broken")
+    shutil.rmtree(tmp_path / "broken/checkpoint_4")  # What a run killed at step 3 leaves.
+    assert "at step 2." in run_module(*command, "broken", cwd=tmp_path).stderr
+
+    settings = model_dir.read_settings(tmp_path / "broken")
+    assert settings.spectrogram_config == me.SpectrogramConfig(22050, 200, 40)
+    model = TranscriptionModel(settings)
+    whole, broken = (
+        restore(model, f"{tmp_path}/{run}/checkpoint_4") for run in ("whole", "broken")
+    )
+    jax.tree.map(np.testing.assert_array_equal, whole, broken)
+
+    task = "small_notes_ties_vb1_train"
+    shown = run_module("mt3_events", "inspect", task, "--model-dir", "broken", cwd=tmp_path).stdout
+    assert "pitch shift of" in shown
+    assert "examples of 64 frames" in shown
+    building.piece(tmp_path, "a", 0)
+    run_module("mt3_events", "transcribe", "a.wav", "--model-dir", "broken", cwd=tmp_path)
+
+
+def test_hosts_take_the_batches_that_follow_the_last_checkpoint(data, trained, tmp_path):
+    tasks.register("small", data["DATA_DIR"])
+    name = "small_notes_ties_vb1_train"
+    config = utils.DatasetConfig(name, building.LENGTHS, "train", 6, shuffle=True, seed=1)
+    folder = shutil.copytree(trained, tmp_path / "m")  # Four steps of eight.
+    examples = sampling.Examples(name, seed=1)
+    for host in 0, 1:
+        converter = TranscriptionModel.FEATURE_CONVERTER_CLS
+        batch = next(batches.get_dataset(config, host, 2, converter, str(folder)))
+        expected = examples.collate([examples[32 + index] for index in range(host, 6, 2)])
+        np.testing.assert_array_equal(batch["decoder_target_tokens"], expected["targets"])
+        np.testing.assert_array_equal(batch["encoder_input_tokens"], expected["inputs"])
+
+
 def test_a_runs_config_gin_with_other_tokens_is_refused_in_one_line(trained):
     command = ["mt3_events", "train", "small", "--config", trained / "config.gin"]
     done = building.python("-m", *command, "--model-dir", trained, "--gin", "ENCODING=onsets")
@@ -178,6 +221,7 @@ def test_fine_tuning_with_merges_starts_at_step_0_with_the_weights(
     assert main(["vocab", "learn", str(demo_corpus), "--out", str(merges)]) == 0
     macros = {"MODEL_DIR": "m", "MERGES": str(merges), "CHECKPOINT_PATH": str(trained)}
     run_t5x("train", "tiny", tmp_path, **data, **macros, **ONE_STEP)
+    assert stream_position.read(tmp_path / "m")[0].example_at(0) == 0
     assert model_dir.read_settings(tmp_path / "m").merges == bpe.EventMerges.load(merges)
 
     model = TranscriptionModel(model_dir.read_settings(trained))

@@ -68,7 +68,8 @@ def silenced(notes: Notes, messages: midi.Messages, parts: Parts, seconds: np.nd
         on_channel = parts.destinations[notes.track] == parts.destinations[part]
         onsets = np.sort(notes.start[on_channel & ~notes.is_drum])
         changes_so_far = np.searchsorted(seconds[changes], onsets, "right")
-        mono_onsets = onsets[np.append(False, is_mono[changes])[changes_so_far]]
+        is_mono_after = np.append(False, is_mono[changes])  # Before any change it is not.
+        mono_onsets = onsets[is_mono_after[changes_so_far]]
         _cut(notes.start, end, np.flatnonzero(notes.track == part), mono_onsets)
     return notes.replace(end=end)
 

@@ -1,4 +1,4 @@
-from mt3_events.pipeline import token_text
+from mt3_events.inspection import token_text
 
 
 def test_the_table_of_lengths():

@@ -1,7 +1,8 @@
+"""A corpus whose notes are hard to cut into windows."""
+
 import types
 
 import numpy as np
-import pytest
 
 import mt3_events as me
 from tests.support import building
@@ -20,11 +21,8 @@ def crowded(seconds, seed):
     return notes(*rows, (0.5, seconds, 70, 90, 0), (1, 2, 70, 90, 40))
 
 
-@pytest.fixture(scope="session")
-def corpus(tmp_path_factory):
-    """The dataset `crowded`, with each piece's samples and notes."""
-    root = tmp_path_factory.mktemp("crowded")
-    data_dir = tmp_path_factory.mktemp("data")
+def build_corpus(root, data_dir):
+    """Builds the dataset `crowded`, and returns it with each piece's samples and notes."""
     lengths = {
         "train/a": 50,
         "train/b": 5,

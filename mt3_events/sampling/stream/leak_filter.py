@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import tensorflow as tf
 
 from mt3_events.base.terminal import listing
 from mt3_events.curation import crossing
-from mt3_events.pipeline.corpus_source import CorpusSource
-from mt3_events.preprocessors import graph
 from mt3_events.stored import piece_index
 from mt3_events.stored.built import BuiltDataset, data_root
+from mt3_events.stored.split_reader import SplitReader
 
 _logger = logging.getLogger(__name__)
 
@@ -28,42 +26,27 @@ class _Build(NamedTuple):
 class _LeakedSpan(NamedTuple):
     """Frames of a training piece that another dataset has in its validation or test split."""
 
-    dataset_number: int
+    dataset: str
     piece_number: int
     first_frame: int
     stop_frame: int
 
 
-class LeakFilter:
-    """A preprocessor that drops the training records that another dataset evaluates on."""
-
-    def __init__(self, sources: Sequence[CorpusSource]) -> None:
-        self._sources = sources
-
-    def __call__(self, dataset: tf.data.Dataset) -> tf.data.Dataset:
-        """Returns the records, without those in training that overlap a leaked span."""
-        leaks = _find_leaks(tuple(_current_build(source) for source in self._sources))
-        if not leaks:
-            return dataset
-        dataset_numbers, piece_numbers, leak_starts, leak_stops = np.array(leaks, np.int64).T
-        dataset_names = np.array([source.name for source in self._sources], object)[dataset_numbers]
-
-        def stays(record: graph.Example) -> tf.Tensor:
-            start = record["first_frame"]
-            stop = start + record["num_frames"]
-            overlaps = (start < leak_stops) & (stop > leak_starts)
-            same_dataset = record["dataset"] == dataset_names
-            same_piece = same_dataset & (record["piece_index"] == piece_numbers)
-            is_leaked = tf.reduce_any(same_piece & overlaps)
-            return ~is_leaked | (record["in_training"] == 0)
-
-        return dataset.filter(tf.autograph.experimental.do_not_convert(stays))
-
-
-def _current_build(source: CorpusSource) -> _Build:
-    """Returns the build that a source reads at present."""
-    dataset = source.dataset
-    return _Build(str(dataset.folder), dataset.metadata["fingerprint"])
+def unleaked_records(reader: SplitReader, mixture: Sequence[BuiltDataset]) -> np.ndarray:
+    """Marks the records of a split that no other dataset of the mixture evaluates on."""
+    is_kept = np.ones(len(reader.record_pieces), bool)
+    if reader.split != "train" or len(mixture) == 1:
+        return is_kept
+    builds = tuple(_Build(str(built.folder), built.metadata["fingerprint"]) for built in mixture)
+    for leak in _find_leaks(builds):
+        if leak.dataset == reader.name:
+            own = slice(
+                *reader.record_pieces.searchsorted([leak.piece_number, leak.piece_number + 1])
+            )
+            is_before = reader.record_stops[own] <= leak.first_frame
+            is_after = reader.record_firsts[own] >= leak.stop_frame
+            is_kept[own] &= is_before | is_after
+    return is_kept
 
 
 @functools.lru_cache(maxsize=4)
@@ -77,7 +60,7 @@ def _find_leaks(builds: tuple[_Build, ...]) -> list[_LeakedSpan]:
 
     leaks = []
     descriptions = []
-    for dataset_number, (name, pieces) in enumerate(pieces_by_dataset.items()):
+    for name, pieces in pieces_by_dataset.items():
         training_pieces = [piece for piece in pieces if piece.split == "train"]
         for piece_number, piece in enumerate(training_pieces):
             verdict = verdicts.get((name, piece.id))
@@ -85,7 +68,7 @@ def _find_leaks(builds: tuple[_Build, ...]) -> list[_LeakedSpan]:
                 continue
             is_whole = bool(verdict.kind)  # Only a piece that goes whole has a kind of removal.
             spans = [[0, piece.frames]] if is_whole else verdict.masked.tolist()
-            leaks += [_LeakedSpan(dataset_number, piece_number, *span) for span in spans]
+            leaks += [_LeakedSpan(name, piece_number, *span) for span in spans]
             extent = "all" if is_whole else "part"
             descriptions.append(f"{extent} of {name}/{piece.id}, for {verdict.others[0]}")
 

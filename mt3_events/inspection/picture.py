@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from mt3_events.audio import mel_filters
 from mt3_events.base import atomic
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.timing import FRAMES_PER_SECOND
 
 _PROGRAM_COLOURS = matplotlib.colormaps["tab10"]
 # The colours span this much of the natural logarithm below the peak: about 60 dB.
@@ -38,8 +38,7 @@ def draw_example(
     notes: Notes,
     title: str,
     start: float,
-    bin_hertz: np.ndarray,
-    window_seconds: float,
+    config: mel_filters.SpectrogramConfig,
 ) -> None:
     """Writes a picture of an example's inputs above its notes.
 
@@ -49,15 +48,14 @@ def draw_example(
         notes: The notes, on the same clock as `start`.
         title: Plain text to stand above the picture.
         start: The time of the first frame, in seconds.
-        bin_hertz: The centre frequency of each bin.
-        window_seconds: A frame looks this far ahead, and is drawn at its window's centre.
+        config: The rate of the frames, and their bins.
     """
     figure = Figure(figsize=(11, 7), dpi=100, layout="constrained")
     above, below = figure.subplots(2, sharex=True)
-    stop = start + len(logmel) / FRAMES_PER_SECOND
-    # From a frame's own time to the left edge of its column.
-    delay = window_seconds / 2 - 0.5 / FRAMES_PER_SECOND
-    _draw_spectrogram(above, logmel, start + delay, stop + delay, bin_hertz)
+    stop = start + len(logmel) / config.frames_per_second
+    # A frame looks a window ahead, and is drawn at that window's centre.
+    delay = (mel_filters.FFT_SIZE - config.hop_width) / 2 / config.sample_rate
+    _draw_spectrogram(above, logmel, start + delay, stop + delay, mel_filters.bin_hertz(config))
     above.set_title(title, parse_math=False)
     _draw_piano_roll(below, notes)
     below.set(xlim=(start, stop), xlabel="Seconds", ylabel="Targets: MIDI pitch")

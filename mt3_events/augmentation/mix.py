@@ -1,0 +1,83 @@
+"""Plays several examples at once."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from mt3_events.audio.samples import summed
+from mt3_events.augmentation.example import Example, State, updated
+from mt3_events.base.errors import check_count
+from mt3_events.notes.columns import LATEST_TIME
+from mt3_events.notes.timing import SAMPLE_RATE
+
+
+@dataclasses.dataclass(frozen=True)
+class Mix:
+    """Adds other windows to the example, and divides the sum by its peak, as MT3 does.
+
+    Each window gets the augmentations that stand before this one in the list.
+
+    Attributes:
+        max_examples: A mix has from 1 to this many windows, with equal chance.
+        across_datasets: Whether they come from any of a mixture's datasets, or all from one.
+
+    Raises:
+        InputError: `max_examples` is not a positive integer.
+    """
+
+    max_examples: int
+    across_datasets: bool = False
+
+    def __post_init__(self) -> None:
+        """Refuses a size that no mix has."""
+        check_count("max_examples_per_mix", self.max_examples)
+
+    def __call__(self, example: Example, rng: np.random.Generator) -> Example:
+        """Draws other windows, and adds them.
+
+        Args:
+            example: The window so far.
+            rng: Gives the random numbers.
+
+        Returns:
+            A mix whose first window is the example.
+        """
+        num_others = rng.integers(self.max_examples)
+        others = [example.draw_another(rng, self.across_datasets) for _ in range(num_others)]
+        parts = (example, *others)
+        audio = summed([part.audio for part in parts])
+        peak = max(audio.max(), -audio.min())
+        if peak > 0:
+            audio /= peak
+        # No time may become negative, so the mix takes the clock of the latest window.
+        first_sample = max(part.state.first_sample for part in parts)
+        return updated(
+            example,
+            f"mix of {len(parts)}, divided by its peak of {peak:.3f}",
+            audio=audio,
+            note_table=_joined_notes([part.state for part in parts], first_sample, len(audio)),
+            first_sample=first_sample,
+            ends_piece=all(part.state.ends_piece for part in parts),
+            is_as_stored=False,
+            changes=(),
+            parts=parts,
+        )
+
+
+def _joined_notes(parts: Sequence[State], first_sample: int, num_samples: int) -> np.ndarray:
+    """Returns the notes of all the parts, moved so that each part starts at `first_sample`."""
+    if len(parts) == 1:
+        return parts[0].note_table
+    start = first_sample / SAMPLE_RATE
+    tables = []
+    for part in parts:
+        table = part.note_table.copy()
+        table[:, :2] += (first_sample - part.first_sample) / SAMPLE_RATE
+        # A shorter part falls silent. The others' notes may end after the mix.
+        is_shorter = len(part.audio) < num_samples
+        stop = start + len(part.audio) / SAMPLE_RATE if is_shorter else LATEST_TIME
+        np.minimum(table[:, 1], stop, out=table[:, 1])
+        # A note that is over would still cut short another part's note of its pitch.
+        tables.append(table[(table[:, 0] < stop) & (table[:, 1] >= start)])
+    return np.concatenate(tables)

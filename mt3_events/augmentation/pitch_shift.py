@@ -1,0 +1,83 @@
+"""Shifts an example's pitch as a tape does, by playing it faster or slower."""
+
+import dataclasses
+import math
+import numbers
+
+import numpy as np
+import soxr
+
+from mt3_events.augmentation.example import Example, updated
+from mt3_events.base.errors import InputError
+from mt3_events.notes.columns import COLUMNS, LATEST_TIME, NUM_PITCHES
+from mt3_events.notes.timing import SAMPLE_RATE
+
+_SEMITONES_PER_OCTAVE = 12
+_PITCH = COLUMNS.index("pitch")
+_IS_DRUM = COLUMNS.index("is_drum")
+
+
+@dataclasses.dataclass(frozen=True)
+class PitchShift:
+    """Shifts the pitch, and with it the speed. The notes follow; a drum keeps its pitch.
+
+    A faster window needs more audio, which is read from the piece. After other changes than a
+    `StemSubset` that is no longer possible, and the example becomes shorter instead.
+
+    Attributes:
+        max_semitones: Each whole number from minus to plus this is as likely. From 0 to 12.
+
+    Raises:
+        InputError: It is out of that range.
+    """
+
+    max_semitones: int
+
+    def __post_init__(self) -> None:
+        """Refuses a shift that is out of range."""
+        is_whole = isinstance(self.max_semitones, numbers.Integral)
+        if not (is_whole and 0 <= self.max_semitones <= _SEMITONES_PER_OCTAVE):
+            raise InputError(
+                f"pitch_shift is {self.max_semitones}; use 0 to {_SEMITONES_PER_OCTAVE} semitones"
+            )
+
+    def __call__(self, example: Example, rng: np.random.Generator) -> Example:
+        """Draws a shift, and applies it.
+
+        Args:
+            example: The window so far.
+            rng: Gives the random numbers.
+
+        Returns:
+            The example at a random pitch.
+        """
+        semitones = int(rng.integers(-self.max_semitones, self.max_semitones + 1))
+        change = f"pitch shift of {semitones:+d} semitones"
+        if not semitones:
+            return updated(example, change)
+        speed = 2 ** (semitones / _SEMITONES_PER_OCTAVE)
+        source = example.state
+        if speed > 1 and source.is_as_stored:
+            num_samples = math.ceil(len(source.audio) * speed)
+            source = source.origin.read(num_samples, source.origin.stems).state
+        audio = soxr.resample(source.audio, SAMPLE_RATE * speed, SAMPLE_RATE)
+        return updated(
+            example,
+            change,
+            audio=audio if len(audio) else source.audio,  # One sample cannot get shorter.
+            note_table=_moved(source.note_table, example.start, speed, semitones),
+            ends_piece=source.ends_piece,
+            is_as_stored=False,
+        )
+
+
+def _moved(note_table: np.ndarray, start: float, speed: float, semitones: int) -> np.ndarray:
+    """Returns the notes as they sound after the shift, without any that leave MIDI's range."""
+    table = note_table.copy()
+    times = table[:, :2]
+    # Earlier times only say what still sounds at the start, so they need not move.
+    is_later = times > start
+    times[is_later] = np.minimum(start + (times[is_later] - start) / speed, LATEST_TIME)
+    # A drum's pitch names the instrument, so it stays.
+    table[:, _PITCH] += semitones * (1 - table[:, _IS_DRUM])
+    return table[(table[:, _PITCH] >= 0) & (table[:, _PITCH] < NUM_PITCHES)]

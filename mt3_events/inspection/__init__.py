@@ -1,0 +1,1 @@
+"""Looks into a task: one example as text, picture, audio and MIDI, and the targets' lengths."""
