@@ -1,6 +1,7 @@
 """Runs every benchmark whose inputs are given, and prints the tables of docs/performance.md."""
 
 import argparse
+import importlib.util
 import pathlib
 
 from benchmarks import timing
@@ -35,10 +36,10 @@ if args.only != "ratios":
         sampling.figures(folders)
 
 if args.only != "figures":
-    from benchmarks import building, decoding, pipeline, repeats, sampling, scoring
+    from benchmarks import audio_reading, building, pipeline, repeats, sampling, scoring
 
     timing.heading()
-    decoding.compare()
+    audio_reading.compare()
     if args.peer and args.corpus:
         pipeline.run(args.peer, args.corpus)
     if args.corpus:
@@ -49,3 +50,7 @@ if args.only != "figures":
         scoring.compare(args.piano)
     if folders:
         sampling.run(folders)
+    if args.multitrack and importlib.util.find_spec("t5x"):
+        from benchmarks import models
+
+        models.run(args.multitrack)

@@ -5,7 +5,6 @@ import io
 import itertools
 import tempfile
 
-import numpy as np
 import soundfile
 import soxr
 
@@ -22,7 +21,7 @@ def compare(corpus):
     def decode():
         for file in files:
             samples, rate = soundfile.read(file, dtype="float32")
-            soxr.resample(samples @ np.float32([0.5, 0.5]), rate, 16000)
+            soxr.resample(samples[:, 0] / 2 + samples[:, 1] / 2, rate, 16000)
         return len(files)
 
     def build():

@@ -4,8 +4,10 @@ import tensorflow as tf
 
 from mt3_events.audio import mel_filters
 from mt3_events.audio.mel_filters import FFT_SIZE, SILENCE, SpectrogramConfig
+from mt3_events.notes.timing import SAMPLE_RATE as DEFAULT_SAMPLE_RATE
 
 __all__ = [
+    "DEFAULT_SAMPLE_RATE",
     "SpectrogramConfig",
     "compute_spectrogram",
     "flatten_frames",

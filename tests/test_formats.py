@@ -8,6 +8,7 @@ import seqio
 import tensorflow_datasets as tfds
 
 from mt3_events import sampling, tasks
+from mt3_events.metrics import results
 from mt3_events.preprocessors import MergedVocabulary
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.record_maps import RecordMap
@@ -56,3 +57,9 @@ def test_a_record_map_and_a_runs_place_in_the_stream(tmp_path):
     leg = '{"step": 2, "first_example": 16, "task": "a", "seed": 1, "batch_size": 4}'
     (tmp_path / "stream.json").write_text(f'{{"format_version": 1, "legs": [{leg}]}}')
     assert stream_position.read(tmp_path)[0].example_at(5) == 28
+
+
+def test_saved_scores(tmp_path):
+    text = '{"format_version": 1, "scores_by_piece": {"a": {"Onset F1": 0.5}}}'
+    (tmp_path / "a.json").write_text(text)
+    assert results.load(tmp_path / "a.json") == {"a": {"Onset F1": 0.5}}

@@ -2,6 +2,7 @@
 
 import glob
 import importlib.util
+import pathlib
 import re
 import shlex
 import shutil
@@ -9,7 +10,7 @@ import shutil
 import pytest
 
 from mt3_events.cli.main import main
-from tests.support import building, interface
+from tests.support import building, interface, models
 from tests.support.manual import ROOT, blocks
 
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))]
@@ -31,13 +32,15 @@ def run(command):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)])
 def test_commands_and_snippets(page, at_home):
     shutil.rmtree("model", ignore_errors=True)
+    if page == "docs/transcribing.md":
+        models.save(models.random_weights(), pathlib.Path("model").absolute())
     for language, text in blocks(page):
         if language == "python":
             if "import torch" in text and not importlib.util.find_spec("torch"):
                 continue  # CI has no PyTorch, and the page's other blocks should still run.
             exec(text, {})
         elif language == "sh":
-            if "model" in text:
+            if "mt3-events train" in text or "t5x" in text:
                 pytest.importorskip("t5x", reason="T5X is absent; see docs/training.md")
             for command in text.replace("\\\n", " ").splitlines():
                 run(command)

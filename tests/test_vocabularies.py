@@ -1,8 +1,9 @@
 import pytest
 import tensorflow as tf
 
-from mt3_events import vocabularies
-from tests.support.tokens import CODEC, SHORT_CODEC
+import mt3_events as me
+from mt3_events import preprocessors, spectrograms, vocabularies
+from tests.support.tokens import CODEC, SHORT_CODEC, ids, spell
 
 VOCABULARY = vocabularies.vocabulary_from_codec(CODEC)
 
@@ -39,3 +40,30 @@ def test_decoding_marks_eos_and_invalid_ids(dtype):
 def test_equality():
     assert vocabularies.vocabulary_from_codec(CODEC) == VOCABULARY
     assert vocabularies.vocabulary_from_codec(SHORT_CODEC) != VOCABULARY
+
+
+def test_the_names_of_mt3s_colab():
+    codec = vocabularies.build_codec(vocabularies.VocabularyConfig(num_velocity_bins=8))
+    assert vocabularies.num_velocity_bins_from_codec(codec) == 8
+    assert [vocabularies.velocity_to_bin(v, 8) for v in (0, 1, 15, 16, 127)] == [0, 1, 1, 2, 8]
+    assert [vocabularies.bin_to_velocity(b, 8) for b in (0, 1, 8)] == [0, 15, 127]
+    vocabulary = vocabularies.GenericTokenVocabulary(32, extra_ids=4)
+    assert (vocabulary.vocab_size, vocabulary.decode([5, 36, 1])) == (39, [2, -2, -1])
+
+    tokens = tf.constant(ids("program:43 pitch:60", codec))
+    results = {
+        name: (spell(group.tokens_map_fn(tokens, codec).numpy(), codec), group.program_map_fn(43))
+        for name, group in vocabularies.PROGRAM_GRANULARITIES.items()
+    }
+    assert results == {
+        "flat": ("pitch:60", 0),
+        "midi_class": ("program:40 pitch:60", 40),
+        "full": ("program:43 pitch:60", 43),
+    }
+
+    frames = spectrograms.split_audio(
+        tf.zeros(spectrograms.DEFAULT_SAMPLE_RATE), me.SpectrogramConfig()
+    )
+    dataset = preprocessors.add_dummy_targets(tf.data.Dataset.from_tensors({"inputs": frames}))
+    (example,) = preprocessors.compute_spectrograms(dataset)
+    assert (example["inputs"].shape, example["targets"].shape) == ((125, 512), (0,))

@@ -14,7 +14,7 @@ import soxr
 from mt3_events.audio.audio_decoder import Block, Decoder, open_decoder
 from mt3_events.audio.downmix import to_mono
 from mt3_events.base import remarks
-from mt3_events.base.errors import InputError
+from mt3_events.base.errors import InputError, check_count
 from mt3_events.notes.columns import LENGTH_LIMIT, MAX_SECONDS
 from mt3_events.notes.timing import SAMPLE_RATE
 
@@ -27,15 +27,17 @@ AUDIO_SUFFIXES = (
 )
 
 
-def read_audio(path: str | os.PathLike[str]) -> np.ndarray:
+def read_audio(path: str | os.PathLike[str], sample_rate: int = SAMPLE_RATE) -> np.ndarray:
     """Reads an audio file as 16 kHz mono, which is what MT3's spectrogram takes.
 
     Args:
         path: A WAV, RF64, W64, FLAC, AIFF, CAF, Ogg, Opus, MP3, M4A, AAC, WMA, MP4 or WebM file of
             up to six hours. It may have any sample rate and any number of channels.
+        sample_rate: That of a model with another `SpectrogramConfig`. The audio passes through
+            16 kHz even so, as a dataset's does.
 
     Returns:
-        float32 [samples] at 16 kHz, with the channels averaged. If they cancel each other, one is
+        float32 [samples], with the channels averaged. If they cancel each other, one is
         taken, with a warning. Full scale is -1 to 1; the level is not normalised or clipped.
 
     Raises:
@@ -48,8 +50,12 @@ def read_audio(path: str | os.PathLike[str]) -> np.ndarray:
         >>> samples.dtype, samples.ndim
         (dtype('float32'), 1)
     """
+    check_count("sample_rate", sample_rate)
     with _opened(path) as file:
-        return _samples(file, path)
+        samples = _samples(file, path)
+    if sample_rate == SAMPLE_RATE:
+        return samples
+    return soxr.resample(samples, SAMPLE_RATE, sample_rate)
 
 
 def read_audio_bytes(data: io.BytesIO, name: str) -> np.ndarray:

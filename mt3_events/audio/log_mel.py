@@ -36,7 +36,7 @@ def log_mel(
         `ceil(samples / hop_width)` frames. A magnitude of 0 is taken as 1e-5.
 
     Raises:
-        InputError: The samples are no vector, or the sample rate is too low for the mel bins.
+        InputError: The samples are no vector of floats, or the rate is too low for the mel bins.
 
     Example:
         >>> import numpy as np
@@ -44,6 +44,8 @@ def log_mel(
         >>> me.log_mel(np.sin(2 * np.pi * 440 * np.arange(16000) / 16000)).shape
         (125, 512)
     """
+    if np.asarray(samples).dtype.kind != "f":
+        raise InputError("The samples must be floats from -1 to 1; divide int16 by 32768")
     samples = np.asarray(samples, np.float32, order="C")
     if samples.ndim != 1:
         raise InputError(f"The samples have the shape {samples.shape}; expected one mono vector")

@@ -66,16 +66,34 @@ def steps_of(augmentation: AugmentationLike, max_examples_per_mix: int | None) -
     """
     if isinstance(augmentation, Augmentation):
         return _usual_steps(augmentation, max_examples_per_mix)
-    if not isinstance(augmentation, Sequence) or not all(map(callable, augmentation)):
+    if not isinstance(augmentation, Sequence) or not all(map(_is_step, augmentation)):
         raise InputError(
             f"augmentation is {augmentation!r}; expected an Augmentation, or a list of objects "
             "that take an example and a random generator"
         )
+    _check_order(augmentation)
     if max_examples_per_mix is None:
         return tuple(augmentation)
     if any(isinstance(step, Mix) for step in augmentation):
         raise InputError("The augmentations hold a Mix already; leave out max_examples_per_mix")
     return (*augmentation, Mix(max_examples_per_mix))
+
+
+def _is_step(step: object) -> bool:
+    return callable(step) and not isinstance(step, type)  # `Gain`, for `Gain(6)`, can be called.
+
+
+def _check_order(steps: Sequence[Step]) -> None:
+    """Raises InputError unless the steps that read from the dataset come before all others."""
+    for kind in (StemSubset, PitchShift):
+        if steps and isinstance(steps[0], kind):
+            steps = steps[1:]
+    for step in steps:
+        if isinstance(step, (StemSubset, PitchShift)):
+            raise InputError(
+                f"{step} reads from the dataset, so put it first: StemSubset, then PitchShift, "
+                "then the rest"
+            )
 
 
 def _usual_steps(settings: Augmentation, max_examples_per_mix: int | None) -> tuple[Step, ...]:

@@ -146,13 +146,15 @@ class Example:
             The copy.
 
         Raises:
-            InputError: The audio is empty, or is no vector.
+            InputError: The audio is empty, is no vector, or is not finite.
         """
         fields: dict[str, Any] = {"is_as_stored": False}
         if audio is not None:
             samples = np.asarray(audio, np.float32)
             if samples.ndim != 1 or not samples.size:
                 raise InputError(f"The audio has the shape {samples.shape}; expected [samples]")
+            if not np.isfinite(samples).all():
+                raise InputError("An augmentation's audio holds NaN or infinity")
             fields["audio"] = samples
         if notes is not None:
             fields["note_table"] = notes.to_array()

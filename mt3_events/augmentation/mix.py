@@ -54,7 +54,7 @@ class Mix:
         first_sample = max(part.state.first_sample for part in parts)
         return updated(
             example,
-            f"mix of {len(parts)}, divided by its peak of {peak:.3f}",
+            f"mix of {len(parts)}, divided by its peak of {peak:.3g}",
             audio=audio,
             note_table=_joined_notes([part.state for part in parts], first_sample, len(audio)),
             first_sample=first_sample,

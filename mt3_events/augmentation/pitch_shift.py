@@ -21,8 +21,8 @@ _IS_DRUM = COLUMNS.index("is_drum")
 class PitchShift:
     """Shifts the pitch, and with it the speed. The notes follow; a drum keeps its pitch.
 
-    A faster window needs more audio, which is read from the piece. After other changes than a
-    `StemSubset` that is no longer possible, and the example becomes shorter instead.
+    A faster window needs more audio, which is read from the piece. So only a `StemSubset` may
+    come before it in a list. A note that would leave MIDI's range loses its label.
 
     Attributes:
         max_semitones: Each whole number from minus to plus this is as likely. From 0 to 12.

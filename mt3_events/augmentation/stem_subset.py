@@ -53,5 +53,5 @@ class StemSubset:
         size = rng.integers(fewest, most + 1)
         stems = sorted(rng.permutation(origin.num_stems)[:size].tolist())
         subset = origin.read(len(example.audio), stems)
-        change = f"stems {', '.join(map(str, stems))} of {origin.num_stems}"
+        change = f"{size} of {origin.num_stems} stems: {', '.join(f'#{stem}' for stem in stems)}"
         return updated(subset, change, changes=example.changes)

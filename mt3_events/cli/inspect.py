@@ -12,7 +12,6 @@ from mt3_events.cli import arguments, startup
 if TYPE_CHECKING:
     from mt3_events.sampling.stream.streams import Stream
 
-_PICTURE_SUFFIXES = (".png", ".jpg", ".pdf", ".svg")
 _AUGMENTATION_FLAGS = ("min_stems", "max_stems", "gain_db", "pitch_shift", "across_datasets")
 
 
@@ -64,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
 
     out = args.out or pathlib.Path(f"{args.task}.png")
     if args.out:
-        _check_picture_path(args.out)
+        picture.check_path(args.out, "--out")
     outputs.check_replaceable(out, picture.is_own_picture, "inspect")
     if None not in (args.example, args.index):
         raise InputError("Give --example or --index, not both")
@@ -124,10 +123,3 @@ def _follow_run(args: argparse.Namespace) -> None:
     for name, value in of_run.items():
         if isinstance(getattr(args, name), _Default):
             setattr(args, name, value)
-
-
-def _check_picture_path(path: pathlib.Path) -> None:
-    """Raises InputError unless a picture of this format can go into an existing folder."""
-    if path.suffix.lower() not in _PICTURE_SUFFIXES or not path.parent.is_dir():
-        suffixes = "/".join(_PICTURE_SUFFIXES)
-        raise InputError(f"--out {path}: expected a {suffixes} in an existing folder")

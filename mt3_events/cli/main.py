@@ -11,7 +11,19 @@ from typing import NoReturn
 
 from mt3_events.base import terminal
 from mt3_events.base.errors import InputError, printable
-from mt3_events.cli import audit, build, dedup_text, demo, inspect, score, train, transcribe, vocab
+from mt3_events.cli import (
+    audit,
+    build,
+    compare,
+    dedup_text,
+    demo,
+    evaluate,
+    inspect,
+    score,
+    train,
+    transcribe,
+    vocab,
+)
 
 _COMMANDS = {
     "demo": demo,
@@ -23,6 +35,8 @@ _COMMANDS = {
     "train": train,
     "transcribe": transcribe,
     "score": score,
+    "evaluate": evaluate,
+    "compare": compare,
 }
 # The exit statuses that a shell gives for these signals.
 _INTERRUPTED = 130

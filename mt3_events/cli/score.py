@@ -4,14 +4,13 @@ import argparse
 import collections
 import dataclasses
 import functools
-import json
 import pathlib
 import sys
 from collections.abc import Iterable, Iterator
 
 from mt3_events.base import remarks
 from mt3_events.base.errors import InputError, printable
-from mt3_events.cli import arguments
+from mt3_events.cli import arguments, score_report
 from mt3_events.corpora import layouts
 from mt3_events.corpora.build_options import COLUMNS_HELP, BuildOptions
 from mt3_events.corpora.finding import find_sources
@@ -19,10 +18,7 @@ from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.listing_report import ListingReport
 from mt3_events.corpora.note_files import note_files
 from mt3_events.corpora.sources import Source
-from mt3_events.metrics import mean_scores, score_notes
-from mt3_events.metrics.piece_scores import NotesFile, pair_pieces
-from mt3_events.metrics.score_table import score_table
-from mt3_events.metrics.scores import Scores
+from mt3_events.metrics.piece_scores import NotesFile, Transcribed, pair_pieces
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi.reader import MIDI_SUFFIXES
 from mt3_events.notes.note_tables import read_note_table
@@ -45,43 +41,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
     parser.add_argument("reference", metavar="REFERENCE", type=pathlib.Path)
     parser.add_argument("estimate", metavar="ESTIMATE", type=pathlib.Path)
-    parser.add_argument("--json", action="store_true", help="print an object of MT3's names")
+    score_report.add_arguments(parser)
     parser.add_argument("--columns", metavar="A,B,...", help=COLUMNS_HELP)
     arguments.add_sustain(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    """Prints the mean scores of the pieces."""
+    """Prints the mean scores, and those of each piece."""
+    report = score_report.Report(args)
     options = BuildOptions(sustain=args.sustain, columns=args.columns)
     has_folder = args.reference.is_dir() or args.estimate.is_dir()
-    score = _score_folders if has_folder else _score_files
-    with remarks.collecting() as said:
-        pieces = score(args.reference, args.estimate, options)
-    _warn(_once_each(said))
-    print(json.dumps(mean_scores(pieces), indent=1) if args.json else score_table(pieces))
+    read = _read_folders if has_folder else _read_files
+
+    def pieces() -> Iterator[Transcribed]:
+        with remarks.collecting() as said:
+            yield from read(args.reference, args.estimate, options)
+        _warn(_once_each(said))
+
+    report.write(pieces(), if_none=f"No reference in {args.reference} can be read")
 
 
-def _score_files(
+def _read_files(
     reference: pathlib.Path, estimate: pathlib.Path, options: BuildOptions
-) -> list[Scores]:
+) -> Iterator[Transcribed]:
     true_notes = Source("", None, reference, columns=options.columns).read_notes(options.sustain)
     notes = _Estimate("", None, estimate, columns=options.columns).read_notes(options.sustain)
-    return [score_notes(true_notes, notes)]
+    yield Transcribed(reference.stem, true_notes, notes)
 
 
-def _score_folders(
+def _read_folders(
     reference: pathlib.Path, estimate: pathlib.Path, options: BuildOptions
-) -> list[Scores]:
-    """Scores the pieces that can be, and warns of every other file."""
+) -> Iterator[Transcribed]:
+    """Yields the pieces that can be scored, and warns of every other file."""
     estimates, skipped_estimates = _estimates(estimate, options)
     for references, skipped in _references(reference, options):
         pairing = pair_pieces(_readable(references, options), _readable(estimates, options))
         if pairing.has_match:
-            pieces, warnings = pairing.scores()
+            warnings: list[str] = []
+            yield from pairing.read(warnings)
             _warn([*warnings, *skipped, *skipped_estimates])
-            if not pieces:
-                raise InputError(f"No reference in {reference} can be read")
-            return pieces
+            return
     raise InputError(f"No MIDI file or table in {estimate} is named like one in {reference}")
 
 

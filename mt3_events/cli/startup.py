@@ -1,4 +1,4 @@
-"""Starts TensorFlow without its noise, and checks that T5X is installed."""
+"""Starts TensorFlow without its noise, and checks that T5X or JAX is installed."""
 
 import contextlib
 import importlib.util
@@ -12,6 +12,7 @@ _STDERR_DESCRIPTOR = 2
 _ONLY_FATAL_MESSAGES = "3"
 _NO_GPUS = "-1"
 _MODULES_FROM_GITHUB = ("t5x", "airio", "jestimator")
+_MODULES_OF_MODEL_EXTRA = ("flax", "jax", "orbax", "tensorstore")
 _MODULES_OF_TRAIN_EXTRA = ("cached_property", "fiddle", "grain", "optax")
 
 
@@ -46,6 +47,11 @@ def load_t5x() -> None:
     )
     _require(_MODULES_OF_TRAIN_EXTRA, remedy="Install them with: pip install 'mt3-events[train]'")
     load_tensorflow(for_jax=True)
+
+
+def require_model_extra() -> None:
+    """Raises InputError unless what transcribing needs is installed."""
+    _require(_MODULES_OF_MODEL_EXTRA, remedy="Install them with: pip install 'mt3-events[model]'")
 
 
 def _require(modules: Sequence[str], remedy: str) -> None:

@@ -1,22 +1,25 @@
-"""Transcribe audio files to MIDI with a trained model."""
+"""Transcribe audio files, or folders of them, to MIDI with a trained model."""
 
 import argparse
 import pathlib
 import sys
+from collections.abc import Iterator
 
-from mt3_events.audio.audio_files import audio_length
+from mt3_events.audio.audio_files import AUDIO_SUFFIXES, audio_length
 from mt3_events.base.errors import InputError, printable
-from mt3_events.cli import arguments, startup
-from mt3_events.training import midi_outputs, model_dir
-from mt3_events.training.settings import PRESETS
+from mt3_events.base.folders import list_files
+from mt3_events.base.skipped import SkippedFiles
+from mt3_events.cli import transcribing
+from mt3_events.notes.midi.reader import MIDI_SUFFIXES
+from mt3_events.training import midi_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
-    parser.add_argument("audio", nargs="+", type=pathlib.Path, metavar="AUDIO")
     parser.add_argument(
-        "--model-dir", required=True, metavar="DIR", help="a model directory or one checkpoint"
+        "audio", nargs="+", type=pathlib.Path, metavar="AUDIO", help="a file or a folder"
     )
+    transcribing.add_model(parser)
     parser.add_argument(
         "--out",
         type=pathlib.Path,
@@ -24,68 +27,85 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a folder, or a .mid file (default: %(default)s)",
     )
     parser.add_argument(
-        "--overwrite", action="store_true", help="replace MIDI files, but no recording's labels"
-    )
-    parser.add_argument(
-        "--preset", choices=PRESETS, help="the settings of a checkpoint of magenta/mt3"
-    )
-    parser.add_argument(
-        "--batch-size", type=arguments.at_least(1), default=8, metavar="N", help="default: 8"
+        "--overwrite",
+        action="store_true",
+        help="replace MIDI files, but no labels beside their audio",
     )
 
 
 def run(args: argparse.Namespace) -> None:
     """Writes a MIDI file for each audio file, and prints a line about each."""
-    # These raise for the usual mistakes, before the slow import of T5X.
     audio_by_midi_file = _plan_outputs(args.audio, args.out, args.overwrite)
-    model_dir.find_checkpoint(args.model_dir)
-    model_dir.read_settings(args.model_dir, args.preset)
-
-    startup.load_t5x()
-    from absl import logging as absl_logging
-
-    from mt3_events.training.transcriber import Transcriber
-
-    absl_logging.set_verbosity(absl_logging.ERROR)
-    transcriber = Transcriber(args.model_dir, args.preset, args.batch_size)
-    for midi_file, audio_file in audio_by_midi_file.items():
-        notes = transcriber(audio_file, progress=True)
+    transcriber = transcribing.load_model(args)
+    transcriptions = transcriber.transcribe_all(audio_by_midi_file.values(), progress=True)
+    num_failed = 0
+    for midi_file, notes in zip(audio_by_midi_file, transcriptions, strict=True):
+        if isinstance(notes, InputError):
+            print(f"Warning: {printable(notes.message)}", file=sys.stderr)
+            num_failed += 1
+            continue
         midi_outputs.write_transcription(notes, midi_file, replace_any=args.overwrite)
         print(
             f"{printable(midi_file)}: {len(notes)} notes; {notes.invalid_events} invalid and "
             f"{notes.dropped_events} dropped events"
         )
-    num_cut = transcriber.num_unfinished
-    if num_cut:
-        print(
-            f"Warning: {num_cut} segments were cut at the model's target length.", file=sys.stderr
-        )
+    transcribing.warn_of_unfinished(transcriber)
+    if num_failed:
+        raise InputError(f"{num_failed} of {len(audio_by_midi_file)} files could not be read")
 
 
 def _plan_outputs(
-    audio_files: list[pathlib.Path], out: pathlib.Path, overwrite: bool
+    paths: list[pathlib.Path], out: pathlib.Path, overwrite: bool
 ) -> dict[pathlib.Path, pathlib.Path]:
     """Maps each MIDI file that is to be written to its audio file.
 
     Raises:
-        InputError: A file is not audio, two would share a MIDI file, or a MIDI file exists that
-            may not be replaced.
+        InputError: A named file is not audio, a folder holds none, two would share a MIDI file, or
+            a MIDI file exists that may not be replaced.
     """
     out_is_file = out.suffix.lower() in (".mid", ".midi")
     audio_by_midi_file = {}
     audio_by_name: dict[str, pathlib.Path] = {}
-    for audio_file in audio_files:
-        audio_length(audio_file)  # Raises unless the header is that of audio.
-        midi_file = out if out_is_file else out / f"{audio_file.stem}.mid"
+    for audio_file, name in (found for path in paths for found in _audio_files(path)):
+        midi_file = out if out_is_file else out / name.with_suffix(".mid")
         # Many file systems take names that differ only in case for one.
-        first_audio_file = audio_by_name.setdefault(midi_file.name.casefold(), audio_file)
+        first_audio_file = audio_by_name.setdefault(str(midi_file).casefold(), audio_file)
         if first_audio_file != audio_file:
             raise InputError(
                 f"{first_audio_file} and {audio_file} would both be written to {midi_file}"
             )
-        if midi_file.resolve().with_suffix("") == audio_file.resolve().with_suffix(""):
-            midi_outputs.check_replaceable(midi_file)  # It may be the recording's labels.
+        _spare_labels(audio_file, midi_file)
         if midi_file.exists() and not overwrite:
             raise InputError(f"{midi_file} exists; choose another --out, or pass --overwrite")
         audio_by_midi_file[midi_file] = audio_file
     return audio_by_midi_file
+
+
+def _spare_labels(audio_file: pathlib.Path, midi_file: pathlib.Path) -> None:
+    """Raises InputError if an output would replace or pass for the labels beside its audio."""
+    is_beside = midi_file.parent.resolve() == audio_file.parent.resolve()
+    if not (is_beside and midi_file.stem.casefold() == audio_file.stem.casefold()):
+        return
+    midi_outputs.check_replaceable(midi_file)
+    for suffix in (*MIDI_SUFFIXES, *map(str.upper, MIDI_SUFFIXES)):
+        labels = audio_file.with_suffix(suffix)
+        if labels.exists() and not (midi_file.exists() and labels.samefile(midi_file)):
+            raise InputError(
+                f"{midi_file} would pass for the labels {labels}; choose another --out"
+            )
+
+
+def _audio_files(path: pathlib.Path) -> Iterator[tuple[pathlib.Path, pathlib.PurePath]]:
+    """Yields a file with its name, or each audio file below a folder with its path from there."""
+    if not path.is_dir():
+        if not path.is_fifo():  # A pipe can be read only once.
+            audio_length(path)  # Raises unless the header is that of audio.
+        yield path, pathlib.PurePath(path.name)
+        return
+    skipped = SkippedFiles()
+    names = [name for name in list_files(path, skipped) if name.suffix.lower() in AUDIO_SUFFIXES]
+    for folder in skipped:
+        print(f"Warning: {printable(path / folder.file)} {folder.reason}", file=sys.stderr)
+    if not names:
+        raise InputError(f"{path} holds no audio file, such as a .wav, a .flac or an .mp3")
+    yield from ((path / name, name) for name in names)

@@ -185,7 +185,7 @@ class Report(ListingReport):
                 f"{name} runs to {piece.label_seconds:.1f} s and was cut to its "
                 f"{piece.seconds:.1f} s of audio, losing {piece.num_notes_cut} notes."
             )
-        elif not piece.notes:
+        elif not piece.notes and not piece.warnings:  # A table's reader has said so.
             self.warn(f"{name} holds no notes.")
 
 

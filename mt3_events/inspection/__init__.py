@@ -1,1 +1,1 @@
-"""Looks into a task: one example as text, picture, audio and MIDI, and the targets' lengths."""
+"""Shows one example as text, picture, audio and MIDI, and an estimate beside its reference."""

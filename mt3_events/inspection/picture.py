@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from mt3_events.audio import mel_filters
 from mt3_events.base import atomic
+from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import Notes
 
 _PROGRAM_COLOURS = matplotlib.colormaps["tab10"]
@@ -23,6 +24,7 @@ _TICK_HERTZ = (100, 250, 500, 1000, 2000, 4000)
 _ONSET_REACH = 0.45
 _PITCH_MARGIN = 3
 
+_SUFFIXES = (".png", ".jpg", ".pdf", ".svg")
 _MAKER = "mt3_events inspect"  # It stands in each picture's metadata.
 # The first release named no maker. Its pictures are Matplotlib's, and have one of these.
 _SIGNS_OF_FIRST_RELEASE = (
@@ -59,18 +61,24 @@ def draw_example(
     above.set_title(title, parse_math=False)
     _draw_piano_roll(below, notes)
     below.set(xlim=(start, stop), xlabel="Seconds", ylabel="Targets: MIDI pitch")
-    _save(figure, pathlib.Path(path))
+    save(figure, pathlib.Path(path))
+
+
+def check_path(path: pathlib.Path, flag: str) -> None:
+    """Raises InputError unless a picture of this format can go into an existing folder."""
+    if path.suffix.lower() not in _SUFFIXES or not path.parent.is_dir():
+        raise InputError(f"{flag} {path}: expected a {'/'.join(_SUFFIXES)} in an existing folder")
 
 
 def is_own_picture(path: pathlib.Path) -> bool:
-    """Returns whether `draw_example` wrote a file."""
+    """Returns whether `save` wrote a file."""
     content = path.read_bytes()
     if _MAKER.encode() in content:
         return True
     return b"Matplotlib" in content and any(sign in content for sign in _SIGNS_OF_FIRST_RELEASE)
 
 
-def _save(figure: Figure, path: pathlib.Path) -> None:
+def save(figure: Figure, path: pathlib.Path) -> None:
     """Writes the figure with its maker's name, and keeps an earlier file if that fails."""
     file_format = path.suffix.lower().removeprefix(".")
     content = io.BytesIO()

@@ -1,14 +1,22 @@
-"""Pairs the pieces of a reference with those of an estimate, and scores them."""
+"""Pairs the pieces of a reference with those of an estimate."""
 
 import dataclasses
 import pathlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from mt3_events.base.errors import InputError
 from mt3_events.base.name_pairs import pair_names
 from mt3_events.base.progress import bar
-from mt3_events.metrics.scores import Scores, score_notes
 from mt3_events.notes.columns import Notes
+
+
+class Transcribed(NamedTuple):
+    """A piece's id, its true notes and their estimate."""
+
+    id: str
+    reference: Notes
+    estimate: Notes
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,13 +40,11 @@ class Pairing:
         """Whether any reference has an estimate."""
         return any(estimate for _, estimate in self.pairs)
 
-    def scores(self) -> tuple[list[Scores], list[str]]:
-        """Returns the scores of each reference that can be read, and a sentence on each fault.
+    def read(self, warnings: list[str]) -> Iterator[Transcribed]:
+        """Yields each reference that can be read, and adds to `warnings` a sentence on each fault.
 
         An estimate that is missing or cannot be read counts as one with no notes.
         """
-        pieces = []
-        warnings: list[str] = []
         for reference, estimate in bar("Scoring", "piece", self.pairs):
             true_notes = _read(reference, "is not scored", warnings)
             if true_notes is None:
@@ -46,9 +52,8 @@ class Pairing:
             if not estimate:
                 warnings.append(f"{reference.file} has no estimate, and scores 0")
             notes = _read(estimate, "scores 0", warnings) if estimate else None
-            pieces.append(score_notes(true_notes, notes or Notes([], [], [])))
+            yield Transcribed(reference.id, true_notes, notes or Notes([], [], []))
         warnings += [f"{extra.file} has no reference, and is not scored" for extra in self.unused]
-        return pieces, warnings
 
 
 def _read(piece: NotesFile, consequence: str, warnings: list[str]) -> Notes | None:

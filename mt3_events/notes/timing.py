@@ -50,5 +50,15 @@ def frames_in(num_samples: Any, grid: FrameGrid) -> Any:
     return -(-num_samples * grid.sample_rate // (grid.hop_width * SAMPLE_RATE))
 
 
+def steps_of_segment(
+    first_frame: int, num_frames: int, is_last: bool, codec: Codec, grid: FrameGrid
+) -> int:
+    """Returns how many steps a segment's events can fall on."""
+    first_step = sample_to_step(first_sample(first_frame, grid), codec)
+    stop_step = sample_to_step(first_sample(first_frame + num_frames, grid), codec)
+    # No later segment takes the step in which a piece ends, or the one that its end rounds up to.
+    return stop_step - first_step + (2 if is_last else 0)
+
+
 def _step_rate(codec: Codec) -> fractions.Fraction:
     return fractions.Fraction(codec.steps_per_second).limit_denominator(_MAX_DENOMINATOR)

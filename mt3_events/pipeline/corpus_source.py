@@ -10,10 +10,12 @@ import seqio
 import tensorflow as tf
 
 from mt3_events.base.errors import InputError
+from mt3_events.pipeline.sequences import SequenceSource
 from mt3_events.preprocessors import graph, parsing
 from mt3_events.sampling.data_dirs import find_dataset
 from mt3_events.sampling.stream.task_options import DataDir
 from mt3_events.stored.built import BuiltDataset
+from mt3_events.stored.split_reader import SplitReader
 
 # How many files a stream of records takes turns between.
 _OPEN_SHARDS = 16
@@ -155,6 +157,35 @@ class CorpusSource(seqio.DataSource):
         A cache lists its features' names, so a name can tell its origin before any example is read.
         """
         return "built_as_" + self.dataset.metadata["fingerprint"]
+
+
+class CheckedSource(CorpusSource):
+    """Reads the records one by one, so that a damaged one is named with its file and the remedy."""
+
+    @property
+    def supports_arbitrary_sharding(self) -> bool:
+        """True, since hosts share out single records."""
+        return True
+
+    def records(
+        self, split: str, shuffle: bool, seed: int | None, shard_info: seqio.ShardInfo | None
+    ) -> tf.data.Dataset:
+        """Returns this host's parsed records."""
+        reader = SplitReader(self.dataset, self.stored_split(split), self._needs_audio)
+        serialized = SequenceSource({split: _SerializedRecords(reader)})
+        parse = graph.preprocessor(lambda item: parse_record(item["record"], self.name, split))
+        return parse(serialized.get_dataset(split, shuffle, seed, shard_info))
+
+
+class _SerializedRecords:
+    def __init__(self, reader: SplitReader) -> None:
+        self._reader = reader
+
+    def __len__(self) -> int:
+        return len(self._reader.record_pieces)
+
+    def __getitem__(self, index: int) -> dict[str, bytes]:
+        return {"record": self._reader.read_record(index)}
 
 
 class PooledSource(seqio.DataSource):

@@ -1,7 +1,9 @@
 """The postprocessor and the metric function of the evaluation tasks."""
 
 import collections
+import dataclasses
 import itertools
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,7 +12,7 @@ import seqio
 
 from mt3_events.base.errors import InputError
 from mt3_events.event_codec import Codec
-from mt3_events.metrics import frame_scores, scores
+from mt3_events.metrics import frame_scores, results, scores
 from mt3_events.notes.columns import Notes
 from mt3_events.preprocessors.vocabulary.event_vocabulary import DECODED_EOS_ID
 from mt3_events.tokens.decoder import DecodedNotes, join_excerpt
@@ -23,6 +25,13 @@ _PIANO_ROLL_FRAMES = 625
 Segment = Mapping[str, Any]
 
 
+@dataclasses.dataclass
+class PieceScores(seqio.metrics.Text):
+    """The table of the pieces' scores, as text for TensorBoard, and all of them for a logger."""
+
+    by_piece: results.Results = dataclasses.field(default_factory=dict)
+
+
 def before_eos(tokens: Sequence[int]) -> list[int]:
     """Returns the decoded tokens up to the first EOS, or all if there is none."""
     events = itertools.takewhile(lambda token: token != DECODED_EOS_ID, tokens)
@@ -33,6 +42,7 @@ def postprocess(tokens: Sequence[int], example: Segment, is_target: bool = False
     """Keeps what the metrics need of a segment and of its true or predicted tokens."""
     segment = {
         "unique_id": int(example["unique_id"][0]),
+        "piece_id": bytes(example.get("piece_id", b"")).decode(),
         "start_time": float(example["start_time"]),
         "end_time": float(example["end_time"]),
         "is_last": bool(example["is_last"]),
@@ -45,7 +55,7 @@ def postprocess(tokens: Sequence[int], example: Segment, is_target: bool = False
 def transcription_metrics(
     targets: Sequence[Segment], predictions: Sequence[Segment], *, codec: Codec, encoding: str
 ) -> dict[str, Any]:
-    """Returns the mean of each score over the pieces, histograms, and a few piano rolls.
+    """Returns the mean of each score over the pieces, each piece's, and the worst as piano rolls.
 
     Args:
         targets: The postprocessed true segments. A piece's first holds all its notes.
@@ -64,26 +74,36 @@ def transcription_metrics(
         segments_by_piece[prediction["unique_id"]].append(prediction)
     onsets_only = not get_encoding(encoding).offsets
 
-    piece_scores = []
-    piano_rolls: list[np.ndarray] = []
-    for piece, segments in sorted(segments_by_piece.items()):
+    by_piece = {}
+    compared = {}
+    for number, segments in sorted(segments_by_piece.items()):
+        piece = segments[0].get("piece_id") or str(number)
         reference, estimate = _notes_to_compare(
-            reference_tables.get(piece), segments, codec, encoding
+            reference_tables.get(number), segments, codec, encoding
         )
-        note_scores = scores.score_notes(reference, estimate, onsets_only=onsets_only)
         fault_counts = {
             "Invalid events": estimate.invalid_events,
             "Dropped events": estimate.dropped_events,
         }
-        piece_scores.append(note_scores | fault_counts)
-        if len(piano_rolls) < _MAX_PIANO_ROLLS:
-            piano_rolls.append(frame_scores.picture(reference, estimate, _PIANO_ROLL_FRAMES))
+        by_piece[piece] = (
+            scores.score_notes(reference, estimate, onsets_only=onsets_only) | fault_counts
+        )
+        compared[piece] = (reference, estimate)
 
+    worst = list(results.worst_first(by_piece))[:_MAX_PIANO_ROLLS]
+    piano_rolls = [frame_scores.picture(*compared[piece], _PIANO_ROLL_FRAMES) for piece in worst]
+    # TensorBoard reads Markdown, in which indented text is shown as it is.
+    table = textwrap.indent(results.piece_table(by_piece), "    ")
+    saved = {
+        piece: by_piece[piece] | {results.NUM_NOTES: len(reference)}
+        for piece, (reference, _) in compared.items()
+    }
     return {
-        **scores.mean_scores(piece_scores),
-        "Pieces scored": len(segments_by_piece),
+        **scores.mean_scores(by_piece.values()),
+        "Pieces scored": len(by_piece),
         "Segments scored": len(predictions),
-        **_histograms(piece_scores),
+        **_histograms(list(by_piece.values())),
+        "Pieces": PieceScores(table, saved),
         "Piano rolls": seqio.metrics.Image(np.array(piano_rolls), max_outputs=_MAX_PIANO_ROLLS),
     }
 

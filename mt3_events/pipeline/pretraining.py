@@ -10,7 +10,7 @@ import tensorflow as tf
 from mt3_events import preprocessors
 from mt3_events.notes import groupings
 from mt3_events.pipeline import registry
-from mt3_events.pipeline.corpus_source import CorpusSource
+from mt3_events.pipeline.corpus_source import CheckedSource
 from mt3_events.pipeline.task import CorpusTask
 from mt3_events.preprocessors import graph, silent_segments
 from mt3_events.preprocessors.vocabulary.merged_vocabulary import vocabulary_for
@@ -91,7 +91,7 @@ def register_events(
     )
     token_format.check_segment_frames(segment_frames)
     splits = SPLITS_BY_SUFFIX["train"]
-    source = CorpusSource(name, data_dir, splits, whole_pieces=False, needs_audio=False)
+    source = CheckedSource(name, data_dir, splits, whole_pieces=False, needs_audio=False)
     steps = _event_steps(token_format, segment_frames)
     vocabulary = vocabulary_for(token_format.vocab_config, token_format.merges)
     full_name = task_name(name, suffix="span_corruption", token_format=token_format)

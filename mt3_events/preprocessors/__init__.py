@@ -1,6 +1,7 @@
 """seqio preprocessors. All are TensorFlow graph operations on whole arrays."""
 
 from mt3_events.preprocessors.batching import batch_by_token_budget
+from mt3_events.preprocessors.dummy_targets import add_dummy_targets
 from mt3_events.preprocessors.event_ids import events_to_ids_fn, ids_to_events_fn
 from mt3_events.preprocessors.indexing import (
     encode_and_index_events_fn,
@@ -16,6 +17,7 @@ from mt3_events.preprocessors.vocabulary.merged_vocabulary import MergedVocabula
 
 __all__ = [
     "MergedVocabulary",
+    "add_dummy_targets",
     "batch_by_token_budget",
     "compute_spectrograms",
     "encode_and_index_events_fn",

@@ -3,10 +3,11 @@
 import functools
 import itertools
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mt3_events.audio import framing
 from mt3_events.audio.log_mel import log_mel
@@ -17,6 +18,7 @@ from mt3_events.sampling.stream.opening import named_task
 from mt3_events.sampling.stream.streams import Item, Shape, TooLongCount
 from mt3_events.sampling.stream.task_options import DataDir
 from mt3_events.sampling.views import checked_index
+from mt3_events.tokens.decoder import DecodedNotes
 
 _BLOCK = 16  # How many examples a loop makes at once.
 
@@ -49,7 +51,7 @@ class Examples(Sequence[Any]):
             those that this process has registered the dataset with, if any.
 
     Attributes:
-        token_format: The tokens of the targets. Its `decode_ids` turns them back into notes.
+        token_format: The tokens of the targets.
         spectrogram_config: The frames of the inputs.
 
     Raises:
@@ -130,6 +132,23 @@ class Examples(Sequence[Any]):
             Its audio, its notes, its sources and what was done to them.
         """
         return self._items([index])[0].example
+
+    def decode(self, segments: Iterable[ArrayLike], first_frame: int | None = None) -> DecodedNotes:
+        """Turns a model's ids into notes, with these examples' tokens, length and frames.
+
+        Args:
+            segments: The ids of consecutive segments of one piece: `targets`, or predictions.
+            first_frame: Where the segments start, if they are not a whole piece.
+
+        Returns:
+            The notes, in seconds from the piece's start.
+        """
+        return self.token_format.decode_ids(
+            segments,
+            self._stream.shape.frames,
+            first_frame=first_frame,
+            spectrogram_config=self.spectrogram_config,
+        )
 
     def collate(self, items: Sequence[Mapping[str, Any]], fixed: bool = True) -> dict[str, Any]:
         """Pads items with zeros and stacks them, as a loader's `collate_fn` or `batch_fn`.

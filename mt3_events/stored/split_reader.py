@@ -46,8 +46,9 @@ class SplitReader:
         record_stops: [records], the frame after its last.
     """
 
-    def __init__(self, dataset: BuiltDataset, split: str) -> None:
-        dataset.require_audio()
+    def __init__(self, dataset: BuiltDataset, split: str, needs_audio: bool = True) -> None:
+        if needs_audio:
+            dataset.require_audio()
         self.dataset = dataset
         self.name = dataset.folder.parent.name
         self.split = split

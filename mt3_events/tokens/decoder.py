@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,12 +30,21 @@ class DecodedNotes(Notes):
             as a note-off for a silent note. Kept as an attribute.
         dropped_events: How many tokens were skipped because a shift had reached past the start of
             the next segment. Kept as an attribute.
+        confidence: [notes], the probability of the token that starts each note, if it is known.
+            Kept as an attribute. Use it to select, as in `notes[notes.confidence > 0.5]`.
     """
 
-    def __init__(self, notes: Notes, invalid_events: int, dropped_events: int) -> None:
+    def __init__(
+        self,
+        notes: Notes,
+        invalid_events: int,
+        dropped_events: int,
+        confidence: np.ndarray | None = None,
+    ) -> None:
         super().__init__(*(getattr(notes, name) for name in COLUMNS))
         self.invalid_events = invalid_events
         self.dropped_events = dropped_events
+        self.confidence = confidence
 
 
 def decode(
@@ -130,10 +139,7 @@ def join_excerpt(
     predictions: Iterable[Mapping[str, Any]], codec: Codec, encoding: str, stop: float | None
 ) -> DecodedNotes:
     """Joins the first segments of a piece. Notes that still sound run up to `stop`, if given."""
-    spec = dataclasses.replace(
-        SPECS[encoding], init_decoding_state_fn=lambda: NoteDecoder(stop=stop or 0)
-    )
-    return join_predictions(predictions, codec, spec)
+    return _join_with(NoteDecoder(stop=stop or 0), list(predictions), codec, encoding)
 
 
 def decode_window(
@@ -148,11 +154,40 @@ def join_middle(
     predictions: Sequence[Mapping[str, Any]], codec: Codec, encoding: str, stop: float
 ) -> DecodedNotes:
     """Joins consecutive segments from within a piece. Notes that cross an edge run up to it."""
-    window = (predictions[0]["start_time"], stop)
+    decoder = NoteDecoder(window=(predictions[0]["start_time"], stop))
+    return _join_with(decoder, predictions, codec, encoding)
+
+
+def _join_with(
+    decoder: NoteDecoder, predictions: Sequence[Mapping[str, Any]], codec: Codec, encoding: str
+) -> DecodedNotes:
+    """Joins segments. If they are in order and have `probabilities`, the notes get confidences."""
+    plain = dataclasses.replace(SPECS[encoding], init_decoding_state_fn=lambda: decoder)
+    if not predictions or "probabilities" not in predictions[0]:
+        return join_predictions(predictions, codec, plain)
+
+    segments = iter(predictions)
+    probabilities: Iterator[float] = iter(())
+
+    def begin_segment(state: NoteDecoder) -> None:
+        nonlocal probabilities
+        segment = next(segments)
+        events = segment["est_tokens"]
+        # The decoder is told of every event of the codec's but the shifts.
+        is_told = (events > codec.max_shift_steps) & (events < codec.num_classes)
+        probabilities = iter(segment["probabilities"][is_told].tolist())
+        plain.begin_decoding_segment_fn(state)
+
+    def decode_event(state: NoteDecoder, *arguments: Any) -> None:
+        state.confidence = next(probabilities)
+        plain.decode_event_fn(state, *arguments)
+
     spec = dataclasses.replace(
-        SPECS[encoding], init_decoding_state_fn=lambda: NoteDecoder(window=window)
+        plain, begin_decoding_segment_fn=begin_segment, decode_event_fn=decode_event
     )
-    return join_predictions(predictions, codec, spec)
+    notes = join_predictions(predictions, codec, spec)
+    notes.confidence = decoder.confidences
+    return notes
 
 
 def _start_time(first_frame: int, codec: Codec) -> float:

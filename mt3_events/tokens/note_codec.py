@@ -1,6 +1,7 @@
 """The codec for notes, with MT3's ids."""
 
 import dataclasses
+import math
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ MAX_VELOCITY = 127
 EOS = 1
 UNKNOWN = 2
 FIRST_EVENT = 3
+EXTRA_IDS = 100  # After the events come as many sentinels as t5's vocabularies have.
+# Accelerators work best on tables whose size is a multiple of this.
+_EMBEDDING_MULTIPLE = 128
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,6 +74,11 @@ def build_codec(vocab_config: VocabularyConfig) -> Codec:
     )
 
 
+def embedding_rows(vocab_size: int) -> int:
+    """Returns the size of the embedding table for a vocabulary of this size."""
+    return math.ceil(vocab_size / _EMBEDDING_MULTIPLE) * _EMBEDDING_MULTIPLE
+
+
 def as_targets(events: np.ndarray) -> np.ndarray:
     """Turns a segment's event ids into a model's int32 ids, and ends them with EOS."""
     targets = np.empty(len(events) + 1, np.int32)
@@ -84,18 +93,26 @@ def first_id(codec: Codec, event_type: str) -> int:
 
 
 def velocity_to_bin(velocity: Any, codec: Codec) -> Any:
-    """Returns the bin of a MIDI velocity, which may be an integer, an array or a tensor.
-
-    The division rounds up, so that only velocity 0 (a note-off) has bin 0.
-    """
-    return (velocity * _num_velocity_bins(codec) + (MAX_VELOCITY - 1)) // MAX_VELOCITY
+    """Returns the codec's bin of a MIDI velocity, which may be an integer, an array or a tensor."""
+    return bin_of(velocity, num_velocity_bins(codec))
 
 
 def bin_to_velocity(velocity_bin: int, codec: Codec) -> int:
+    """Returns the highest MIDI velocity of one of the codec's bins."""
+    return velocity_of(velocity_bin, num_velocity_bins(codec))
+
+
+def bin_of(velocity: Any, num_bins: int) -> Any:
+    """Returns a velocity's bin. It rounds up, so that only velocity 0 (a note-off) has bin 0."""
+    return (velocity * num_bins + (MAX_VELOCITY - 1)) // MAX_VELOCITY
+
+
+def velocity_of(velocity_bin: int, num_bins: int) -> int:
     """Returns the highest MIDI velocity of a bin."""
-    return MAX_VELOCITY * velocity_bin // _num_velocity_bins(codec)
+    return MAX_VELOCITY * velocity_bin // num_bins
 
 
-def _num_velocity_bins(codec: Codec) -> int:
+def num_velocity_bins(codec: Codec) -> int:
+    """Returns how many velocities a codec has for a note-on."""
     note_off, loudest = codec.event_type_range("velocity")
     return loudest - note_off

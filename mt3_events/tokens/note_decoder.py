@@ -1,5 +1,7 @@
 """Turns events back into notes, one event at a time."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mt3_events.event_codec import Codec, Event
@@ -19,6 +21,12 @@ Voice = tuple[int, int]
 _SHORTEST_SECONDS = 0.01
 
 
+class _Onset(NamedTuple):
+    start: float
+    velocity: int
+    confidence: float
+
+
 class NoteDecoder:
     """The decoding state of all three encodings. An invalid event raises ValueError.
 
@@ -26,6 +34,10 @@ class NoteDecoder:
         window: The start and stop in seconds, if the tokens are one window of a piece. A note that
             they never started may then be tied, or without ties released.
         stop: Where the tokens break off in seconds, if they are only the start of a piece.
+
+    Attributes:
+        confidence: A caller may set this before each event. A note keeps that of its onset.
+        confidences: Those of the notes that `finish` has returned, in their order.
     """
 
     def __init__(self, window: tuple[float, float] | None = None, stop: float = 0) -> None:
@@ -40,9 +52,12 @@ class NoteDecoder:
         self._time = 0.0
         self._velocity = DEFAULT_VELOCITY
         self._program = 0
-        self._sounding: dict[Voice, tuple[float, int]] = {}  # The start and velocity of each.
+        self._sounding: dict[Voice, _Onset] = {}
         self._tied: set[Voice] | None = None  # A set only while a tie section is open.
         self._finished_notes: list[tuple[float, ...]] = []  # Each in the order of COLUMNS.
+        self._finished_confidences: list[float] = []
+        self.confidence = 1.0
+        self.confidences = np.zeros(0)
 
     def open_tie_section(self) -> None:
         """Takes the pitches up to the next tie as the notes that go on sounding."""
@@ -52,7 +67,7 @@ class NoteDecoder:
         """Applies an event of the `onsets` encoding, at a time in seconds."""
         if event.type != "pitch" or not 0 <= time <= MAX_SECONDS:
             raise ValueError(f"{event} at {time} s is no onset")
-        self._add_note(time, time, event.value, DEFAULT_VELOCITY)
+        self._add_note(_Onset(time, DEFAULT_VELOCITY, self.confidence), time, event.value)
 
     def apply(self, time: float, event: Event, codec: Codec) -> None:
         """Applies an event of the `notes` or `notes_ties` encoding, at a time in seconds."""
@@ -66,7 +81,8 @@ class NoteDecoder:
         elif event.type == "program":
             self._program = event.value
         elif event.type == "drum" and self._velocity != 0:
-            self._add_note(time, time, event.value, self._velocity, is_drum=True)
+            hit = _Onset(time, self._velocity, self.confidence)
+            self._add_note(hit, time, event.value, is_drum=True)
         elif event.type == "tie" and self._tied is not None:
             self._close_tie_section(self._tied)
         else:
@@ -74,12 +90,15 @@ class NoteDecoder:
 
     def finish(self) -> Notes:
         """Ends the notes that still sound, and returns all. Programs and drums get a track each."""
-        earliest_ends = [start + _SHORTEST_SECONDS for start, _ in self._sounding.values()]
+        earliest_ends = [onset.start + _SHORTEST_SECONDS for onset in self._sounding.values()]
         self._time = max([self._time, *earliest_ends, self._stop])
         for voice in list(self._sounding):
             self._release(voice)
         notes = Notes.from_array(np.reshape(self._finished_notes, (-1, len(COLUMNS))))
-        return with_track_per_program(notes).sorted()
+        # The tracks carry each note's number through the sorting.
+        notes = notes.replace(track=np.arange(len(notes))).sorted()
+        self.confidences = np.array(self._finished_confidences)[notes.track]
+        return with_track_per_program(notes)
 
     def _apply_pitch(self, voice: Voice) -> None:
         """Ties, starts or releases a voice, as the tie section and the current velocity say."""
@@ -87,7 +106,9 @@ class NoteDecoder:
             self._named_voices.add(voice)
             # A voice that is tied or released before it was started sounds from before the window.
             if self._tied is not None or self._velocity == 0:
-                self._sounding[voice] = (self._window_start, DEFAULT_VELOCITY)
+                self._sounding[voice] = _Onset(
+                    self._window_start, DEFAULT_VELOCITY, self.confidence
+                )
 
         if self._tied is not None:
             if voice not in self._sounding or voice in self._tied:
@@ -101,7 +122,7 @@ class NoteDecoder:
         elif is_note_off:
             raise ValueError(f"{voice} is released, but it is silent")
         if not is_note_off:
-            self._sounding[voice] = (self._time, self._velocity)
+            self._sounding[voice] = _Onset(self._time, self._velocity, self.confidence)
 
     def _close_tie_section(self, tied: set[Voice]) -> None:
         """Ends the sounding notes that the section did not name."""
@@ -112,18 +133,14 @@ class NoteDecoder:
 
     def _release(self, voice: Voice) -> None:
         program, pitch = voice
-        start, velocity = self._sounding.pop(voice)
-        self._add_note(start, self._time, pitch, velocity, program)
+        self._add_note(self._sounding.pop(voice), self._time, pitch, program)
 
     def _add_note(
-        self,
-        start: float,
-        end: float,
-        pitch: int,
-        velocity: int,
-        program: int = 0,
-        is_drum: bool = False,
+        self, onset: _Onset, end: float, pitch: int, program: int = 0, is_drum: bool = False
     ) -> None:
-        end = max(end, start + _SHORTEST_SECONDS)
+        end = max(end, onset.start + _SHORTEST_SECONDS)
         track = 0  # `finish` assigns the tracks.
-        self._finished_notes.append((start, end, pitch, velocity, program, is_drum, track))
+        self._finished_notes.append(
+            (onset.start, end, pitch, onset.velocity, program, is_drum, track)
+        )
+        self._finished_confidences.append(onset.confidence)

@@ -1,8 +1,9 @@
 """`TokenFormat`: everything that decides which tokens a piece's notes become."""
 
 import dataclasses
+import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -133,6 +134,7 @@ class TokenFormat:
         *,
         first_frame: int | None = None,
         spectrogram_config: timing.FrameGrid | None = None,
+        probabilities: Sequence[ArrayLike] | None = None,
     ) -> decoder.DecodedNotes:
         """Turns a model's ids for consecutive segments into notes.
 
@@ -143,6 +145,7 @@ class TokenFormat:
             first_frame: Where the segments start, if they are not a whole piece. Notes that sound
                 at their start or at their end then run up to it.
             spectrogram_config: The model's, if its frames do not last 8 ms.
+            probabilities: For each segment, one for each id. The notes then have a `confidence`.
 
         Returns:
             The notes, in seconds from the piece's start. Their `invalid_events` and
@@ -161,11 +164,13 @@ class TokenFormat:
         check_count("segment_frames", segment_frames)
         codec = self.codec
         frame = int(first_frame or 0)
-        predictions = []
-        for ids in segments:
+        predictions: list[dict[str, Any]] = []
+        for number, ids in enumerate(segments):
             step = timing.sample_to_step(timing.first_sample(frame, spectrogram_config), codec)
             start_time = step / codec.steps_per_second
             predictions.append({"est_tokens": self.events_of(ids), "start_time": start_time})
+            if probabilities is not None:
+                predictions[-1]["probabilities"] = self._by_event(ids, probabilities[number])
             frame += segment_frames
         if first_frame is None or not predictions:
             return decoder.join_excerpt(predictions, codec, self.encoding, stop=None)
@@ -192,6 +197,13 @@ class TokenFormat:
             )
         events = ids[np.cumsum(ids == EOS) == 0] - FIRST_EVENT
         return events if self.merges is None else self.merges.decode(events)
+
+    def _by_event(self, ids: ArrayLike, values: ArrayLike) -> np.ndarray:
+        """Gives each of `events_of(ids)` the value of the id that it comes from."""
+        tokens = list(itertools.takewhile(lambda token: token != EOS, np.asarray(ids).tolist()))
+        runs = {} if self.merges is None else self.merges.runs
+        run_lengths = [len(runs.get(token - FIRST_EVENT, [token])) for token in tokens]
+        return np.repeat(np.asarray(values, float)[: len(tokens)], run_lengths)
 
     def check_segment_frames(
         self, segment_frames: int, spectrogram_config: timing.FrameGrid | None = None

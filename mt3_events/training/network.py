@@ -1,31 +1,22 @@
 """MT3's network: T5X's T5.1.1 layers, with frames as the input and sinusoids for the positions.
 
-The modules have the names that their weights have in MT3's checkpoints.
+The modules have the names that their weights have in MT3's checkpoints. `decoding/stepping.py`
+is the same network for decoding, so a change here is needed there too.
 """
 
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from flax import linen as nn
 from t5x.examples.t5 import layers
 from t5x.examples.t5 import network as t5
 
 from mt3_events.audio.framing import log_mel_of_marked
 from mt3_events.audio.mel_filters import MT3_SPECTROGRAM, SpectrogramConfig
+from mt3_events.training.decoding.stepping import sinusoids
 
-# Of the sinusoids, in radians a position.
-_HIGHEST_FREQUENCY = 1
-_LOWEST_FREQUENCY = 1e-4
 _TIME_AXIS = -2
-
-
-def _sinusoids(length: int, width: int) -> np.ndarray:
-    """Returns the fixed embeddings of positions, [length, width]: the sines, then the cosines."""
-    frequencies = np.geomspace(_HIGHEST_FREQUENCY, _LOWEST_FREQUENCY, width // 2)
-    angles = np.outer(np.arange(length), frequencies)
-    return np.concatenate([np.sin(angles), np.cos(angles)], axis=1, dtype=np.float32)
 
 
 def _no_relative_bias(*_: Any) -> None:
@@ -54,7 +45,7 @@ class Encoder(nn.Module):
             kernel_axes=("vocab", "embed"),
             name="continuous_inputs_projection",
         )
-        hidden = projection(frames) + _sinusoids(frames.shape[1], config.emb_dim)
+        hidden = projection(frames) + sinusoids(frames.shape[1], config.emb_dim)
         hidden = _dropout(config, hidden, deterministic)
         for number in range(config.num_encoder_layers):
             layer = t5.EncoderLayer(config, _no_relative_bias, name=f"layers_{number}")
@@ -99,7 +90,7 @@ class Decoder(nn.Module):
             name="token_embedder",
         )
         length = options["max_decode_length"] or decoder_input_tokens.shape[1]
-        positions = jnp.asarray(_sinusoids(length, config.emb_dim))
+        positions = jnp.asarray(sinusoids(length, config.emb_dim))
         if options["decode"]:
             # Tokens come one a call, so the cache counts them. It starts at -1 because the first
             # call only makes the cache. T5X's beam search reorders every entry of the cache but

@@ -4,6 +4,7 @@ Users' gin files, and the `config.gin` of every run, name them and their paramet
 """
 
 import concurrent.futures
+import datetime
 import functools
 import logging
 import os
@@ -17,8 +18,16 @@ from t5x import partitioning, trainer, utils
 
 from mt3_events import tasks
 from mt3_events.base import terminal
-from mt3_events.base.errors import InputError
-from mt3_events.training import fine_tuning, run_checks, run_history, stream_position
+from mt3_events.base.errors import InputError, printable
+from mt3_events.metrics import results
+from mt3_events.pipeline.evaluation import PieceScores
+from mt3_events.training import (
+    evaluation_files,
+    fine_tuning,
+    run_checks,
+    run_history,
+    stream_position,
+)
 from mt3_events.training.model_dir import (
     find_checkpoint,
     numbered,
@@ -30,6 +39,7 @@ from mt3_events.training.model_dir import (
 from mt3_events.training.settings import ModelSettings
 
 _logger = logging.getLogger(__name__)
+_NUM_WORST = 3
 _MAIN_SCORES = ("Onset F1", "Onset + offset F1", "Frame F1", "Drum onset F1 (full)")
 
 
@@ -216,6 +226,7 @@ class Trainer(trainer.Trainer):
             stream_position.set_first_step(
                 options["summary_dir"], int(utils.get_local_data(state.step))
             )
+        self._total_steps = run_checks.script_argument("total_steps")
         super().__init__(**options)
 
     def train(self, batch_iter: Any, num_steps: int, start_step: int | None = None) -> Any:
@@ -234,20 +245,30 @@ class Trainer(trainer.Trainer):
             # Waiting here would stall the devices, so T5X's thread for metrics does the logging.
             # T5X joins that thread before its `train` function returns.
             last_step = (start_step or 0) + num_steps
-            metrics.add_done_callback(functools.partial(_log_loss, last_step))
+            metrics.add_done_callback(functools.partial(_log_loss, last_step, self._total_steps))
         return metrics
 
 
-def _log_loss(step: int, finished: concurrent.futures.Future[Mapping[str, Any]]) -> None:
-    """Logs the loss and the speed of the steps up to `step`."""
+def _log_loss(
+    step: int, total_steps: int | None, finished: concurrent.futures.Future[Mapping[str, Any]]
+) -> None:
+    """Logs the loss and the speed of the steps up to `step`, and the time for the rest."""
     metrics = finished.result()
     loss = float(metrics["loss_per_nonpadding_target_token"].value)
-    speed = float(metrics["timing/steps_per_second"].value)
-    terminal.results.info("Step %s: loss %.3f a token, %.1f steps a second", step, loss, speed)
+    steps_per_second = float(metrics["timing/steps_per_second"].value)
+    examples_per_second = float(metrics["timing/seqs_per_second"].value)
+    line = (
+        f"Step {step}: loss {loss:.3f} a token, {steps_per_second:.1f} steps a second, "
+        f"{examples_per_second:.1f} examples a second"
+    )
+    if total_steps is not None and total_steps > step:
+        seconds_left = round((total_steps - step) / steps_per_second)
+        line += f", {datetime.timedelta(seconds=seconds_left)} left"
+    terminal.results.info("%s", line)
 
 
 class ScoreLogger(seqio.Logger):
-    """Logs the main scores of each evaluation, as one line."""
+    """Logs each evaluation's main scores and worst pieces, and stores every piece's scores."""
 
     def __call__(self, task_name: str, step: int, metrics: Mapping[str, Any], **_: Any) -> None:
         """Logs those of the main scores that the task has."""
@@ -259,3 +280,8 @@ class ScoreLogger(seqio.Logger):
             )
             line += f" (segments: {segments}, pieces: {pieces})"
         terminal.results.info("%s", line)
+        pieces_metric = metrics.get("Pieces")
+        if isinstance(pieces_metric, PieceScores):
+            evaluation_files.write(self.output_dir, task_name, step, pieces_metric.by_piece)
+            worst = list(results.worst_first(pieces_metric.by_piece))[:_NUM_WORST]
+            terminal.results.info("  Worst pieces: %s", printable(", ".join(worst)))

@@ -12,6 +12,9 @@ from mt3_events.tokens.token_format import TokenFormat, settle_format
 
 __all__ = ["ModelSettings"]
 
+DECODINGS = ("greedy", "grammar")
+DEFAULT_DECODING = "greedy"
+
 _TOKEN_FIELDS = tuple(field.name for field in dataclasses.fields(TokenFormat))
 # Positions are written as sines and cosines, of a highest and a lowest frequency at least.
 _MIN_EMB_DIM = 4

@@ -1,148 +1,189 @@
-"""Transcribes audio files with a trained model."""
+"""Transcribes audio with a trained model. It needs neither T5X nor TensorFlow."""
 
-import dataclasses
 import itertools
 import math
+import operator
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-import jax
 import numpy as np
-from t5x import partitioning, utils
+import soxr
 
 from mt3_events.audio import audio_files, framing
 from mt3_events.base.errors import InputError, check_count, printable
 from mt3_events.base.progress import bar
 from mt3_events.notes import timing
+from mt3_events.notes.columns import LENGTH_LIMIT, MAX_SECONDS
 from mt3_events.tokens.decoder import DecodedNotes
-from mt3_events.training import model_dir, runs
-from mt3_events.training.models import TranscriptionModel
+from mt3_events.tokens.note_codec import EOS
+from mt3_events.training import model_dir
+from mt3_events.training.decoding.segment_decoder import Decoded, Segment, SegmentDecoder
+from mt3_events.training.decoding.weights import read_weights
+from mt3_events.training.settings import DEFAULT_DECODING
 
 __all__ = ["Transcriber"]
 
-_MAX_CAUSE_CHARACTERS = 200
+Audio = str | os.PathLike[str] | np.ndarray
 
 
 class Transcriber:
-    """A trained model, restored from its checkpoint. Call it with an audio file to get the notes.
+    """A trained model, read from its checkpoint. Call it with audio to get the notes.
 
     Args:
         path: A model directory, whose latest checkpoint is used, or one checkpoint.
         preset: `mt3` or `ismir2021`, for a checkpoint of magenta/mt3, which states no settings.
             By default the settings are read from the model directory.
-        batch_size: The number of segments that are transcribed at once.
+        batch_size: The number of segments that are decoded at once.
+        decoding: `greedy` takes the likeliest token at each step. `grammar` takes the likeliest
+            that is valid, so that no event is invalid or dropped.
 
     Attributes:
+        settings: Those of the model.
         num_unfinished: How many segments so far have reached the target length with no EOS. Their
             last notes may be missing.
 
     Raises:
         InputError: There is no checkpoint, it is damaged, its settings are missing or do not fit
-            it, or `batch_size` is not a positive integer.
+            it, or an option is not valid.
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], preset: str | None = None, batch_size: int = 8
+        self,
+        path: str | os.PathLike[str],
+        preset: str | None = None,
+        batch_size: int = 8,
+        decoding: str = DEFAULT_DECODING,
     ) -> None:
-        check_count("batch_size", batch_size)
         checkpoint = model_dir.find_checkpoint(path)
-        settings = model_dir.read_settings(path, preset)
-        # However it was trained, the model is given raw audio and computes the log-mel itself.
-        self._model = TranscriptionModel(dataclasses.replace(settings, log_mel_in_model=True))
-        self._params = restore(self._model, checkpoint)
-        self._predict_batch = jax.jit(self._model.predict_batch)
-        self._batch_size = batch_size
-        self._segment_frames = settings.lengths["inputs"]
-        self._spectrogram_config = settings.spectrogram_config
-        self._segment_samples = timing.first_sample(
-            self._segment_frames, settings.spectrogram_config
-        )
-        self._token_format = settings.tokens
+        self.settings = model_dir.read_settings(path, preset)
+        self._decoder = SegmentDecoder(self.settings, batch_size, decoding)
+        self._params = read_weights(checkpoint, self.settings)
+        self._codec = self.settings.tokens.codec
         self.num_unfinished = 0
 
-    def __call__(self, path: str | os.PathLike[str], progress: bool = False) -> DecodedNotes:
-        """Transcribes an audio file, of which one batch is in memory at a time.
+    def __call__(
+        self, path: Audio, progress: bool = False, *, sample_rate: int = timing.SAMPLE_RATE
+    ) -> DecodedNotes:
+        """Transcribes one recording. Of a file, only a part is in memory at a time.
 
         Args:
-            path: The file, with any sample rate and number of channels.
+            path: An audio file, or floats from -1 to 1 as [samples] or [samples, channels].
             progress: Whether to show a progress bar, if standard error is a terminal.
+            sample_rate: That of an array, in Hz.
 
         Returns:
-            The notes, with times in seconds. Their `invalid_events` and `dropped_events` count
-            the predicted events that gave no note.
+            The notes, with times in seconds. Their `confidence` is, for each, the probability that
+            the model gave to the token that starts it. Their `invalid_events` and `dropped_events`
+            count the predicted events that gave no note.
 
         Raises:
-            InputError: The file cannot be read as audio.
+            InputError: The file cannot be read as audio, or the array is no audio.
         """
-        num_samples = audio_files.audio_length(path)
-        segments = self._predict_ids(path)
-        if progress:
-            num_segments = math.ceil(num_samples / self._segment_samples)
-            segments = bar(printable(os.path.basename(path)), "segment", segments, num_segments)
-        return self._token_format.decode_ids(
-            segments, self._segment_frames, spectrogram_config=self._spectrogram_config
-        )
+        (notes,) = self.transcribe_all([path], progress, sample_rate=sample_rate)
+        if isinstance(notes, InputError):
+            raise notes
+        return notes
 
-    def _predict_ids(self, path: str | os.PathLike[str]) -> Iterator[np.ndarray]:
-        """Yields the model's ids for each segment of a file, and counts the unfinished segments."""
-        for segments in self._read_batches(path):
-            for token_ids in self._predict_tokens(segments):
-                if self._model.output_vocabulary.eos_id not in token_ids:
-                    self.num_unfinished += 1
-                yield token_ids
+    def transcribe_all(
+        self,
+        recordings: Iterable[Audio],
+        progress: bool = False,
+        *,
+        sample_rate: int = timing.SAMPLE_RATE,
+    ) -> Iterator[DecodedNotes | InputError]:
+        """Transcribes many recordings. That is quicker, since their segments share batches.
 
-    def _read_batches(self, path: str | os.PathLike[str]) -> Iterator[list[np.ndarray]]:
-        """Yields a file's segments as raw frames, a batch at a time. The last may be short."""
-        blocks = audio_files.stream_audio(path, self._segment_samples)
-        segments = (
-            framing.mark_frames(frames, self._segment_frames)
-            for frames in framing.cut_segments(
-                blocks, self._segment_frames, self._spectrogram_config
+        Args:
+            recordings: Audio files or arrays. They are read one at a time, a little ahead.
+            progress: Whether to show a progress bar, if standard error is a terminal.
+            sample_rate: That of the arrays, in Hz.
+
+        Yields:
+            The notes of each recording in order, or the InputError of one that cannot be read.
+        """
+        check_count("sample_rate", sample_rate)
+        errors: dict[int, InputError] = {}
+        titles: dict[int, tuple[str, int | None]] = {}
+
+        def all_segments() -> Iterator[Segment]:
+            for number, recording in enumerate(recordings):
+                try:
+                    if progress:
+                        titles[number] = self._title_and_total(recording, sample_rate)
+                    yield from self._segments(number, self._blocks(recording, sample_rate))
+                except InputError as error:
+                    errors[number] = error
+                    # One frame of silence keeps its place among the results.
+                    yield from self._segments(number, [np.zeros(1, np.float32)])
+
+        decoded = self._decoder.decode(self._params, all_segments())
+        for number, segments in itertools.groupby(decoded, operator.attrgetter("piece")):
+            if number in titles:
+                title, total = titles.pop(number)
+                segments = bar(title, "segment", segments, total)
+            results = list(segments)
+            yield errors.pop(number) if number in errors else self._notes_of(results)
+
+    def _blocks(self, recording: Audio, sample_rate: int) -> Iterable[np.ndarray]:
+        """Returns a recording as blocks of 16 kHz mono."""
+        size = self._first_sample(1)
+        if isinstance(recording, (str, os.PathLike)):
+            return audio_files.stream_audio(recording, size)
+        samples = _mono(np.asarray(recording), sample_rate)
+        return (samples[first : first + size] for first in range(0, len(samples), size))
+
+    def _segments(self, piece: int, blocks: Iterable[np.ndarray]) -> Iterator[Segment]:
+        config = self.settings.spectrogram_config
+        length = self.settings.lengths["inputs"]
+        cut = itertools.chain(framing.cut_segments(blocks, length, config), [None])
+        for number, (frames, following) in enumerate(itertools.pairwise(cut)):
+            assert frames is not None
+            num_steps = timing.steps_of_segment(
+                number * length, len(frames), following is None, self._codec, config
             )
+            yield Segment(piece, frames, is_audio=True, num_steps=num_steps)
+
+    def _notes_of(self, segments: list[Decoded]) -> DecodedNotes:
+        self.num_unfinished += sum(segment.ids[-1] != EOS for segment in segments)
+        return self.settings.tokens.decode_ids(
+            [segment.ids for segment in segments],
+            self.settings.lengths["inputs"],
+            spectrogram_config=self.settings.spectrogram_config,
+            probabilities=[segment.probabilities for segment in segments],
         )
-        while batch := list(itertools.islice(segments, self._batch_size)):
-            yield batch
 
-    def _predict_tokens(self, segments: list[np.ndarray]) -> np.ndarray:
-        """Returns the token ids, [segments, target length], for at most one batch of segments."""
-        # A batch is decoded until its last row ends. A real segment as filler adds no time.
-        filler = [segments[-1]] * (self._batch_size - len(segments))
-        shapes = self._model.input_shapes(self._batch_size)
-        batch = {
-            "encoder_input_tokens": np.stack(segments + filler),
-            "decoder_input_tokens": np.zeros(shapes["decoder_input_tokens"], np.int32),
-        }
-        return np.asarray(self._predict_batch(self._params, batch))[: len(segments)]
+    def _title_and_total(self, recording: Audio, sample_rate: int) -> tuple[str, int | None]:
+        """Returns what a progress bar needs: a name, and about how many segments there are."""
+        if isinstance(recording, (str, os.PathLike)):
+            title = printable(os.path.basename(recording))
+            if not os.path.isfile(recording):  # A pipe can be read only once.
+                return title, None
+            num_samples = float(audio_files.audio_length(recording))
+        else:
+            title = "Transcribing"
+            num_samples = np.size(recording, 0) * timing.SAMPLE_RATE / sample_rate
+        return title, math.ceil(num_samples / self._first_sample(1))
+
+    def _first_sample(self, segment: int) -> int:
+        frame = segment * self.settings.lengths["inputs"]
+        return timing.first_sample(frame, self.settings.spectrogram_config)
 
 
-def restore(model: TranscriptionModel, checkpoint: str) -> dict[str, jax.Array]:
-    """Returns a model's weights from a checkpoint in either of T5X's formats.
-
-    Raises:
-        InputError: The checkpoint is damaged, or is of a model with other settings.
-    """
-    partitioner = partitioning.PjitPartitioner(num_partitions=1)
-    initializer = utils.TrainStateInitializer(
-        optimizer_def=None,
-        init_fn=model.get_initial_variables,
-        input_shapes=model.input_shapes(1),
-        partitioner=partitioner,
-    )
-    # Not strict, because the checkpoint also holds the state of an optimizer.
-    config = dataclasses.replace(runs.restore_config(checkpoint), strict=False, dtype="float32")
-    use_orbax = model_dir.uses_orbax(checkpoint)
-    try:
-        state, _ = utils.create_checkpoint_manager_and_restore(
-            initializer,
-            partitioner,
-            config,
-            config.path,
-            fallback_init_rng=None,
-            use_orbax=use_orbax,
+def _mono(samples: np.ndarray, sample_rate: int) -> np.ndarray:
+    """Returns an array as float32 mono at 16 kHz, or raises InputError if it is no audio."""
+    if samples.dtype.kind != "f":
+        raise InputError(f"The samples are {samples.dtype}; give floats from -1 to 1")
+    has_channels_last = samples.ndim == 2 and samples.shape[1] < samples.shape[0]
+    if not samples.size or not (samples.ndim == 1 or has_channels_last):
+        raise InputError(
+            f"The samples have the shape {samples.shape}; give [samples] or [samples, channels]"
         )
-    except (ValueError, KeyError, OSError) as error:
-        first_line = str(error).strip().splitlines()[0]
-        cause = first_line[:_MAX_CAUSE_CHARACTERS]
-        raise InputError(f"{checkpoint} is damaged, or has other settings: {cause}") from None
-    model.check_weights(state.params)
-    return state.params
+    if len(samples) > MAX_SECONDS * sample_rate:
+        raise InputError(f"The samples last longer than {LENGTH_LIMIT}")
+    if not np.isfinite(samples).all():
+        raise InputError("The samples hold NaN or infinity")
+    mono = samples.reshape(len(samples), -1).mean(axis=1, dtype=np.float32)
+    if sample_rate == timing.SAMPLE_RATE:
+        return mono
+    resampled = soxr.resample(mono, sample_rate, timing.SAMPLE_RATE)
+    return resampled if len(resampled) else mono[:1]

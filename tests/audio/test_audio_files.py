@@ -237,3 +237,8 @@ def test_the_length_limit_holds_where_no_length_is_stated():
 def test_an_empty_file_is_called_empty():
     with pytest.raises(me.InputError, match="it is empty"):
         read(b"")
+
+
+def test_another_rate_for_another_spectrogram(tmp_path):
+    soundfile.write(tmp_path / "a.wav", burst(44100), 44100)
+    assert np.std(me.read_audio(tmp_path / "a.wav", 22050) - burst(22050)[:, 0]) < 0.01

@@ -67,5 +67,7 @@ def test_reference(shared):
 def test_what_has_no_log_mel_is_refused():
     with pytest.raises(me.InputError, match="mono vector"):
         me.log_mel(np.zeros((100, 2)))
+    with pytest.raises(me.InputError, match="divide int16"):
+        me.log_mel(np.zeros(100, np.int16))
     with pytest.raises(me.InputError, match="at least 15200"):
         me.log_mel(np.zeros(100), me.SpectrogramConfig(sample_rate=8000))

@@ -145,7 +145,7 @@ def test_a_picture_is_known_again(name):
     path = pathlib.Path(name)
     Figure(figsize=(1, 1)).savefig(path)
     assert not picture.is_own_picture(path)
-    picture._save(Figure(figsize=(1, 1)), path)
+    picture.save(Figure(figsize=(1, 1)), path)
     assert picture.is_own_picture(path)
 
 

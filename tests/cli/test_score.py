@@ -102,6 +102,6 @@ def test_the_table_averages_over_the_pieces_that_have_such_notes(tmp_path, capsy
     drums = PIECE.replace(is_drum=True)
     band = notes((0, 1, 60), (0, 1, 36, 90, 0, True))
     write(tmp_path, ref_a=PIECE, est_a=PIECE, ref_b=drums, est_b=drums, ref_c=band, est_c=band)
-    _, *rows, _ = score(tmp_path, capsys).out.splitlines()
+    _, *rows = score(tmp_path, capsys).out.partition("Pieces scored")[0].splitlines()
     assert {cell for row in rows for cell in row.split()[-3:]} == {"1.0000"}
     assert json.loads(score(tmp_path, capsys, "--json").out)["Onset F1"] == 2 / 3

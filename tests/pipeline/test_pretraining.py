@@ -1,6 +1,9 @@
+import pathlib
+
 import numpy as np
 import pytest
 import seqio
+import tensorflow as tf
 
 import mt3_events as me
 from mt3_events import bpe, tasks
@@ -59,3 +62,14 @@ def test_events_of_a_dataset_without_audio(tmp_path):
     tasks.register("midi", tmp_path)
     with pytest.raises(me.InputError, match="has notes but no audio"):
         seqio.get_mixture_or_task("midi_notes_ties_vb1_train").get_dataset(building.LENGTHS)
+
+
+def test_a_damaged_record_of_events_is_named(tmp_path):
+    (tmp_path / "in").mkdir()
+    me.write_midi(synthetic.compose(0, bars=24), tmp_path / "in/a.mid")
+    (shard,) = map(pathlib.Path, building.build(tmp_path / "in", tmp_path, "midi").shards("train"))
+    data = bytearray(shard.read_bytes())
+    data[-100] ^= 1
+    shard.write_bytes(data)
+    with pytest.raises(tf.errors.OpError, match=f"{shard.name} is damaged.*mt3-events build"):
+        list(restored(tasks.register_events("midi", tmp_path), {"inputs": 64, "targets": 32}))

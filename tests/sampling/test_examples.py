@@ -7,6 +7,7 @@ import pytest
 import mt3_events as me
 from mt3_events import sampling
 from mt3_events.augmentation import Augmentation
+from mt3_events.metrics import score_notes
 from tests.support import building, oracles
 from tests.support.disguises import joined, tune
 from tests.support.tokens import CODEC
@@ -132,6 +133,14 @@ def test_targets_go_back_to_notes(corpus, caplog):
 def test_mistakes_are_named(corpus, name, options, message):
     with pytest.raises(me.InputError, match=message):
         sampling.Examples(name, corpus.data_dir, **options)[0]
+
+
+def test_examples_decode_with_their_own_length_and_frames(corpus):
+    config = me.SpectrogramConfig(22050, 220, 229)
+    options = {"inputs_length": 512, "spectrogram_config": config}
+    examples = sampling.Examples("crowded_notes_ties_vb1_validation", corpus.data_dir, **options)
+    notes = examples.decode(item["targets"] for item in examples if item["piece"] == "validation/e")
+    assert score_notes(corpus.pieces["validation/e"][1], notes)["Onset F1"] > 0.98
 
 
 def test_it_imports_no_tensorflow(corpus):

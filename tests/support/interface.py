@@ -17,7 +17,7 @@ from tests.support.manual import ROOT
 
 RECORD = ROOT / "tests/interface.json"
 # These import T5X, which CI does not have, so their source is read instead.
-NEED_T5X = ("mt3_events.training.models", "mt3_events.training.transcriber")
+NEED_T5X = ("mt3_events.training.models",)
 
 
 def public_modules():

@@ -69,7 +69,7 @@ def test_damaged_or_newer_settings_are_refused(trained, text, message):
     ("command", "message"),
     [
         ("train mine --model-dir m", "needs t5x"),
-        ("transcribe a.wav --model-dir .", "needs t5x"),
+        ("transcribe a.wav --model-dir .", "mt3-events[model]"),
         ("transcribe a.wav --model-dir . --out .", "a.mid exists"),
         ("transcribe a.wav --model-dir . --out . --overwrite", "never replaced"),
         ("transcribe a.wav b/A.wav --model-dir .", "would both be written"),
@@ -93,5 +93,6 @@ def test_commands_say_what_is_missing(trained, monkeypatch, capsys, command, mes
     (trained / "b/a.wav").rename(trained / "b/A.wav")
     monkeypatch.chdir(trained)
     monkeypatch.setitem(sys.modules, "t5x", None)
+    monkeypatch.setitem(sys.modules, "tensorstore", None)
     assert main(command.split()) == 1
     assert message in capsys.readouterr().err

@@ -14,7 +14,7 @@ import pytest
 import mt3_events as me
 from mt3_events import bpe, metrics, sampling, tasks, vocabularies
 from mt3_events.cli.main import main
-from mt3_events.training import model_dir, stream_position
+from mt3_events.training import evaluation_files, model_dir, stream_position
 from mt3_events.training.settings import ModelSettings
 from tests.support import building
 from tests.support.manual import blocks
@@ -24,8 +24,8 @@ pytest.importorskip("t5x", reason="T5X is absent; see docs/training.md")
 from t5x import adafactor, checkpoints, partitioning, utils
 
 from mt3_events.training import batches
+from mt3_events.training.decoding.weights import read_weights
 from mt3_events.training.models import TranscriptionModel
-from mt3_events.training.transcriber import restore
 
 ONE_STEP = {"TRAIN_STEPS": 1, "EVAL_EXAMPLES": 1}
 # The command, with Orbax treating the local disk as it treats a bucket.
@@ -54,6 +54,10 @@ def run_t5x(script, config, cwd, environment=None, **macros):
     file = f"--gin_file=mt3_events/gin/{config}.gin"
     bindings = [f"--gin.{name}={value!r}" for name, value in macros.items()]
     return run_module(f"t5x.{script}", file, *bindings, cwd=cwd, environment=environment).stderr
+
+
+def restore(model, checkpoint):
+    return read_weights(checkpoint, model.settings)
 
 
 def untrained_state(model):
@@ -93,6 +97,8 @@ def trained(data, tmp_path_factory):
     assert "Step 4: loss" in log
     assert "does not read" not in log
     assert "Step 4: small_notes_ties_vb1_validation: Onset F1" in log
+    assert "(segments: 8, pieces: 2)" in log
+    assert len(evaluation_files.read_latest(root / "m")) == 2
     # The batch is divided in two, and the model is whole.
     assert "[2, 1]" in (root / "m/checkpoint_4/state/_sharding").read_text()
     return root / "m"
@@ -169,7 +175,8 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(data, tmp_path):
     bindings += " train.infer_eval_dataset_cfg=None"
     flags = [word for binding in bindings.split() for word in ("--gin", binding)]
     command = ["mt3_events", "train", "small", "--data-dir", data["DATA_DIR"], "--model-dir"]
-    run_module(*command, "whole", "--steps", 4, *flags, cwd=tmp_path)
+    printed = run_module(*command, "whole", "--steps", 4, *flags, cwd=tmp_path).stdout
+    assert re.match(r"Step 2: loss .* examples a second, 0:\d\d:\d\d left\n", printed)
     shutil.copytree(tmp_path / "whole", tmp_path / "broken")
     shutil.rmtree(tmp_path / "broken/checkpoint_4")  # What a run killed at step 3 leaves.
     assert "at step 2." in run_module(*command, "broken", cwd=tmp_path).stderr
@@ -327,7 +334,9 @@ def test_a_checkpoint_of_the_peers_network_gives_its_logits(peer, tmp_path, use_
     published = (tmp_path / "checkpoint_0").rename(tmp_path / "mt3")
     checkpoint = model_dir.find_checkpoint(published)
     params = restore(ours, checkpoint)
-    assert jax.tree.map(np.shape, params) == jax.tree.map(np.shape, state.params)
+    assert jax.tree.map(np.shape, params) == flax.core.unfreeze(
+        jax.tree.map(np.shape, state.params)
+    )
 
     rng = np.random.default_rng(0)
     frames = rng.normal(size=(2, 16, 512)).astype(np.float32)

@@ -6,11 +6,10 @@ import seqio
 import tensorflow as tf
 
 from mt3_events.preprocessors import graph
-from mt3_events.tokens.note_codec import EOS, FIRST_EVENT, UNKNOWN
+from mt3_events.tokens.note_codec import EOS, EXTRA_IDS, FIRST_EVENT, UNKNOWN
 
 DECODED_EOS_ID = -1
 DECODED_INVALID_ID = -2
-_EXTRA_IDS = 100  # As many sentinels as t5's vocabularies have.
 
 
 class EventVocabulary(seqio.Vocabulary):
@@ -20,7 +19,7 @@ class EventVocabulary(seqio.Vocabulary):
     `decode` stops at EOS; `decode_tf` keeps the length and repeats DECODED_EOS_ID.
     """
 
-    def __init__(self, num_events: int, extra_ids: int = _EXTRA_IDS) -> None:
+    def __init__(self, num_events: int, extra_ids: int = EXTRA_IDS) -> None:
         super().__init__(extra_ids=extra_ids)
         self._num_events = num_events
 

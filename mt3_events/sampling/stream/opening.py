@@ -1,6 +1,7 @@
 """Opens the stream that a task's name stands for, without seqio."""
 
 import difflib
+import inspect
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -63,6 +64,12 @@ def named_task(name: str, data_dir: DataDir, keywords: Mapping[str, Any]) -> Tas
     if parts is None:
         nearest = ", ".join(_nearest_names(name, data_dir))
         raise InputError(f"No task is named {name!r}. The nearest names are {nearest}")
+    unknown = keywords.keys() - inspect.signature(declarations.declare).parameters
+    if unknown:
+        raise InputError(
+            f"{min(unknown)} is no option of a task. Changes such as pitch_shift go into "
+            "augmentation=Augmentation(...)"
+        )
     declared = None if keywords else _registered(parts.dataset, data_dir)
     declared = declared or declarations.declare(parts.dataset, data_dir, **keywords)
     names_vocabulary = any(keywords.get(key) for key in ("token_format", "vocab_config", "merges"))

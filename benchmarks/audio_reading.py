@@ -25,16 +25,15 @@ def compare():
             timing.require(np.array_equal(_with_soundfile(path), me.read_audio(path)), "samples")
             timing.compare(
                 f"Reading a minute of stereo {kind}, against soundfile and soxr",
-                functools.partial(_read_once, _with_soundfile, path),
-                functools.partial(_read_once, me.read_audio, path),
+                functools.partial(_read_often, _with_soundfile, path),
+                functools.partial(_read_often, me.read_audio, path),
             )
 
 
 def _with_soundfile(path):
     samples, rate = soundfile.read(path, dtype="float32")
-    return soxr.resample(samples @ np.float32([0.5, 0.5]), rate, 16000)
+    return soxr.resample(samples[:, 0] / 2 + samples[:, 1] / 2, rate, 16000)
 
 
-def _read_once(read, path):
-    read(path)
-    return 1
+def _read_often(read, path):
+    return len([read(path) for _ in range(10)])

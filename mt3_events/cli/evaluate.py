@@ -1,0 +1,73 @@
+"""Transcribe and score a built split, a manifest or a folder with a trained model."""
+
+import argparse
+import collections
+import logging
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mt3_events.base.errors import InputError, printable
+from mt3_events.base.progress import bar
+from mt3_events.base.splits import SPLITS
+from mt3_events.cli import arguments, score_report, transcribing
+from mt3_events.corpora.build_options import COLUMNS_HELP, BuildOptions
+from mt3_events.metrics.piece_scores import Transcribed
+from mt3_events.notes.columns import Notes
+from mt3_events.training.recordings_to_score import ALL_SPLITS, Recording, find_recordings
+
+if TYPE_CHECKING:
+    from mt3_events.training.transcriber import Transcriber
+
+_logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
+    parser.add_argument("data", metavar="DATA", help="a built dataset, a manifest or a folder")
+    transcribing.add_model(parser)
+    arguments.add_data_dir(parser)
+    parser.add_argument(
+        "--split",
+        choices=(*SPLITS, ALL_SPLITS),
+        help="default: test, or all of a folder that has no test pieces",
+    )
+    parser.add_argument("--layout", default="auto", help="of a folder, as for `build`")
+    parser.add_argument("--columns", metavar="A,B,...", help=COLUMNS_HELP)
+    arguments.add_imports(parser)
+    arguments.add_sustain(parser)
+    score_report.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Prints the mean scores, and those of each piece."""
+    report = score_report.Report(args)
+    arguments.import_modules(args.imports)
+    options = BuildOptions(layout=args.layout, sustain=args.sustain, columns=args.columns)
+    recordings = find_recordings(args.data, args.data_dir, args.split, options)
+    report.check_pieces(recording.id for recording in recordings)
+    transcriber = transcribing.load_model(args)
+    report.write(_transcribed(transcriber, recordings), f"No piece of {args.data} can be read")
+    transcribing.warn_of_unfinished(transcriber)
+
+
+def _transcribed(transcriber: "Transcriber", recordings: list[Recording]) -> Iterator[Transcribed]:
+    """Yields each piece that can be read with its estimate, and warns of the others."""
+    waiting: collections.deque[tuple[str, Notes]] = collections.deque()
+
+    def readable_audio() -> Iterator[np.ndarray]:
+        for recording in bar("Transcribing", "piece", recordings):
+            try:
+                samples, reference = recording.read()
+            except InputError as error:
+                _logger.warning("Not scored: %s", printable(error.message))
+                continue
+            waiting.append((recording.id, reference))
+            yield samples
+
+    for estimate in transcriber.transcribe_all(readable_audio()):
+        piece, reference = waiting.popleft()
+        if isinstance(estimate, InputError):
+            raise estimate
+        yield Transcribed(piece, reference, estimate)

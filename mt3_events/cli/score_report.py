@@ -1,0 +1,104 @@
+"""What `score` and `evaluate` share: their flags for output, and what they print and write."""
+
+import argparse
+import dataclasses
+import difflib
+import json
+import pathlib
+import sys
+from collections.abc import Iterable
+
+from mt3_events.base import outputs
+from mt3_events.base.errors import InputError, printable
+from mt3_events.cli import arguments
+from mt3_events.metrics import mean_scores, results, score_notes
+from mt3_events.metrics.piece_scores import Transcribed
+from mt3_events.metrics.score_table import score_table
+from mt3_events.metrics.scores import Scores
+
+_WORST = "worst"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds the flags that `Report` takes."""
+    parser.add_argument("--json", action="store_true", help="print an object of MT3's names")
+    parser.add_argument(
+        "--save", type=pathlib.Path, metavar="FILE", help="write each piece's scores, for `compare`"
+    )
+    parser.add_argument(
+        "--draw", metavar="PIECE", help=f"draw a piece, or the `{_WORST}`, above its estimate"
+    )
+    parser.add_argument(
+        "--draw-from",
+        type=arguments.at_least(0),
+        metavar="SECOND",
+        help="where the drawing starts (default: where it has most errors)",
+    )
+    parser.add_argument(
+        "--picture",
+        type=pathlib.Path,
+        default="comparison.png",
+        metavar="FILE",
+        help="the drawing's file (default: %(default)s)",
+    )
+
+
+@dataclasses.dataclass
+class Report:
+    """The outputs of one command. Making it checks them, before any slow work is done."""
+
+    args: argparse.Namespace
+
+    def __post_init__(self) -> None:
+        """Raises InputError if an output would replace a user's file."""
+        if self.args.save:
+            results.check_replaceable(self.args.save, self.args.command)
+        if self.args.draw is not None:
+            from mt3_events.inspection import picture
+
+            picture.check_path(self.args.picture, "--picture")
+            outputs.check_replaceable(self.args.picture, picture.is_own_picture, self.args.command)
+        elif self.args.draw_from is not None:
+            raise InputError("--draw-from needs --draw")
+
+    def check_pieces(self, pieces: Iterable[str]) -> None:
+        """Raises InputError if the piece to draw is not among these."""
+        pieces = list(pieces)
+        if self.args.draw not in (None, _WORST, *pieces):
+            nearest = ", ".join(difflib.get_close_matches(self.args.draw, pieces, cutoff=0))
+            raise InputError(f"--draw {self.args.draw}: no such piece. The nearest are {nearest}")
+
+    def write(self, pieces: Iterable[Transcribed], if_none: str) -> None:
+        """Scores the pieces, and prints and writes all that was asked for."""
+        scores: dict[str, Scores] = {}
+        saved: dict[str, Scores] = {}
+        to_draw = None
+        for piece in pieces:
+            scores[piece.id] = score_notes(piece.reference, piece.estimate)
+            saved[piece.id] = scores[piece.id] | {results.NUM_NOTES: len(piece.reference)}
+            if self._is_drawn(piece.id, to_draw, scores):
+                to_draw = piece
+        if not scores:
+            raise InputError(if_none)
+
+        if self.args.save:  # First, since printing ends the command if its reader has gone.
+            results.save(saved, self.args.save)
+        if self.args.json:
+            print(json.dumps(mean_scores(scores.values()), indent=1))
+        else:
+            print(score_table(list(scores.values())))
+            if len(scores) > 1:
+                print("\n" + results.piece_table(scores))
+        self.check_pieces(scores)
+        if to_draw is not None:
+            from mt3_events.inspection.side_by_side import draw_piece
+
+            draw_piece(self.args.picture, *to_draw, self.args.draw_from)
+            print(f"Picture of {printable(to_draw.id)}: {self.args.picture}", file=sys.stderr)
+
+    def _is_drawn(self, piece: str, so_far: Transcribed | None, scores: dict[str, Scores]) -> bool:
+        """Returns whether a piece takes the place of the one that was to be drawn so far."""
+        if self.args.draw != _WORST or so_far is None:
+            return self.args.draw in (piece, _WORST)
+        both = {name: scores[name] for name in (so_far.id, piece)}
+        return next(iter(results.worst_first(both))) == piece

@@ -1,0 +1,1 @@
+"""Decoding with a trained model. It needs JAX, and neither T5X nor TensorFlow."""

@@ -1,0 +1,90 @@
+"""seqio's Evaluator, made to decode as `transcribe` does instead of with T5X's beam search."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import seqio
+import tensorflow as tf
+from jax.experimental import multihost_utils
+
+from mt3_events.notes import timing
+from mt3_events.pipeline.task import TranscriptionTask
+from mt3_events.training.decoding.segment_decoder import Segment, SegmentDecoder
+from mt3_events.training.settings import DEFAULT_DECODING, ModelSettings
+
+_ROWS_ON_A_CPU = 8
+_ROWS_ON_AN_ACCELERATOR = 128
+
+
+class Evaluator:
+    """The `inference_evaluator_cls` of T5X's train and eval.
+
+    It decodes the transcription tasks itself, on one device. Other tasks are left to T5X.
+
+    Args:
+        settings: Those of the model.
+        decoding: `greedy` or `grammar`, as for `Transcriber`; or `t5x`, for T5X's beam search.
+        make: Makes the `seqio.Evaluator` that does all the rest, with its loggers.
+        **options: T5X's arguments for that.
+    """
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        decoding: str = DEFAULT_DECODING,
+        make: Callable[..., seqio.Evaluator] = seqio.Evaluator,
+        **options: Any,
+    ) -> None:
+        num_rows = _ROWS_ON_A_CPU if jax.default_backend() == "cpu" else _ROWS_ON_AN_ACCELERATOR
+        self._decoder = None if decoding == "t5x" else SegmentDecoder(settings, num_rows, decoding)
+        self._settings = settings
+        self._seqio = make(**options)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._seqio, name)
+
+    def evaluate(self, *, predict_fn: Any, **options: Any) -> Any:
+        """Evaluates as seqio does, with other predictions than those of `predict_fn`."""
+        predict = functools.partial(self._predict, predict_fn)
+        return self._seqio.evaluate(predict_fn=predict, **options)
+
+    def _predict(self, of_t5x: Any, dataset: tf.data.Dataset) -> list[tuple[int, np.ndarray]]:
+        """Returns the ids of each of a task's segments, with its index."""
+        (task,) = [t for t in self.eval_tasks if self.cached_model_datasets[t.name] is dataset]
+        examples = self.cached_task_datasets[task.name]
+        has_segments = isinstance(task, TranscriptionTask) and "is_last" in examples.element_spec
+        if self._decoder is None or not has_segments:
+            return of_t5x(dataset)
+        # T5X shows an evaluator the weights only as this argument of its own function.
+        params = jax.tree.map(_on_one_device, of_t5x.keywords["train_state"].params)
+        length = self._settings.lengths["targets"]
+        decoded = self._decoder.decode(params, self._segments(examples))
+        return list(enumerate(np.pad(row.ids, (0, length - len(row.ids))) for row in decoded))
+
+    def _segments(self, examples: tf.data.Dataset) -> Iterator[Segment]:
+        settings = self._settings
+        codec = settings.tokens.codec
+        for example in examples.as_numpy_iterator():
+            frames = example["inputs"]
+            num_steps = timing.steps_of_segment(
+                int(example["first_frame"]),
+                len(frames),
+                example["is_last"],
+                codec,
+                settings.spectrogram_config,
+            )
+            if settings.log_mel_in_model:
+                frames = frames[:, :-1]  # Without the marks.
+            yield Segment(
+                int(example["unique_id"][0]), frames, settings.log_mel_in_model, num_steps
+            )
+
+
+def _on_one_device(array: jax.Array) -> jax.Array:
+    if not array.is_fully_addressable:
+        array = multihost_utils.process_allgather(array, tiled=True)
+    return jnp.asarray(np.asarray(array), jnp.float32)

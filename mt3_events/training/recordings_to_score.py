@@ -1,0 +1,107 @@
+"""The labelled recordings that a model is scored on: a built split, a manifest or a folder."""
+
+import functools
+import logging
+import pathlib
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from mt3_events.base import terminal
+from mt3_events.base.errors import InputError
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora.finding import find_sources
+from mt3_events.corpora.listing_report import ListingReport
+from mt3_events.corpora.sources import Source
+from mt3_events.notes.columns import Notes
+from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
+from mt3_events.stored.built import BuiltDataset, built_names
+from mt3_events.stored.split_reader import SplitReader
+
+_logger = logging.getLogger(__name__)
+ALL_SPLITS = "all"
+
+
+class Recording(NamedTuple):
+    """A piece's id, and a function that reads its 16 kHz samples and its notes."""
+
+    id: str
+    read: Callable[[], tuple[np.ndarray, Notes]]
+
+
+def find_recordings(
+    data: str, data_dir: str | None, split: str | None, options: BuildOptions
+) -> list[Recording]:
+    """Lists the pieces of the built dataset of this name, or else of a folder or a manifest.
+
+    Args:
+        data: A path, or a dataset's name.
+        data_dir: TFDS's data directory.
+        split: By default `test`; for a folder or a manifest with no test pieces, all of it.
+        options: How files are read.
+
+    Raises:
+        InputError: There are no such pieces with audio.
+    """
+    root = pathlib.Path(data).expanduser()
+    looks_like_path = root.exists() or "/" in data or root.suffix.lower() in (".csv", ".tsv")
+    # A dataset comes first: a folder of its name may lack its splits, and so hold its train too.
+    if looks_like_path and data not in built_names(data_dir):
+        return _of_files(root, split, options)
+    if root.exists():
+        _logger.warning("Scoring the built dataset %s. For the folder, write ./%s", data, data)
+    if vars(options) != vars(BuildOptions()):
+        raise InputError(f"{data} is a built dataset, whose labels have been read already")
+    return _of_dataset(BuiltDataset.find(data, data_dir), split or "test")
+
+
+def _of_dataset(dataset: BuiltDataset, split: str) -> list[Recording]:
+    # Training pieces may have masked spans, whose audio is not stored.
+    held_out = [name for name in dataset.splits if name != "train"]
+    if split not in held_out:
+        choices = f"give --split {' or '.join(held_out)}, or " if held_out else ""
+        raise InputError(
+            f"The dataset has no held-out split {split!r}; {choices}give the folder of its files"
+        )
+    reader = SplitReader(dataset, split)
+
+    def read(piece: int) -> tuple[np.ndarray, Notes]:
+        whole = reader.read(piece, 0, int(reader.piece_frames[piece]) * FRAME_SAMPLES)
+        return whole.audio, Notes.from_array(whole.note_table)
+
+    pieces = enumerate(reader.piece_ids)
+    return [Recording(piece, functools.partial(read, number)) for number, piece in pieces]
+
+
+def _of_files(root: pathlib.Path, split: str | None, options: BuildOptions) -> list[Recording]:
+    report = ListingReport()
+    sources = [source for source in find_sources(root, options, report) if source.has_audio]
+    skipped = [f"{skipped.file}: {skipped.reason}" for skipped in report.skipped]
+    terminal.warn({"Skipped": skipped}, in_report=False)
+    if split is None:
+        split = "test" if any(source.split == "test" for source in sources) else ALL_SPLITS
+    chosen = [source for source in sources if split in (ALL_SPLITS, source.split)]
+    if not chosen:
+        which = "" if split == ALL_SPLITS else f"{split} "
+        raise InputError(f"{root} has no {which}piece with both audio and labels")
+    _logger.info("Scoring %s of the %s pieces in %s (%s).", len(chosen), len(sources), root, split)
+    return [
+        Recording(source.id, functools.partial(_read_source, source, options.sustain))
+        for source in chosen
+    ]
+
+
+def _read_source(source: Source, sustain: bool) -> tuple[np.ndarray, Notes]:
+    """Returns a piece's audio, and its notes cut to that, as a build would store them."""
+    notes = source.read_notes(sustain)
+    samples = source.read_audio()
+    assert samples is not None
+    seconds = len(samples) / SAMPLE_RATE
+    heard = notes[notes.start < seconds]
+    if len(heard) < len(notes):
+        num_late = len(notes) - len(heard)
+        _logger.warning(
+            "%s: %s notes after the audio's end are not scored.", source.labels, num_late
+        )
+    return samples, heard.replace(end=np.minimum(heard.end, seconds))
