@@ -1,0 +1,87 @@
+"""Links the pieces of a corpus that are one composition, without comparing all pairs.
+
+An index of runs proposes pairs, and each is then judged on its two signatures alone. So the rest of
+the corpus never makes a link, and two files are judged just as they are among 100,000.
+"""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mt3_events.base import array_runs
+from mt3_events.curation.compositions.agreement import are_one_composition
+from mt3_events.curation.compositions.signatures import Signature
+
+# A run pairs a piece with only so many of the next pieces that have it. That is enough to chain a
+# crowd together, at a cost that grows with its size and not with its square.
+_NEIGHBOURS = 4
+# A pair is judged if so many runs propose it.
+_LEAST_VOTES = 5
+_PIECES_AT_ONCE = 1000  # Bounds the memory that the votes take.
+_PIECE_BITS = 32
+_PIECE_MASK = 2**_PIECE_BITS - 1
+
+
+def links(signatures: Sequence[Signature]) -> list[tuple[int, int]]:
+    """Returns sorted pairs of pieces that are one composition, the lower number first.
+
+    A composition is a connected group of these links. Of one with many pieces, only enough pairs to
+    connect it may be given.
+    """
+    # Neighbours are chosen in an order of the content, so that the order given does not matter.
+    order = sorted(range(len(signatures)), key=lambda number: _digest(signatures[number]))
+    found = []
+    for first, second in candidates([signatures[number] for number in order]):
+        one, other = sorted((order[first], order[second]))
+        if are_one_composition(signatures[one], signatures[other]):
+            found.append((one, other))
+    return sorted(found)
+
+
+def candidates(signatures: Sequence[Signature]) -> Iterator[tuple[int, int]]:
+    """Yields the pairs of pieces that are neighbours among the owners of several runs."""
+    if not signatures:
+        return
+    index = _entries(signatures, 0)
+    index.sort()
+    for first in range(0, len(signatures), _PIECES_AT_ONCE):
+        entries = np.sort(_entries(signatures[first : first + _PIECES_AT_ONCE], first))
+        pairs, votes = np.unique(_proposals(index, entries), return_counts=True)
+        for pair in pairs[votes >= _LEAST_VOTES].tolist():
+            yield pair >> _PIECE_BITS, pair & _PIECE_MASK
+
+
+def _entries(signatures: Sequence[Signature], first: int) -> np.ndarray:
+    """Returns a number for each run of each piece: the hash, and in the low bits the piece."""
+    entries = np.empty(sum(len(piece.hashes) for piece in signatures), np.uint64)
+    filled = 0
+    for number, piece in enumerate(signatures, first):
+        hashes = piece.hashes[array_runs.opens_run(piece.hashes)].astype(np.uint64)
+        entries[filled : filled + len(hashes)] = hashes << _PIECE_BITS | number
+        filled += len(hashes)
+    return entries[:filled]
+
+
+def _proposals(index: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    """Pairs the piece of each entry with the next owners of its run, two pieces in one number.
+
+    The index is sorted, so those owners are the entries that follow while the hash stays the same.
+    """
+    place = np.searchsorted(index, entries)
+    pairs = []
+    for _ in range(_NEIGHBOURS):
+        place = place + 1
+        following = index.take(place, mode="clip")
+        has_next = (place < len(index)) & (following >> _PIECE_BITS == entries >> _PIECE_BITS)
+        place = place[has_next]
+        entries = entries[has_next]
+        pairs.append(entries << _PIECE_BITS | following[has_next] & _PIECE_MASK)
+    return np.concatenate(pairs)
+
+
+def _digest(piece: Signature) -> bytes:
+    content = hashlib.blake2b(digest_size=16)
+    for column in (piece.hashes, piece.voice, piece.place, piece.ceilings, piece.heights):
+        content.update(column.tobytes())
+    return content.digest()
