@@ -4,6 +4,7 @@ An index of runs proposes pairs, and each is then judged on its two signatures a
 the corpus never makes a link, and two files are judged just as they are among 100,000.
 """
 
+import dataclasses
 import hashlib
 from collections.abc import Iterator, Sequence
 
@@ -82,6 +83,6 @@ def _proposals(index: np.ndarray, entries: np.ndarray) -> np.ndarray:
 
 def _digest(piece: Signature) -> bytes:
     content = hashlib.blake2b(digest_size=16)
-    for column in (piece.hashes, piece.voice, piece.place, piece.ceilings, piece.heights):
-        content.update(column.tobytes())
+    for field in dataclasses.fields(piece):
+        content.update(getattr(piece, field.name).tobytes())
     return content.digest()

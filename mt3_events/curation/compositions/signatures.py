@@ -1,75 +1,79 @@
-"""What the search for compositions keeps of a piece: a sample of the runs in each voice."""
+"""What the search for compositions keeps of a piece: a sample of the runs in each voice.
+
+The sample is the runs with the lowest hashes. Below the lower of their two ceilings, two voices have
+therefore kept the same runs of whatever they share.
+"""
 
 import dataclasses
 
 import numpy as np
 
-from mt3_events.base import array_runs
-from mt3_events.curation.compositions.voices import voices
+from mt3_events.curation.compositions.interval_runs import HASH_BITS, distinctive_runs, keeps_to_a_figure
+from mt3_events.curation.compositions.voices import TEXTURE, voices
 from mt3_events.notes.columns import Notes
 
-RUN = 7
-LINE_RUN = 7
-TEXTURE = 0
-JOINT_LINE = 1
+# The runs to keep of a voice. A texture needs more, since performances share less of it.
 _TEXTURE_SAMPLE = 256
 _LINE_SAMPLE = 64
-_LEAST_RATE = 1 / 16
-_LEAST_PITCHES = 4
-_MOST_TRACKS = 12
-_HASHES = 2**32
+# A long voice keeps at least one run in 16, so that a whole recital has enough of each of its pieces.
+_LOWEST_CEILING = 2**HASH_BITS // 16
+_HIGHEST_CEILING = 2**HASH_BITS - 1
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Signature:
-    """A sample of a piece's runs, in the order of their hashes."""
+    """A sample of a piece's runs, in the order of their hashes.
+
+    Attributes:
+        hashes: The hash of each run.
+        voice: The voice that each run lies in.
+        place: The note of that voice at which each run first starts.
+        ceilings: For each voice, the hash up to which its runs are kept.
+        heights: The mean pitch of each voice.
+        is_figure: Whether each voice keeps to one short figure, such as an arpeggio.
+    """
 
     hashes: np.ndarray
     voice: np.ndarray
     place: np.ndarray
     ceilings: np.ndarray
     heights: np.ndarray
+    is_figure: np.ndarray
 
 
 def signature(notes: Notes) -> Signature:
-    """Returns what the search for compositions needs of a piece."""
-    found = voices(notes)[: 2 + _MOST_TRACKS]
-    hashes, places, ceilings = [], [], []
-    for number, pitches in enumerate(found):
-        size = _TEXTURE_SAMPLE if number == TEXTURE else _LINE_SAMPLE
-        run, place = _runs(pitches, RUN if number == TEXTURE else LINE_RUN, number == TEXTURE)
-        ceiling = _HASHES - 1
-        if len(run) > size:
-            ceiling = max(int(run[size - 1]), int(_LEAST_RATE * _HASHES))
-        hashes.append(run[run <= ceiling])
-        places.append(place[run <= ceiling])
+    """Returns what the search for compositions needs of a piece. Drums and note ends are unused."""
+    hashes = []
+    places = []
+    ceilings = []
+    heights = []
+    is_figure = []
+    for voice, pitches in enumerate(voices(notes)):
+        is_texture = voice == TEXTURE
+        runs, starts = distinctive_runs(pitches, kind=int(is_texture))
+        ceiling = _ceiling(runs, _TEXTURE_SAMPLE if is_texture else _LINE_SAMPLE)
+        is_kept = runs <= ceiling
+        hashes.append(runs[is_kept])
+        places.append(starts[is_kept])
         ceilings.append(ceiling)
-    voice = np.repeat(np.arange(len(found)), list(map(len, hashes)))
-    joined = np.concatenate(hashes)
-    order = np.argsort(joined, kind="stable")
+        heights.append(pitches.sum() / max(len(pitches), 1))
+        is_figure.append(keeps_to_a_figure(pitches))
+
+    voice_of_run = np.repeat(np.arange(len(hashes)), [len(runs) for runs in hashes])
+    all_hashes = np.concatenate(hashes)
+    order = np.argsort(all_hashes, kind="stable")
+    place = np.concatenate(places)[order]
     return Signature(
-        hashes=joined[order],
-        voice=voice[order].astype(np.uint8),
-        place=np.concatenate(places)[order].astype(np.int32),
+        hashes=all_hashes[order],
+        voice=voice_of_run[order].astype(np.uint8),
+        place=place.astype(np.min_scalar_type(place.max(initial=0))),
         ceilings=np.array(ceilings, np.uint32),
-        heights=np.array([pitches.sum() / max(len(pitches), 1) for pitches in found], np.float32),
+        heights=np.array(heights, np.float32),
+        is_figure=np.array(is_figure),
     )
 
 
-def _runs(pitches: np.ndarray, length: int, is_texture: bool) -> tuple[np.ndarray, np.ndarray]:
-    count = max(len(pitches) - length, 0)
-    intervals = (np.diff(pitches) + 128).astype(np.uint64)
-    hashes = np.full(count, 1 + is_texture, np.uint64)
-    classes = (1 << pitches % 12).astype(np.uint16)
-    seen = classes[:count].copy()
-    for offset in range(length):
-        hashes = (hashes * np.uint64(257)) + intervals[offset : offset + count]
-        seen |= classes[offset + 1 : offset + 1 + count]
-    for _ in range(2):
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-        hashes ^= hashes >> np.uint64(29)
-    place = np.flatnonzero(np.bitwise_count(seen) >= _LEAST_PITCHES)
-    short = (hashes[place] >> np.uint64(32)).astype(np.uint32)
-    order = np.argsort(short, kind="stable")
-    first = order[array_runs.opens_run(short[order])]
-    return short[first], place[first]
+def _ceiling(sorted_hashes: np.ndarray, sample_size: int) -> int:
+    if len(sorted_hashes) <= sample_size:
+        return _HIGHEST_CEILING
+    return max(int(sorted_hashes[sample_size - 1]), _LOWEST_CEILING)

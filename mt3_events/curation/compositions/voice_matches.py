@@ -1,0 +1,119 @@
+"""Measures how far the voices of two pieces go along together.
+
+Unrelated pieces share runs too, but here and there. In one composition, the shared runs come in the
+same order and at the same distances, from the beginning to the end.
+"""
+
+import bisect
+import dataclasses
+
+import numpy as np
+
+from mt3_events.base import array_runs
+from mt3_events.curation.compositions.interval_runs import HASH_BITS, RUN
+from mt3_events.curation.compositions.signatures import Signature
+
+LEAST_RUNS = 8  # Two voices that share fewer sampled runs are not compared.
+
+_PARTS = 16  # A voice is cut into so many equal parts to see how far a match spreads.
+# Two runs are in step if their distances in the two voices differ by at most a note and this share.
+_SLACK = 0.1
+_PARTNERS = 24  # A run is compared with so many of the next shared ones.
+_VOICE_BITS = 8
+
+
+@dataclasses.dataclass(frozen=True)
+class VoiceMatch:
+    """What a voice of one piece shares with a voice of another.
+
+    Attributes:
+        voices: The voice in the one piece, and that in the other.
+        sampled: The number of sampled runs that both have in step and in the same order.
+        runs: The number of all such runs, estimated from the sample.
+        share: Their share of the voice that has fewer runs.
+        spread: The share of that voice's parts in which one of them lies.
+        order: Their share of the runs that both have anywhere.
+    """
+
+    voices: tuple[int, int]
+    sampled: int
+    runs: float
+    share: float
+    spread: float
+    order: float
+
+
+def voice_matches(one: Signature, other: Signature) -> list[VoiceMatch]:
+    """Compares each voice of one piece with each of the other with which it shares several runs."""
+    first = np.searchsorted(other.hashes, one.hashes, "left")
+    stop = np.searchsorted(other.hashes, one.hashes, "right")
+    in_one, in_other = array_runs.ranges(first, stop)
+    voice_pairs = one.voice[in_one].astype(np.int64) << _VOICE_BITS | other.voice[in_other]
+    matches = []
+    for pair in np.flatnonzero(np.bincount(voice_pairs) >= LEAST_RUNS):
+        in_pair = voice_pairs == pair
+        matches.append(_match(one, in_one[in_pair], other, in_other[in_pair]))
+    return matches
+
+
+def _match(one: Signature, in_one: np.ndarray, other: Signature, in_other: np.ndarray) -> VoiceMatch:
+    """Measures two voices, given the index in each signature of every run that they share."""
+    voices = (int(one.voice[in_one[0]]), int(other.voice[in_other[0]]))
+    ceiling = int(min(one.ceilings[voices[0]], other.ceilings[voices[1]]))
+    sample = _places(one, voices[0], ceiling)
+    other_sample = _places(other, voices[1], ceiling)
+    here = one.place[in_one].astype(np.int64)
+    there = other.place[in_other].astype(np.int64)
+    # The places settle a tie, so that it does not matter which piece is given first.
+    if (len(other_sample), other_sample.tolist()) < (len(sample), sample.tolist()):
+        sample, here, there = other_sample, there, here
+
+    by_place = np.argsort(here)
+    here = here[by_place]
+    there = there[by_place]
+    is_in_step = _is_in_step(here, there)
+    aligned = here[is_in_step][_longest_rise(there[is_in_step].tolist())]
+    parts = np.searchsorted(sample, aligned) * _PARTS // len(sample)
+    return VoiceMatch(
+        voices=voices,
+        sampled=len(aligned),
+        runs=len(aligned) * 2**HASH_BITS / (ceiling + 1),
+        share=len(aligned) / len(sample),
+        spread=len(np.unique(parts)) / min(_PARTS, len(sample)),
+        order=len(aligned) / len(here),
+    )
+
+
+def _places(piece: Signature, voice: int, ceiling: int) -> np.ndarray:
+    """Returns the sorted places of a voice's runs whose hashes are at most the ceiling."""
+    return np.sort(piece.place[(piece.voice == voice) & (piece.hashes <= ceiling)])
+
+
+def _is_in_step(here: np.ndarray, there: np.ndarray) -> np.ndarray:
+    """Marks the runs that lie as far from another in both voices. `here` is sorted.
+
+    Runs that overlap do not count for each other, since one chance figure yields several of them.
+    """
+    partner = np.arange(len(here))[:, None] + np.arange(1, _PARTNERS + 1)
+    partner = np.minimum(partner, len(here) - 1)
+    distance = here[partner] - here[:, None]
+    other_distance = there[partner] - there[:, None]
+    agree = (distance > RUN) & (np.abs(distance - other_distance) <= 1 + _SLACK * distance)
+    is_in_step = agree.any(axis=1)
+    is_in_step[partner[agree]] = True
+    return is_in_step
+
+
+def _longest_rise(values: list[int]) -> list[int]:
+    """Returns the indices of a longest increasing subsequence, from its end to its start."""
+    lowest_ends: list[int] = []  # Of the subsequences of each length so far.
+    num_before = []  # For each value, how many precede it in the longest that it ends.
+    for value in values:
+        length = bisect.bisect_left(lowest_ends, value)
+        lowest_ends[length : length + 1] = [value]
+        num_before.append(length)
+    chosen: list[int] = []
+    for index in reversed(range(len(values))):
+        if num_before[index] == len(lowest_ends) - 1 - len(chosen):
+            chosen.append(index)
+    return chosen
