@@ -1,4 +1,4 @@
-"""Reads single records of a TFRecord file, which TensorFlow's public readers cannot seek in.
+"""Reads and frames single records of a TFRecord file. TensorFlow's public readers cannot seek.
 
 A record is its length in 8 bytes, a checksum of those, its data, and a checksum of the data.
 """
@@ -41,6 +41,12 @@ def read_record(file: IO[bytes], start: int) -> bytes:
     if footer != _checksum(data):
         raise ValueError("its checksum is wrong")
     return data
+
+
+def framed(data: bytes) -> tuple[bytes, bytes, bytes]:
+    """Returns a record's header, data and footer, which a file holds in that order."""
+    length = len(data).to_bytes(8, "little")
+    return length + _checksum(length), data, _checksum(data)
 
 
 def _checksum(data: bytes) -> bytes:

@@ -3,11 +3,14 @@
 import dataclasses
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
+
+_NO_NOTES = Notes([], [], [])
 
 
 def no_spans() -> np.ndarray:
@@ -15,9 +18,22 @@ def no_spans() -> np.ndarray:
     return np.empty((0, 2), np.int64)
 
 
+def no_content() -> dict[str, Any]:
+    """Returns an empty value for each field of a piece that a dataset's records and index hold."""
+    return {
+        "notes": _NO_NOTES,
+        "audio": np.zeros(0, np.int16),
+        "stems": (),
+        "masked": no_spans(),
+    }
+
+
+CONTENT = tuple(no_content())
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Piece:
-    """A piece's notes and samples.
+    """A piece's notes and samples. Its other fields are kept in `reuse.json` for the next build.
 
     Attributes:
         id: Its name.
@@ -58,3 +74,7 @@ class Piece:
     def num_frames(self) -> int:
         """The piece's length in frames, of which the last may be partly filled."""
         return math.ceil(self.num_samples / FRAME_SAMPLES)
+
+    def without_content(self) -> "Piece":
+        """Returns the piece without its notes, sound and mask, which is small enough to keep."""
+        return dataclasses.replace(self, **no_content())

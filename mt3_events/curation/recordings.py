@@ -8,7 +8,7 @@ import dataclasses
 import functools
 import itertools
 import pathlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -25,6 +25,23 @@ _OPENING_SAMPLES = 4 * SAMPLE_RATE
 _SPANS_OF_WHOLE = 8
 # No level of a copy differed by more than 1.6 dB, in real recordings as MP3 of 64 kbit/s.
 _MOST_DECIBELS = 3.0
+
+ReadSamples = Callable[[], np.ndarray | None]
+
+
+@dataclasses.dataclass(frozen=True)
+class Comparisons:
+    """What each sieve has found so far, by the pieces' ids.
+
+    Attributes:
+        openings: The point of each recording's opening and length.
+        wholes: The point of each whole recording that was a suspect. That of silence is empty.
+        waves: Whether the waves of two recordings agree.
+    """
+
+    openings: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    wholes: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    waves: dict[tuple[str, str], bool] = dataclasses.field(default_factory=dict)
 
 
 class Recording(Protocol):
@@ -64,6 +81,24 @@ class _OwnReader:
         return np.zeros(0, np.float32) if samples is None else samples
 
 
+@dataclasses.dataclass(frozen=True)
+class _Decoded:
+    """A recording that an earlier build has decoded. Its file is read only if that copy fails."""
+
+    read_copy: ReadSamples
+    original: Recording
+
+    def opening(self, num_samples: int) -> tuple[np.ndarray, int]:
+        samples = self.read_copy()
+        if samples is None:
+            return self.original.opening(num_samples)
+        return samples[:num_samples], len(samples)
+
+    def whole(self) -> np.ndarray:
+        samples = self.read_copy()
+        return self.original.whole() if samples is None else samples
+
+
 @functools.singledispatch
 def recording_of(source: Source) -> Recording | None:
     """Returns a piece's recording. A sum of stems is none: its labels tell what it is."""
@@ -73,7 +108,11 @@ def recording_of(source: Source) -> Recording | None:
 
 
 def find_same(
-    sources: Sequence[Source], groups: Sequence[object], pool: Workers
+    sources: Sequence[Source],
+    groups: Sequence[object],
+    pool: Workers,
+    known: Comparisons | None = None,
+    decoded: Mapping[str, ReadSamples] | None = None,
 ) -> list[tuple[int, int]]:
     """Finds the pieces of different groups that have one recording.
 
@@ -81,6 +120,8 @@ def find_same(
         sources: The pieces. One whose audio is silent or cannot be read is in no pair.
         groups: A value for each piece, such as its split.
         pool: Reads the audio.
+        known: What need not be worked out again. All that is worked out is added to it.
+        decoded: By id, what gives a piece's samples without opening its file.
 
     Returns:
         Pairs of the pieces' numbers, the lower first.
@@ -90,18 +131,35 @@ def find_same(
     if len({groups[number] for number in heard}) < 2:
         return []
 
-    openings = _points(heard, pool, whole=False)
-    suspects = {number: heard[number] for number in _with_neighbour(openings)}
-    wholes = _points(suspects, pool, whole=True)
-    return sorted(_confirmed(_neighbours(wholes), suspects, groups))
+    known = known or Comparisons()
+    ids = [source.id for source in sources]
+    for number, recording in heard.items():
+        if decoded and ids[number] in decoded:
+            heard[number] = _Decoded(decoded[ids[number]], recording)
+
+    def points_of(numbers: list[int], whole: bool) -> dict[int, np.ndarray]:
+        points = known.wholes if whole else known.openings
+        unknown = {ids[number]: heard[number] for number in numbers if ids[number] not in points}
+        points.update(_points(unknown, pool, whole))
+        return {n: points[ids[n]] for n in numbers if len(points.get(ids[n], ()))}
+
+    openings = points_of(list(heard), whole=False)
+    wholes = points_of(_with_neighbour(openings), whole=True)
+    return sorted(_confirmed(_neighbours(wholes), heard, groups, ids, known.waves))
 
 
-def _points(recordings: dict[int, Recording], pool: Workers, whole: bool) -> dict[int, np.ndarray]:
+def _points(recordings: dict[str, Recording], pool: Workers, whole: bool) -> dict[str, np.ndarray]:
     """Returns a point for each recording that can be read. Copies lie within 1 on every axis."""
-    points = pool.map(functools.partial(_point, whole), list(recordings.values()), "threads")
-    points = bar("Comparing recordings", "piece", points, len(recordings))
-    pairs = zip(recordings, points, strict=True)
-    return {number: point for number, point in pairs if point is not None}
+    point_of = functools.partial(_point, whole)
+    # Remote workers need not reach the old dataset, so its copies are read here.
+    here = {name: item for name, item in recordings.items() if isinstance(item, _Decoded)}
+    away = {name: item for name, item in recordings.items() if name not in here}
+    points = itertools.chain(
+        map(point_of, here.values()), pool.map(point_of, list(away.values()), "threads")
+    )
+    counted = bar("Comparing recordings", "piece", points, len(recordings))
+    pairs = zip([*here, *away], counted, strict=True)
+    return {name: point for name, point in pairs if point is not None}
 
 
 def _point(whole: bool, recording: Recording) -> np.ndarray | None:
@@ -116,7 +174,7 @@ def _point(whole: bool, recording: Recording) -> np.ndarray | None:
     except InputError:
         return None
     if whole and not samples.any():
-        return None
+        return np.zeros(0)
     levels = fingerprints.fingerprint(samples, _SPANS_OF_WHOLE if whole else 1)
     return np.append(levels / _MOST_DECIBELS, length / fingerprints.PADDING_SAMPLES)
 
@@ -142,7 +200,11 @@ def _neighbours(points: dict[int, np.ndarray]) -> list[tuple[int, int]]:
 
 
 def _confirmed(
-    candidates: list[tuple[int, int]], recordings: dict[int, Recording], groups: Sequence[object]
+    candidates: list[tuple[int, int]],
+    recordings: dict[int, Recording],
+    groups: Sequence[object],
+    ids: Sequence[str],
+    known_waves: dict[tuple[str, str], bool],
 ) -> Iterator[tuple[int, int]]:
     """Yields the candidates whose waves agree. Of many copies, each is compared with only one."""
     from scipy.cluster.hierarchy import DisjointSet
@@ -152,10 +214,16 @@ def _confirmed(
         with remarks.collecting():
             return recordings[number].whole()
 
+    def waves_agree(one: int, other: int) -> bool:
+        pair = (ids[one], ids[other])
+        if pair not in known_waves:
+            known_waves[pair] = fingerprints.waves_agree(samples(one), samples(other))
+        return known_waves[pair]
+
     same = DisjointSet(recordings)
     for one, other in candidates:
         if groups[one] == groups[other]:
             continue
-        if same.connected(one, other) or fingerprints.waves_agree(samples(one), samples(other)):
+        if same.connected(one, other) or waves_agree(one, other):
             same.merge(one, other)
             yield one, other

@@ -19,10 +19,12 @@ class Selection:
 
     Attributes:
         shared: The pairs of pieces that share music, once `pieces` has ended.
+        reused: The numbers of the pieces, kept or dropped, that did not have to be loaded again.
     """
 
     def __init__(self, survey: Survey) -> None:
         self.shared: list[shared_music.SharedMusic] = []
+        self.reused: set[int] = set()
         self._survey = survey
         self._report = survey.report
         self._labelled = list(survey.pieces)
@@ -35,14 +37,17 @@ class Selection:
         """Yields the pieces of test, validation and train in turn, and completes the report."""
         with bar("Storing pieces", "piece", total=len(self._labelled)) as progress:
             held_out = self._numbers_in("test") + self._numbers_in("validation")
-            for number, piece in self._load(held_out, progress):
-                yield self._keep(number, piece, Verdict())
+            yield from self._all_of(held_out, progress)
             if self._survey.options.dedup == "off":
-                for number, piece in self._load(self._numbers_in("train"), progress):
-                    yield self._keep(number, piece, Verdict())
+                yield from self._all_of(self._numbers_in("train"), progress)
             else:
                 yield from self._cleaned_train(progress)
         self._report.finish(self._survey.root, self.shared)
+
+    def _all_of(self, numbers: list[int], progress: tqdm) -> Iterator[Piece]:
+        for number, piece in self._load(numbers, progress):
+            if kept := self._keep(number, piece, Verdict()):
+                yield kept
 
     def _cleaned_train(self, progress: tqdm) -> Iterator[Piece]:
         pairs = self._survey.pairs(self._labelled)
@@ -59,31 +64,68 @@ class Selection:
             else:
                 candidates.append(number)
 
+        staying = []
         for number, piece in self._load(candidates, progress):
             verdict = removal.judge(number, piece)
             if verdict.kind:
                 self._report.drop(piece.id, verdict)
+            elif kept := self._keep(number, piece, verdict):
+                staying.append((number, piece.without_content()))
+                yield kept
             else:
-                yield self._keep(number, piece, verdict)
+                # It was judged to stay and then could not be read. No piece may give way to it.
+                removal = Removal(self._labelled, pairs, self._survey.options.dedup)
+                for earlier in staying:
+                    removal.judge(*earlier)
 
     def _numbers_in(self, split: str) -> list[int]:
         return [number for number, piece in enumerate(self._labelled) if piece.split == split]
 
     def _load(self, numbers: list[int], progress: tqdm) -> Iterator[tuple[int, Piece]]:
-        """Yields the pieces whose audio can be read, and skips the others."""
-        load = functools.partial(loading.load, self._survey.options)
-        results = self._survey.pool.map(load, [self._labelled[n] for n in numbers], "threads")
-        for number, result in zip(numbers, results, strict=True):
-            progress.update()
-            if isinstance(result, InputError):
-                self._survey.skip(self._labelled[number].source, result)
-                if self._labelled[number].split != "train":
-                    # Train loses nothing to an evaluation piece that is not stored.
-                    self._labelled[number] = self._labelled[number].in_split(None)
-            else:
-                yield number, result
+        """Yields the pieces whose audio can be read, and skips the others.
 
-    def _keep(self, number: int, piece: Piece, verdict: Verdict) -> Piece:
-        piece = dataclasses.replace(piece, masked=verdict.masked)
-        self._report.keep(self._survey.root, self._labelled[number].source, piece, verdict)
-        return piece
+        One that an earlier build has loaded comes without its notes and sound. That is enough to
+        judge it, and `_keep` fetches the rest.
+        """
+        recalled = {number: self._survey.reuse.recall(self._labelled[number]) for number in numbers}
+        unknown = [self._labelled[number] for number in numbers if not recalled[number]]
+        load = functools.partial(loading.load, self._survey.options)
+        results = self._survey.pool.map(load, unknown, "threads")
+        for number, piece in recalled.items():
+            if piece:
+                self.reused.add(number)
+            else:
+                piece = self._note_result(number, next(results))
+            progress.update()
+            if piece:
+                yield number, piece
+
+    def _note_result(self, number: int, result: Piece | InputError) -> Piece | None:
+        """Remembers a piece that was loaded for the next build, or skips one that could not be."""
+        labelled = self._labelled[number]
+        if isinstance(result, Piece):
+            self._survey.reuse.loaded[labelled.id] = result.without_content()
+            return result
+        self._survey.reuse.loaded.pop(labelled.id, None)
+        self._survey.skip(labelled.source, result)
+        if labelled.split != "train":
+            # Train loses nothing to an evaluation piece that is not stored.
+            self._labelled[number] = labelled.in_split(None)
+        return None
+
+    def _keep(self, number: int, piece: Piece, verdict: Verdict) -> Piece | None:
+        """Lists a piece and returns it as it is stored, or skips it if it cannot be read."""
+        whole = self._restored(number, verdict) if number in self.reused else piece
+        if whole is None:
+            return None
+        whole = dataclasses.replace(whole, masked=verdict.masked)
+        self._report.keep(self._survey.root, self._labelled[number].source, whole, verdict)
+        return whole
+
+    def _restored(self, number: int, verdict: Verdict) -> Piece | None:
+        """Returns a recalled piece with its notes and sound, from the old dataset or its files."""
+        labelled = self._labelled[number]
+        if piece := self._survey.reuse.restore(labelled.id, verdict.masked):
+            return piece
+        self.reused.remove(number)
+        return self._note_result(number, loading.load(self._survey.options, labelled))

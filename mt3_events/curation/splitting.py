@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from mt3_events.base.linked_groups import group_leaders
 from mt3_events.base.splits import SPLITS
 from mt3_events.corpora.build_options import BuildOptions
-from mt3_events.curation.copies import Pair
 from mt3_events.curation.label_reading import Labelled
 
 # Medleys can chain many pieces together. A group of more pieces than this, that is also more than
@@ -17,32 +16,40 @@ _ALWAYS_TRAIN = 1.0  # A draw that is above every share.
 
 
 def draw_splits(
-    pieces: Sequence[Labelled], pairs: Sequence[Pair], options: BuildOptions
+    pieces: Sequence[Labelled],
+    links: Sequence[tuple[int, int]],
+    options: BuildOptions,
+    kept: Sequence[str | None],
 ) -> list[Labelled]:
-    """Gives each group of copies and variants one split.
+    """Gives each group of linked pieces one split, but moves no piece that had one before.
 
-    A group's draw is a hash of its first piece, so that other files have no say in it.
+    A group's draw is a hash of its first piece, so that other files have no say in it. New pieces
+    that are linked to earlier ones take their split; of several, the first of train, validation
+    and test.
 
     Args:
         pieces: In the order of their digests.
-        pairs: The music that they share.
+        links: Pairs of the numbers of pieces that belong in one split.
         options: Gives the shares of validation and test.
+        kept: The split that each piece had before, or None for a new one.
 
     Returns:
         The pieces, each with a split.
     """
-    links = [(pair.a.piece, pair.b.piece) for pair in pairs if pair.linked]
-    leaders = group_leaders(len(pieces), [*links, *_family_links(pieces)])
+    leaders = group_leaders(len(pieces), links)
+    settled = _inherited_splits(links, kept)
 
     draws = {}
     for leader, size in collections.Counter(leaders).items():
         is_large = size > max(_LARGE_GROUP, _LARGE_SHARE * len(pieces))
         draws[leader] = _ALWAYS_TRAIN if is_large else _draw(pieces[leader])
     # If even the highest draw were held out, nothing would be left to train on.
-    draws[max(draws, key=draws.__getitem__)] = _ALWAYS_TRAIN
+    free_groups = [leader for leader in draws if not settled[leader]]
+    if free_groups and "train" not in settled:
+        draws[max(free_groups, key=draws.__getitem__)] = _ALWAYS_TRAIN
     return [
-        piece.in_split(_split_for(draws[leader], options))
-        for piece, leader in zip(pieces, leaders, strict=True)
+        piece.in_split(split or _split_for(draws[leader], options))
+        for piece, leader, split in zip(pieces, leaders, settled, strict=True)
     ]
 
 
@@ -51,13 +58,30 @@ def split_numbers(pieces: Iterable[Labelled]) -> list[int]:
     return [(*SPLITS, None).index(piece.split) for piece in pieces]
 
 
-def _family_links(pieces: Sequence[Labelled]) -> list[tuple[int, int]]:
+def family_links(pieces: Sequence[Labelled]) -> list[tuple[int, int]]:
     """Links each declared variant to the first of its family."""
     first_of_family: dict[str, int] = {}
     return [
         (first_of_family.setdefault(piece.source.family, number), number)
         for number, piece in enumerate(pieces)
         if piece.source.family
+    ]
+
+
+def _inherited_splits(
+    links: Sequence[tuple[int, int]], kept: Sequence[str | None]
+) -> list[str | None]:
+    """Returns each piece's kept split, or else that which its links to earlier pieces give it."""
+    among_new = [(one, other) for one, other in links if not kept[one] and not kept[other]]
+    leaders = group_leaders(len(kept), among_new)
+    linked_splits = collections.defaultdict(set)
+    for link in links:
+        for one, other in (link, link[::-1]):
+            if split := kept[other]:
+                linked_splits[leaders[one]].add(split)
+    return [
+        split or min(linked_splits[leader], key=SPLITS.index, default=None)
+        for split, leader in zip(kept, leaders, strict=True)
     ]
 
 

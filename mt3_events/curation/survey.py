@@ -1,6 +1,7 @@
 """Finds a folder's pieces and settles their splits.
 
-`build`, `audit`, `vocab learn` and `score` all start with `survey_folder`, so they cannot disagree.
+`build`, `audit` and `vocab learn` all start with `survey_folder`, so they find the same pieces.
+Only a build knows the splits of the dataset that it replaces.
 """
 
 import dataclasses
@@ -14,10 +15,12 @@ from mt3_events.base.workers import Workers
 from mt3_events.corpora.build_options import BuildOptions, soundfont_path
 from mt3_events.corpora.finding import find_sources
 from mt3_events.corpora.sources import Source
-from mt3_events.curation import recordings, splitting
+from mt3_events.curation import kept_splits, recordings, splitting
 from mt3_events.curation.copies import Matches, Pair, with_recordings
+from mt3_events.curation.kept_splits import EarlierSplits
 from mt3_events.curation.label_reading import Labelled, read_labels
 from mt3_events.curation.report import Report, relative_path
+from mt3_events.curation.reuse import Reuse
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Survey:
         report: Takes all that is left out.
         pool: Reads and compares the labels.
         saves_notes: Whether each piece's notes are kept, so that its file is parsed only once.
+        earlier_splits: Those that are kept, where splits are drawn.
+        reuse: What is known of the pieces' audio already.
     """
 
     root: pathlib.Path
@@ -39,6 +44,8 @@ class Survey:
     report: Report
     pool: Workers
     saves_notes: bool
+    earlier_splits: EarlierSplits = dataclasses.field(default_factory=EarlierSplits)
+    reuse: Reuse = dataclasses.field(default_factory=Reuse)
 
     @functools.cached_property
     def labelled(self) -> list[Labelled]:
@@ -67,10 +74,20 @@ class Survey:
 
     @functools.cached_property
     def pieces(self) -> list[Labelled]:
-        """The pieces of `labelled`, with splits that are drawn if the corpus gives none."""
+        """The pieces of `labelled`, with splits that are kept or drawn if the corpus gives none."""
         if all(piece.split for piece in self.labelled):
             return self.labelled
-        return splitting.draw_splits(self.labelled, self.pairs(self.labelled), self.options)
+        links = self._links()
+        kept = self.earlier_splits.of(self.labelled)
+        pieces = splitting.draw_splits(self.labelled, links, self.options, kept)
+        for warning in kept_splits.link_warnings(pieces, links, kept):
+            self.report.warn(warning)
+        return pieces
+
+    def _links(self) -> list[tuple[int, int]]:
+        """Returns the pairs of pieces that belong in one split, by their numbers in `labelled`."""
+        copies = [(pair.a.piece, pair.b.piece) for pair in self.pairs(self.labelled) if pair.linked]
+        return [*copies, *splitting.family_links(self.labelled)]
 
     def pairs(self, pieces: Sequence[Labelled]) -> list[Pair]:
         """Returns the pairs that share music or a recording, given `labelled` in any splits."""
@@ -90,7 +107,9 @@ class Survey:
     @functools.cached_property
     def _same_recordings(self) -> list[tuple[int, int]]:
         groups = [piece.split or piece.id for piece in self.labelled]
-        return recordings.find_same([piece.source for piece in self.labelled], groups, self.pool)
+        sources = [piece.source for piece in self.labelled]
+        reuse = self.reuse
+        return recordings.find_same(sources, groups, self.pool, reuse.comparisons, reuse.sounds)
 
     def skip(self, source: Source, error: InputError) -> None:
         """Lists a piece that cannot be read, under the file that the error names."""

@@ -15,16 +15,17 @@ class BuildInputs:
 
     Attributes:
         digest: Equal for equal settings and untouched files.
+        stamps: The size and the times of each file.
     """
 
     def __init__(self, settings: Any, files: Sequence[pathlib.Path]) -> None:
-        self._files = files
-        self._stamps = [_stamp(file) for file in files]
-        self.digest = digest(json.dumps([settings, *self._stamps]).encode())
+        self.stamps = {file: _stamp(file) for file in files}
+        in_order = [self.stamps[file] for file in files]
+        self.digest = digest(json.dumps([settings, *in_order]).encode())
 
     def check_unchanged(self) -> None:
         """Raises InputError if a file has been touched since."""
-        for file, stamp in zip(self._files, self._stamps, strict=True):
+        for file, stamp in self.stamps.items():
             if _stamp(file) != stamp:
                 raise InputError(f"{file} changed during the build; build again")
 

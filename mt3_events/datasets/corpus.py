@@ -5,12 +5,12 @@ import dataclasses
 import functools
 import itertools
 import json
+import logging
 import os
 import pathlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
-import tensorflow as tf
 import tensorflow_datasets as tfds
 from etils import epath
 
@@ -21,18 +21,22 @@ from mt3_events.base.workers import Workers
 from mt3_events.corpora import layouts
 from mt3_events.corpora.build_options import BuildOptions, soundfont_path, stored_options
 from mt3_events.curation import loading
+from mt3_events.curation.kept_splits import EarlierSplits
 from mt3_events.curation.pieces import Piece
 from mt3_events.curation.report import Report
 from mt3_events.curation.report_page import render_page
 from mt3_events.curation.selection import Selection
 from mt3_events.curation.survey import Survey, survey_folder
 from mt3_events.datasets.build_inputs import BuildInputs
+from mt3_events.datasets.piece_keys import piece_keys
 from mt3_events.datasets.reader_code import code_digest
 from mt3_events.datasets.replacing_builder import ReplacingBuilder, WrittenSplit
 from mt3_events.datasets.tfds_overrides import Info
-from mt3_events.stored import built, piece_index, records, shards
+from mt3_events.stored import built, piece_index, records, restoring, reuse_file, shards
 from mt3_events.stored.dataset_names import check_name
+from mt3_events.stored.earlier_splits import read_splits
 
+_logger = logging.getLogger(__name__)
 # Raise this when the same files and options give other data, so that they are built again.
 _RECIPE = 3
 
@@ -100,12 +104,15 @@ class Mt3Corpus(ReplacingBuilder):
         options = option_fields.collect(BuildOptions, self.builder_config)
         root = pathlib.Path(config.manual_dir).expanduser()
         survey = survey_folder(root, options, pool)
-        inputs = _inputs(survey)
+        code = _reader_code(survey)
+        inputs = _inputs(survey, code)
         if self._is_up_to_date(inputs, config) and not self._can_read_more(survey):
             self._log_up_to_date()
         else:
+            keys = piece_keys(survey.sources, survey.options, inputs, [_RECIPE, code])
             with self._drafting(inputs) as draft:
-                self._write(root, survey, inputs, draft, config.num_shards)
+                survey = self._with_earlier_build(survey, keys, config)
+                self._write(root, survey, inputs, keys, draft, config.num_shards)
 
         report = built.BuiltDataset.at(self.data_path).report()
         terminal.warn({"Warnings": report.warnings})
@@ -121,11 +128,27 @@ class Mt3Corpus(ReplacingBuilder):
         can_load = functools.partial(loading.can_load, survey.options)
         return any(survey.pool.map(can_load, skipped, "threads"))
 
+    def _with_earlier_build(
+        self, survey: Survey, keys: Mapping[str, str], config: tfds.download.DownloadConfig
+    ) -> Survey:
+        """Gives the survey the splits and the unchanged pieces of the dataset that is there."""
+        if not self.data_path.exists():
+            return survey
+        if config.download_mode.overwrite_dataset:
+            anew = EarlierSplits(why_drawn_anew="the download mode overwrites the dataset")
+            return dataclasses.replace(survey, earlier_splits=anew)
+        return dataclasses.replace(
+            survey,
+            earlier_splits=read_splits(self.data_path, survey.options),
+            reuse=restoring.reuse_of(self.data_path, keys),
+        )
+
     def _write(
         self,
         root: pathlib.Path,
         survey: Survey,
         inputs: BuildInputs,
+        keys: Mapping[str, str],
         draft: epath.Path,
         num_shards: int | None,
     ) -> None:
@@ -137,6 +160,9 @@ class Mt3Corpus(ReplacingBuilder):
                 names = self._shard_names(split, draft)
                 splits.append(_write_split(its_pieces, names, most_shards, add))
         splits.reverse()  # Train is written last, and listed first.
+        reuse_file.write(draft, survey.pieces, keys, survey.reuse)
+        if self.data_path.exists():
+            _logger.info("Reused %s of %s pieces.", len(selection.reused), len(survey.pieces))
 
         report = survey.report
         has_stems = any(piece["stems"] for piece in report.kept)
@@ -151,7 +177,9 @@ class Mt3Corpus(ReplacingBuilder):
             "has_audio": bool(survey.options.soundfont) or survey.sources[0].has_audio,
             "has_stems": has_stems,
         }
-        written = [WrittenSplit(split, _counts(report, split.name)) for split in splits]
+        written = [
+            WrittenSplit(info, _counts(report, info.name), checksums) for info, checksums in splits
+        ]
         self._describe(draft, self._info(), written, metadata)
 
     def _write_reports(self, draft: epath.Path, report: Report, selection: Selection) -> None:
@@ -179,14 +207,18 @@ def _features() -> tfds.features.FeaturesDict:
     return tfds.features.FeaturesDict(features)
 
 
-def _inputs(survey: Survey) -> BuildInputs:
+def _reader_code(survey: Survey) -> str:
+    """Returns a digest of any code of the user's that lists or reads the pieces."""
+    source_types = {kind for source in survey.sources for kind in type(source).__mro__[:-1]}
+    return code_digest([layouts.reader(survey.report.layout), *source_types])
+
+
+def _inputs(survey: Survey, code: str) -> BuildInputs:
     """Returns all that the data depends on."""
     pieces = [
         (piece.id, piece.split, piece.family, piece.program, piece.semitones, piece.corrections)
         for piece in survey.sources
     ]
-    source_types = {kind for source in survey.sources for kind in type(source).__mro__[:-1]}
-    code = code_digest([layouts.reader(survey.report.layout), *source_types])
     options = dataclasses.replace(survey.options, soundfont=None)  # It is among the files.
     settings = [_RECIPE, code, repr(options), pieces, survey.report.skipped.to_json()]
     files = [file for source in survey.sources for file in source.files()]
@@ -201,27 +233,31 @@ def _write_split(
     names: tfds.core.ShardedFileTemplate,
     most_shards: int,
     add_to_index: piece_index.AddToIndex,
-) -> tfds.core.SplitInfo:
-    def unnamed(shard: int) -> str:
-        return str(names.data_dir / f"{names.split}-{shard}")
+) -> tuple[tfds.core.SplitInfo, dict[str, int]]:
+    """Writes a split's shards. Returns its description, and each shard's checksum by name."""
 
-    with contextlib.ExitStack() as writers:
+    def unnamed(shard: int) -> epath.Path:
+        return names.data_dir / f"{names.split}-{shard}"
+
+    with contextlib.ExitStack() as files:
         written = shards.write_split(
             pieces,
             most_shards,
-            open_writer=lambda shard: writers.enter_context(tf.io.TFRecordWriter(unnamed(shard))),
-            serialize=_features().serialize_example,
+            open_shard=lambda shard: files.enter_context(unnamed(shard).open("wb")),
             add_to_index=add_to_index,
         )
     # A shard's name holds the number of shards, which is known only now.
+    checksums = {}
     for shard, path in enumerate(names.sharded_filepaths(len(written))):
-        tf.io.gfile.rename(unnamed(shard), str(path))
-    return tfds.core.SplitInfo(
+        unnamed(shard).replace(path)
+        checksums[path.name] = written[shard].checksum
+    info = tfds.core.SplitInfo(
         name=names.split,
         shard_lengths=[shard.num_records for shard in written],
         num_bytes=sum(shard.data_bytes for shard in written),
         filename_template=names,
     )
+    return info, checksums
 
 
 def _counts(report: Report, split: str) -> dict[str, float]:

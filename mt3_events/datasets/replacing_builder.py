@@ -7,7 +7,7 @@ import logging
 import os
 import pathlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import tensorflow as tf
@@ -18,7 +18,7 @@ from mt3_events.base.errors import InputError
 from mt3_events.base.workers import Workers
 from mt3_events.datasets.build_inputs import BuildInputs
 from mt3_events.datasets.tfds_overrides import Info, SelfPreparingBuilder
-from mt3_events.stored import built, record_maps, replacement
+from mt3_events.stored import built, record_maps, replacement, reuse_file
 from mt3_events.stored.checksums import file_checksum
 
 _logger = logging.getLogger(__name__)
@@ -33,15 +33,23 @@ _DISPOSABLE_FILES = (
     "notes.bin",
     "pieces.json",
     record_maps.FILE,
+    reuse_file.FILE,
     ".DS_Store",
 )
 
 
 class WrittenSplit(NamedTuple):
-    """A split as TFDS describes it, and the counts that `metadata.json` adds."""
+    """A split as TFDS describes it, and what `metadata.json` adds.
+
+    Attributes:
+        info: TFDS's description.
+        counts: Its sizes.
+        checksums: Those of its shards by name, if they were taken as the shards were written.
+    """
 
     info: tfds.core.SplitInfo
     counts: dict[str, Any]
+    checksums: Mapping[str, int] | None = None
 
 
 class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: ignore[call-arg]
@@ -98,7 +106,7 @@ class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: i
             if dataset.metadata["inputs"] != inputs.digest or "checksums" not in dataset.metadata:
                 return False
             dataset.check_all_files()
-        except (OSError, ValueError, KeyError) as error:
+        except built.READ_ERRORS as error:
             _logger.warning("%s", str(error).partition("; build the dataset again")[0])
             return False
         return True
@@ -125,7 +133,7 @@ class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: i
     def _check_no_other_files(self) -> None:
         """Raises InputError if the dataset's folder holds a file that no build wrote."""
         own_names = set(_DISPOSABLE_FILES)
-        with contextlib.suppress(InputError, KeyError):  # Damaged metadata must not stop a build.
+        with contextlib.suppress(*built.READ_ERRORS):  # Damaged metadata must not stop a build.
             own_names.update(built.BuiltDataset.at(self.data_path).metadata["files"])
         for path in sorted(self.data_path.iterdir()):
             if path.name not in own_names and not _SHARD_NAME.fullmatch(path.name):
@@ -157,15 +165,21 @@ class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: i
                 "records": split.num_examples,
                 "shards": {path.name: path.stat().length for path in split.filepaths},
             }
-            for split, counts in splits
+            for split, counts, _ in splits
         }
         files = sorted(draft.iterdir())
         other_files = [path for path in files if ".tfrecord" not in path.name]
+        checksums: dict[str, int] = {}
+        for written in splits:
+            checksums.update(written.checksums or {})
+        for path in files:
+            if path.name not in checksums:
+                checksums[path.name] = file_checksum(path)
         metadata = {
             "format_version": built.FORMAT_VERSION,
             **metadata,
             "splits": described_splits,
             "files": {path.name: path.stat().length for path in other_files},
-            "checksums": {path.name: file_checksum(path) for path in files},
+            "checksums": dict(sorted(checksums.items())),
         }
         (draft / built.METADATA_FILE).write_text(json.dumps(metadata, indent=1))

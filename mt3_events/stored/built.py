@@ -22,6 +22,8 @@ VERSION = f"{FORMAT_VERSION}.0.0"
 METADATA_FILE = replacement.METADATA_FILE
 REPORT_FILE = "report.json"
 PAGE_FILE = "report.html"
+# What reading a missing or damaged file can raise, also where it holds JSON of another shape.
+READ_ERRORS = (OSError, ValueError, LookupError, TypeError, AttributeError)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,7 +81,9 @@ class BuiltDataset:
         """
         path = self.folder / name
         sizes = [self.metadata["files"], *(split["shards"] for split in self.splits.values())]
-        size = next(listed[name] for listed in sizes if name in listed)
+        size = next((listed[name] for listed in sizes if name in listed), None)
+        if size is None:
+            raise self.damaged(path, "is not listed in the metadata")
         if not path.exists() or path.stat().length != size:
             raise self.damaged(path, f"is missing or is not {size} bytes")
         checksum = self.metadata.get("checksums", {}).get(name)

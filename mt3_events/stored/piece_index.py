@@ -24,7 +24,7 @@ from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.records import FRAME_BYTES
 
 _NOTES_FILE = "notes.bin"
-_INDEX_FILE = "pieces.json"
+INDEX_FILE = "pieces.json"
 
 
 class Record(NamedTuple):
@@ -62,6 +62,12 @@ class StoredPiece(Source):
     place: list[int]
     file: str
     shards: list[str]
+
+    @property
+    def has_samples(self) -> bool:
+        """Whether its records hold audio. An empty feature is placed at its record's start."""
+        first = self.records[0]
+        return first.audio_offset > first.offset
 
     def unmasked(self, count: int, length: int) -> np.ndarray:
         """Returns the numbers of those of `count` consecutive segments that touch no mask."""
@@ -103,10 +109,7 @@ class _StoredRecording:
 
 @recording_of.register
 def _recording_of_stored(piece: StoredPiece) -> Recording | None:
-    first = piece.records[0]
-    # The record of a piece that has only notes holds no samples, which are then found anywhere.
-    has_audio = first.audio_offset > first.offset
-    return _StoredRecording(piece) if has_audio else None
+    return _StoredRecording(piece) if piece.has_samples else None
 
 
 def read_record(dataset: BuiltDataset, shard: str, record: Record) -> bytes:
@@ -120,7 +123,8 @@ def read_record(dataset: BuiltDataset, shard: str, record: Record) -> bytes:
 
 def read_bytes(path: str, offset: int, size: int) -> bytes:
     """Reads a part of a stored file. Raises InputError if the file ends before it."""
-    with epath.Path(path).open("rb") as file:
+    # Making an `epath.Path` takes as long as reading a local record.
+    with epath.Path(path).open("rb") if "://" in path else open(path, "rb") as file:
         file.seek(offset)
         data: bytes = file.read(size)
     if len(data) != size:
@@ -159,13 +163,13 @@ def indexing(folder: epath.Path) -> Iterator[AddToIndex]:
         (folder / record_maps.FILE).open("wb") as maps_file,
     ):
         yield add
-    (folder / _INDEX_FILE).write_text(json.dumps(entries))
+    (folder / INDEX_FILE).write_text(json.dumps(entries))
 
 
 def read_index(dataset: BuiltDataset) -> list[dict[str, Any]]:
     """Returns the index as it is stored: for each piece, the fields of a `StoredPiece`."""
-    dataset.check_file(_INDEX_FILE)
-    index = dataset.folder / _INDEX_FILE
+    dataset.check_file(INDEX_FILE)
+    index = dataset.folder / INDEX_FILE
     try:
         return json.loads(index.read_text())
     except (OSError, ValueError) as error:

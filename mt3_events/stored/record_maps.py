@@ -31,13 +31,9 @@ class RecordMap(NamedTuple):
     @classmethod
     def of(cls, record: bytes) -> "RecordMap":
         """Maps a serialized record."""
-        checksums = [0]
-        for start in range(0, len(record), BLOCK_BYTES):
-            block = record[start : start + BLOCK_BYTES]
-            checksums.append(google_crc32c.extend(checksums[-1], block))
         notes, stems = _bytes_features(record, b"notes", b"stems")
         places = (record.index(notes), len(notes), record.index(stems), len(stems))
-        return cls(*places, np.array(checksums, _WORD))
+        return cls(*places, running_checksums(record))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "RecordMap":
@@ -58,6 +54,15 @@ class RecordMap(NamedTuple):
         """Returns whether `data` is what these blocks held when they were written."""
         checksum = google_crc32c.extend(int(self.checksums[first_block]), data)
         return bool(checksum == self.checksums[stop_block])
+
+
+def running_checksums(record: bytes) -> np.ndarray:
+    """Returns the CRC-32C of a record's first 0, 1, 2... blocks."""
+    checksums = [0]
+    for start in range(0, len(record), BLOCK_BYTES):
+        block = record[start : start + BLOCK_BYTES]
+        checksums.append(google_crc32c.extend(checksums[-1], block))
+    return np.array(checksums, _WORD)
 
 
 def blocks_in(num_bytes: Any) -> Any:

@@ -87,7 +87,9 @@ def _even_parts(first: int, stop: int) -> Iterator[tuple[int, int]]:
 def _frames(signal: np.ndarray, first: int, stop: int) -> np.ndarray:
     """Returns [frames, FRAME_SAMPLES], with the piece's last frame filled up with zeros."""
     samples = signal[first * FRAME_SAMPLES : stop * FRAME_SAMPLES]
-    return np.pad(samples, (0, -len(samples) % FRAME_SAMPLES)).reshape(-1, FRAME_SAMPLES)
+    if missing := -len(samples) % FRAME_SAMPLES:
+        samples = np.concatenate([samples, np.zeros(missing, samples.dtype)])
+    return samples.reshape(-1, FRAME_SAMPLES)
 
 
 def _carried_notes(notes: Notes, struck_again: np.ndarray, first_frame: int) -> np.ndarray:

@@ -6,13 +6,17 @@ TFDS's own writer keeps a gigabyte of records in memory, and writes the rest twi
 import dataclasses
 import math
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import IO
 
+import google_crc32c
+
+from mt3_events.base import tfrecords
 from mt3_events.base.tfrecords import FOOTER_BYTES, HEADER_BYTES
 from mt3_events.curation.pieces import Piece
-from mt3_events.stored import records
+from mt3_events.stored import record_maps, records
 from mt3_events.stored.piece_index import AddToIndex, Record
 from mt3_events.stored.record_maps import RecordMap
+from mt3_events.stored.serializing import serialize
 
 _SHARD_SECONDS = 2000  # 64 MB
 _MAX_SHARDS = 256  # All are open at once.
@@ -20,16 +24,19 @@ _MAX_SHARDS = 256  # All are open at once.
 
 @dataclasses.dataclass
 class Shard:
-    """A shard that is being written, through a `tf.io.TFRecordWriter`."""
+    """A shard that is being written. Its `checksum` is the CRC-32C of the file so far."""
 
-    writer: Any
+    file: IO[bytes]
     num_records: int = 0
     data_bytes: int = 0
+    checksum: int = 0
 
     def write(self, data: bytes) -> int:
         """Appends a record, and returns the byte of the file at which its data starts."""
         start = self.data_bytes + self.num_records * (HEADER_BYTES + FOOTER_BYTES)
-        self.writer.write(data)
+        for part in tfrecords.framed(data):
+            self.file.write(part)
+            self.checksum = google_crc32c.extend(self.checksum, part)
         self.num_records += 1
         self.data_bytes += len(data)
         return start + HEADER_BYTES
@@ -43,8 +50,7 @@ def num_shards(seconds: float) -> int:
 def write_split(
     pieces: Iterable[Piece],
     most_shards: int,
-    open_writer: Callable[[int], Any],
-    serialize: Callable[[dict[str, Any]], bytes],
+    open_shard: Callable[[int], IO[bytes]],
     add_to_index: AddToIndex,
 ) -> list[Shard]:
     """Writes the pieces of one split.
@@ -55,12 +61,11 @@ def write_split(
     Args:
         pieces: The split's pieces.
         most_shards: There are fewer if the split has too little to deal out.
-        open_writer: Takes a shard's number.
-        serialize: Turns a record into the bytes of an example.
+        open_shard: Takes a shard's number, and opens its file for writing.
         add_to_index: Is told where each piece's records lie.
 
     Returns:
-        The shards, whose writers the caller closes.
+        The shards, whose files the caller closes.
     """
     shards: list[Shard] = []
     num_dealt = 0
@@ -70,15 +75,14 @@ def write_split(
         for record in records.split_piece(piece, piece_number):
             shard = (num_dealt if piece.split == "train" else piece_number) % most_shards
             if shard == len(shards):
-                shards.append(Shard(open_writer(shard)))
-            data = serialize(record)
+                shards.append(Shard(open_shard(shard)))
+            data, parts = serialize(record)
             offset = shards[shard].write(data)
-            audio_offset = offset + data.index(record["audio"].tobytes())
-            first_frame = record["first_frame"]
-            places.append(
-                Record(first_frame, record["num_frames"], shard, offset, len(data), audio_offset)
-            )
-            maps.append(RecordMap.of(data))
+            audio_start, _ = parts["audio"]
+            frames = (record["first_frame"], record["num_frames"])
+            places.append(Record(*frames, shard, offset, len(data), offset + audio_start))
+            checksums = record_maps.running_checksums(data)
+            maps.append(RecordMap(*parts["notes"], *parts["stems"], checksums))
             num_dealt += 1
         add_to_index(piece, places, maps)
     return shards
