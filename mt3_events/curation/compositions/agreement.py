@@ -4,26 +4,32 @@ One pair of voices that go along together is enough, unless it is only a bass un
 tunes. So are several tracks that each fall short. The shorter a match, the closer it must be.
 """
 
+from mt3_events.curation.compositions.interval_runs import LOOP_RUNS
 from mt3_events.curation.compositions.signatures import Signature
-from mt3_events.curation.compositions.voice_matches import VoiceMatch, voice_matches
+from mt3_events.curation.compositions.voice_matches import VoiceMatch, measure, shared_runs
 from mt3_events.curation.compositions.voices import FIRST_TRACK
 
-# Any match must reach about half of the shorter voice, so that a quotation or a common opening
-# links nothing. Most of the shared runs must be in order, which those of a stock figure are not.
-_LEAST_SPREAD = 0.45
-_LEAST_ORDER = 0.55
-# Performances of the fastest and densest piano music have about a tenth of their runs in common.
-_LEAST_SHARE = 0.05
+# Any match must reach nearly half of the shorter voice, so that a quotation or a common opening
+# links nothing.
+_LEAST_SPREAD = 0.4
+# Performances of the fastest and densest piano music have little more than this in common.
+_LEAST_SHARE = 0.04
+# Two voices that keep to one figure share many runs, but in no order. Other voices may have their
+# sections in another order.
+_LEAST_ORDER_OF_FIGURES = 0.55
+_LEAST_ORDER = 0.3
 
-# So many runs are enough. Two slow tunes over one figure reach about 70 by chance.
-_AMPLE_RUNS = 110
+# So many runs are enough. Two slow tunes reach about 70 through a common bass, and about 130 by
+# chance over a common figure.
+_AMPLE_RUNS = 85
+_AMPLE_RUNS_OF_FIGURES = 160
+_AMPLE_RUNS_OF_TRACKS = 110  # Between them. Two loops that are heard only twice stay below it.
 # Fewer than so many never are: they are a phrase or two.
 _FEWEST_RUNS = 20
-# In between, the match must have this share and spread.
-_CLOSE_SHARE = 0.5
-_CLOSE_SPREAD = 0.7
-# A voice that keeps to one figure shares much with any other that does, so it must be all but equal.
-_EQUAL_SHARE = 0.9
+# In between, the share that is needed depends on how much of the voice may be stock.
+_SHARE_OF_A_TUNE = 0.28
+_SHARE_WITH_ACCOMPANIMENT = 0.55
+_SHARE_OF_A_FIGURE = 0.85
 
 # A track is a bass if its mean pitch is this far below another's, and below middle C.
 _OCTAVE = 12
@@ -32,36 +38,61 @@ _MIDDLE_C = 60
 
 def are_one_composition(one: Signature, other: Signature) -> bool:
     """Returns whether two pieces are performances or arrangements of one score, or one holds it."""
-    matches = [match for match in voice_matches(one, other) if _goes_along(match)]
-    for match in matches:
-        voice, other_voice = match.voices
-        if _is_bass(one, voice) or _is_bass(other, other_voice):
+    all_shared = shared_runs(one, other)
+    track_pairs = [shared.voices for shared in all_shared if _are_tracks(shared.voices)]
+    # If a bass is the only track in common, it also explains what the textures share.
+    if len(track_pairs) == 1 and _are_basses(one, other, track_pairs[0]):
+        return False
+
+    of_tracks = []
+    for shared in all_shared:
+        match = measure(one, other, shared)
+        if not _goes_along(match):
             continue
-        is_figure = one.is_figure[voice] or other.is_figure[other_voice]
-        if match.runs >= _AMPLE_RUNS or _is_close(match, is_figure):
+        if _is_enough(one, other, match):
             return True
-    of_tracks = [match for match in matches if min(match.voices) >= FIRST_TRACK]
+        if _are_tracks(match.voices):
+            of_tracks.append(match)
     return _add_up(of_tracks, side=0) and _add_up(of_tracks, side=1)
 
 
-def _goes_along(match: VoiceMatch) -> bool:
-    return (
-        match.spread >= _LEAST_SPREAD
-        and match.order >= _LEAST_ORDER
-        and match.share >= _LEAST_SHARE
-    )
-
-
-def _is_close(match: VoiceMatch, is_figure: bool) -> bool:
-    least_share = _EQUAL_SHARE if is_figure else _CLOSE_SHARE
-    return match.runs >= _FEWEST_RUNS and match.share >= least_share and match.spread >= _CLOSE_SPREAD
+def _are_tracks(voices: tuple[int, int]) -> bool:
+    return min(voices) >= FIRST_TRACK
 
 
 def _is_bass(piece: Signature, voice: int) -> bool:
+    """Returns whether a voice is a low track that lies far below one with a tune of its own."""
     if voice < FIRST_TRACK:
         return False
-    highest = piece.heights[FIRST_TRACK:].max()
+    tracks_with_runs = piece.voice[piece.voice >= FIRST_TRACK]
+    highest = piece.heights[tracks_with_runs].max()
     return bool(piece.heights[voice] < min(highest - _OCTAVE, _MIDDLE_C))
+
+
+def _are_basses(one: Signature, other: Signature, voices: tuple[int, int]) -> bool:
+    return _is_bass(one, voices[0]) and _is_bass(other, voices[1])
+
+
+def _goes_along(match: VoiceMatch) -> bool:
+    least_order = _LEAST_ORDER_OF_FIGURES if match.is_figure else _LEAST_ORDER
+    return (
+        match.spread >= _LEAST_SPREAD and match.share >= _LEAST_SHARE and match.order >= least_order
+    )
+
+
+def _is_enough(one: Signature, other: Signature, match: VoiceMatch) -> bool:
+    """Returns whether a match links two pieces with no help from other voices."""
+    if match.runs < _FEWEST_RUNS or _are_basses(one, other, match.voices):
+        return False
+    if match.is_figure:
+        is_all_but_equal = match.runs >= LOOP_RUNS and match.share >= _SHARE_OF_A_FIGURE
+        return is_all_but_equal or match.runs >= _AMPLE_RUNS_OF_FIGURES
+    if match.runs >= _AMPLE_RUNS:
+        return True
+    has_track = max(match.voices) >= FIRST_TRACK
+    has_bass = _is_bass(one, match.voices[0]) or _is_bass(other, match.voices[1])
+    is_tune = has_track and not has_bass
+    return match.share >= (_SHARE_OF_A_TUNE if is_tune else _SHARE_WITH_ACCOMPANIMENT)
 
 
 def _add_up(matches: list[VoiceMatch], side: int) -> bool:
@@ -70,4 +101,4 @@ def _add_up(matches: list[VoiceMatch], side: int) -> bool:
     for match in matches:
         voice = match.voices[side]
         runs_by_voice[voice] = max(match.runs, runs_by_voice.get(voice, 0))
-    return len(runs_by_voice) > 1 and sum(runs_by_voice.values()) >= _AMPLE_RUNS
+    return len(runs_by_voice) > 1 and sum(runs_by_voice.values()) >= _AMPLE_RUNS_OF_TRACKS

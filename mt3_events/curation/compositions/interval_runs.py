@@ -6,9 +6,11 @@ spoils only the few runs that hold it.
 
 import numpy as np
 
+from mt3_events.base import array_runs
+from mt3_events.curation.compositions.voices import TEXTURE
 from mt3_events.notes.columns import NUM_PITCHES
 
-RUN = 7  # The intervals of a run fill seven bytes, which leaves one for the kind of voice.
+RUN = 7  # Longer runs are rarer by chance, but fewer of them survive a performance.
 HASH_BITS = 32
 
 _LEAST_PITCH_CLASSES = 4  # Three are a trill, or one chord broken up.
@@ -16,62 +18,80 @@ _WIDEST_STEP = 3  # In semitones, as in the harmonic minor scale.
 _HANDS = (1, 2)  # A scale in both hands has its steps between every second note.
 # A voice is a loop if it has fewer runs than this, and plays them so often on average. A walking
 # bass under a twelve-bar blues has about 45, and a folk tune plays each of its parts twice.
-_LOOP_RUNS = 48
+LOOP_RUNS = 48
 _LOOP_REPEATS = 2.5
 # A figure has at most so many notes, and this share of a voice's intervals repeats with it.
 _LONGEST_FIGURE = 24
 _FIGURE_SHARE = 0.45
+_FIGURE_PROBES = 128  # So many intervals are enough to tell.
+_TEXTURE_MARK = 0x5A5A5A5A
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # Odd, so that multiplying by it loses nothing.
 
 
-def distinctive_runs(pitches: np.ndarray, kind: int) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the different runs of a voice, without scales, broken chords and short loops.
-
-    Args:
-        pitches: The voice.
-        kind: A number from 0 to 255. Runs of different kinds get different hashes.
+def distinctive_runs(voices: list[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Returns the different runs of each voice, without scales, broken chords and short loops.
 
     Returns:
-        The sorted hashes as uint32, and the note at which each run first starts.
+        For each voice, the sorted hashes as uint32, and the note at which each run first starts.
     """
-    if len(pitches) <= RUN:
-        return np.zeros(0, np.uint32), np.zeros(0, np.int64)
+    # All voices are hashed at once. The padding lets a run start at every note, and those that reach
+    # into it or into the next voice are never looked at.
+    pitches = np.concatenate([*voices, np.zeros(RUN + 1, np.int64)]).astype(np.int16)
+    hashes = _hashes(pitches)
     is_varied = _count_pitch_classes(pitches) >= _LEAST_PITCH_CLASSES
-    starts = np.flatnonzero(is_varied & ~_is_scale(pitches))
-    hashes, first = np.unique(_hashes(pitches, kind)[starts], return_index=True)
-    is_loop = len(hashes) < _LOOP_RUNS and len(starts) >= _LOOP_REPEATS * len(hashes)
-    if is_loop:
-        return hashes[:0], starts[:0]
-    return hashes, starts[first]
+    is_distinctive = is_varied & ~_is_scale(pitches)
+    # A texture is not compared with lines: it would only repeat what the joint line says.
+    hashes[: len(voices[TEXTURE])] ^= _TEXTURE_MARK
+
+    found = []
+    first = 0
+    for voice in voices:
+        runs = slice(first, first + max(len(voice) - RUN, 0))
+        starts = np.flatnonzero(is_distinctive[runs])
+        found.append(_first_of_each(hashes[runs][starts], starts))
+        first += len(voice)
+    return found
 
 
-def keeps_to_a_figure(pitches: np.ndarray) -> bool:
+def keeps_to_a_figure(voice: np.ndarray) -> bool:
     """Returns whether much of a voice is one short figure, over whatever chords."""
-    intervals = np.diff(pitches).astype(np.int8)
-    count = len(intervals) - _LONGEST_FIGURE
-    if count < RUN:
+    intervals = (voice[1:] - voice[:-1]).astype(np.int8)
+    if len(intervals) < RUN:
         return False
-    shifted = np.lib.stride_tricks.sliding_window_view(intervals, count)
-    repeats = (shifted[1:] == shifted[0]).sum(axis=1)
-    return bool(repeats.max() >= _FIGURE_SHARE * count)
+    longest = min(_LONGEST_FIGURE, len(intervals) // 2)
+    count = len(intervals) - longest
+    places = np.arange(0, count, 1 + count // _FIGURE_PROBES)
+    periods = np.arange(1, longest + 1)
+    repeats = intervals[places + periods[:, None]] == intervals[places]
+    return bool(repeats.sum(axis=1).max() >= _FIGURE_SHARE * len(places))
 
 
-def _hashes(pitches: np.ndarray, kind: int) -> np.ndarray:
+def _first_of_each(hashes: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the different hashes and the first start of each, or nothing for a loop."""
+    keys = np.sort(hashes << HASH_BITS | starts.astype(np.uint64))
+    keys = keys[array_runs.opens_run(keys >> HASH_BITS)]
+    is_loop = len(keys) < LOOP_RUNS and len(starts) >= _LOOP_REPEATS * len(keys)
+    if is_loop:
+        keys = keys[:0]
+    return (keys >> HASH_BITS).astype(np.uint32), keys.astype(np.uint32)
+
+
+def _hashes(pitches: np.ndarray) -> np.ndarray:
     """Packs each run into a number and mixes its bits, so that low hashes are a fair sample."""
     count = len(pitches) - RUN
-    intervals = (np.diff(pitches) + NUM_PITCHES).astype(np.uint64)
-    packed = np.full(count, kind, np.uint64)
+    intervals = (pitches[1:] - pitches[:-1] + NUM_PITCHES).astype(np.uint64)
+    packed = np.zeros(count, np.uint64)
     for offset in range(RUN):
         packed = packed << 8 | intervals[offset : offset + count]
     mixed = packed * _MIXER
     mixed = (mixed ^ mixed >> HASH_BITS) * _MIXER
-    return (mixed >> HASH_BITS).astype(np.uint32)
+    return mixed >> HASH_BITS
 
 
 def _count_pitch_classes(pitches: np.ndarray) -> np.ndarray:
     count = len(pitches) - RUN
     bit_of_class = 1 << pitches % 12
-    seen = np.zeros(count, np.int64)
+    seen = np.zeros(count, np.int16)
     for offset in range(RUN + 1):
         seen |= bit_of_class[offset : offset + count]
     return np.bitwise_count(seen)
@@ -90,4 +110,5 @@ def _is_scale(pitches: np.ndarray) -> np.ndarray:
 
 
 def _window_sums(marks: np.ndarray, size: int) -> np.ndarray:
-    return np.convolve(marks, np.ones(size), "valid")
+    marks_before = np.append(0, np.cumsum(marks))
+    return marks_before[size:] - marks_before[:-size]

@@ -13,12 +13,12 @@ import numpy as np
 from mt3_events.base import array_runs
 from mt3_events.curation.compositions.agreement import are_one_composition
 from mt3_events.curation.compositions.signatures import Signature
+from mt3_events.curation.compositions.voice_matches import LEAST_RUNS
 
 # A run pairs a piece with only so many of the next pieces that have it. That is enough to chain a
 # crowd together, at a cost that grows with its size and not with its square.
 _NEIGHBOURS = 4
-# A pair is judged if so many runs propose it.
-_LEAST_VOTES = 5
+_CROWD = 8  # In a group with more pieces, those that are connected already are not judged.
 _PIECES_AT_ONCE = 1000  # Bounds the memory that the votes take.
 _PIECE_BITS = 32
 _PIECE_MASK = 2**_PIECE_BITS - 1
@@ -30,12 +30,18 @@ def links(signatures: Sequence[Signature]) -> list[tuple[int, int]]:
     A composition is a connected group of these links. Of one with many pieces, only enough pairs to
     connect it may be given.
     """
+    from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and few commands need it.
+
     # Neighbours are chosen in an order of the content, so that the order given does not matter.
     order = sorted(range(len(signatures)), key=lambda number: _digest(signatures[number]))
+    groups = DisjointSet(order)
     found = []
     for first, second in candidates([signatures[number] for number in order]):
         one, other = sorted((order[first], order[second]))
+        if groups.connected(one, other) and groups.subset_size(one) > _CROWD:
+            continue
         if are_one_composition(signatures[one], signatures[other]):
+            groups.merge(one, other)
             found.append((one, other))
     return sorted(found)
 
@@ -49,7 +55,7 @@ def candidates(signatures: Sequence[Signature]) -> Iterator[tuple[int, int]]:
     for first in range(0, len(signatures), _PIECES_AT_ONCE):
         entries = np.sort(_entries(signatures[first : first + _PIECES_AT_ONCE], first))
         pairs, votes = np.unique(_proposals(index, entries), return_counts=True)
-        for pair in pairs[votes >= _LEAST_VOTES].tolist():
+        for pair in pairs[votes >= LEAST_RUNS].tolist():
             yield pair >> _PIECE_BITS, pair & _PIECE_MASK
 
 

@@ -8,8 +8,12 @@ import dataclasses
 
 import numpy as np
 
-from mt3_events.curation.compositions.interval_runs import HASH_BITS, distinctive_runs, keeps_to_a_figure
-from mt3_events.curation.compositions.voices import TEXTURE, voices
+from mt3_events.curation.compositions.interval_runs import (
+    HASH_BITS,
+    distinctive_runs,
+    keeps_to_a_figure,
+)
+from mt3_events.curation.compositions.voices import JOINT_LINE, SKYLINE, TEXTURE, voices
 from mt3_events.notes.columns import Notes
 
 # The runs to keep of a voice. A texture needs more, since performances share less of it.
@@ -43,21 +47,21 @@ class Signature:
 
 def signature(notes: Notes) -> Signature:
     """Returns what the search for compositions needs of a piece. Drums and note ends are unused."""
+    pitches_by_voice = voices(notes)
     hashes = []
     places = []
     ceilings = []
-    heights = []
-    is_figure = []
-    for voice, pitches in enumerate(voices(notes)):
-        is_texture = voice == TEXTURE
-        runs, starts = distinctive_runs(pitches, kind=int(is_texture))
-        ceiling = _ceiling(runs, _TEXTURE_SAMPLE if is_texture else _LINE_SAMPLE)
+    for voice, (runs, starts) in enumerate(distinctive_runs(pitches_by_voice)):
+        ceiling = _ceiling(runs, _TEXTURE_SAMPLE if voice == TEXTURE else _LINE_SAMPLE)
         is_kept = runs <= ceiling
         hashes.append(runs[is_kept])
         places.append(starts[is_kept])
         ceilings.append(ceiling)
-        heights.append(pitches.sum() / max(len(pitches), 1))
-        is_figure.append(keeps_to_a_figure(pitches))
+
+    heights = [pitches.sum() / max(len(pitches), 1) for pitches in pitches_by_voice]
+    is_figure = np.array([keeps_to_a_figure(pitches) for pitches in pitches_by_voice])
+    # What is left of a figure without its dips is less regular, but just as common.
+    is_figure[SKYLINE] |= is_figure[JOINT_LINE]
 
     voice_of_run = np.repeat(np.arange(len(hashes)), [len(runs) for runs in hashes])
     all_hashes = np.concatenate(hashes)
@@ -69,7 +73,7 @@ def signature(notes: Notes) -> Signature:
         place=place.astype(np.min_scalar_type(place.max(initial=0))),
         ceilings=np.array(ceilings, np.uint32),
         heights=np.array(heights, np.float32),
-        is_figure=np.array(is_figure),
+        is_figure=is_figure,
     )
 
 

@@ -6,6 +6,7 @@ same order and at the same distances, from the beginning to the end.
 
 import bisect
 import dataclasses
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,14 @@ _PARTS = 16  # A voice is cut into so many equal parts to see how far a match sp
 # Two runs are in step if their distances in the two voices differ by at most a note and this share.
 _SLACK = 0.1
 _PARTNERS = 24  # A run is compared with so many of the next shared ones.
-_VOICE_BITS = 8
+
+
+class SharedRuns(NamedTuple):
+    """A voice of each of two pieces, and the places in each of the sampled runs that both have."""
+
+    voices: tuple[int, int]
+    here: np.ndarray
+    there: np.ndarray
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,42 +36,43 @@ class VoiceMatch:
 
     Attributes:
         voices: The voice in the one piece, and that in the other.
-        sampled: The number of sampled runs that both have in step and in the same order.
-        runs: The number of all such runs, estimated from the sample.
+        runs: How many runs both have in step and in the same order, estimated from the sample.
         share: Their share of the voice that has fewer runs.
         spread: The share of that voice's parts in which one of them lies.
         order: Their share of the runs that both have anywhere.
+        is_figure: Whether either voice keeps to one short figure.
     """
 
     voices: tuple[int, int]
-    sampled: int
     runs: float
     share: float
     spread: float
     order: float
+    is_figure: bool
 
 
-def voice_matches(one: Signature, other: Signature) -> list[VoiceMatch]:
-    """Compares each voice of one piece with each of the other with which it shares several runs."""
-    first = np.searchsorted(other.hashes, one.hashes, "left")
-    stop = np.searchsorted(other.hashes, one.hashes, "right")
+def shared_runs(one: Signature, other: Signature) -> list[SharedRuns]:
+    """Returns the pairs of voices that have several runs in common, those with the most first."""
+    first = other.hashes.searchsorted(one.hashes, "left")
+    stop = other.hashes.searchsorted(one.hashes, "right")
     in_one, in_other = array_runs.ranges(first, stop)
-    voice_pairs = one.voice[in_one].astype(np.int64) << _VOICE_BITS | other.voice[in_other]
-    matches = []
-    for pair in np.flatnonzero(np.bincount(voice_pairs) >= LEAST_RUNS):
-        in_pair = voice_pairs == pair
-        matches.append(_match(one, in_one[in_pair], other, in_other[in_pair]))
-    return matches
+    num_voices = len(other.ceilings)
+    voice_pair = one.voice[in_one].astype(np.int64) * num_voices + other.voice[in_other]
+    found = []
+    for pair in np.flatnonzero(np.bincount(voice_pair) >= LEAST_RUNS).tolist():
+        in_pair = voice_pair == pair
+        here = one.place[in_one[in_pair]].astype(np.int64)
+        there = other.place[in_other[in_pair]].astype(np.int64)
+        found.append(SharedRuns(divmod(pair, num_voices), here, there))
+    return sorted(found, key=lambda shared: len(shared.here), reverse=True)
 
 
-def _match(one: Signature, in_one: np.ndarray, other: Signature, in_other: np.ndarray) -> VoiceMatch:
-    """Measures two voices, given the index in each signature of every run that they share."""
-    voices = (int(one.voice[in_one[0]]), int(other.voice[in_other[0]]))
+def measure(one: Signature, other: Signature, shared: SharedRuns) -> VoiceMatch:
+    """Returns how well the runs that two voices share line up."""
+    voices, here, there = shared
     ceiling = int(min(one.ceilings[voices[0]], other.ceilings[voices[1]]))
     sample = _places(one, voices[0], ceiling)
     other_sample = _places(other, voices[1], ceiling)
-    here = one.place[in_one].astype(np.int64)
-    there = other.place[in_other].astype(np.int64)
     # The places settle a tie, so that it does not matter which piece is given first.
     if (len(other_sample), other_sample.tolist()) < (len(sample), sample.tolist()):
         sample, here, there = other_sample, there, here
@@ -76,11 +85,11 @@ def _match(one: Signature, in_one: np.ndarray, other: Signature, in_other: np.nd
     parts = np.searchsorted(sample, aligned) * _PARTS // len(sample)
     return VoiceMatch(
         voices=voices,
-        sampled=len(aligned),
         runs=len(aligned) * 2**HASH_BITS / (ceiling + 1),
         share=len(aligned) / len(sample),
-        spread=len(np.unique(parts)) / min(_PARTS, len(sample)),
+        spread=len(set(parts.tolist())) / min(_PARTS, len(sample)),
         order=len(aligned) / len(here),
+        is_figure=bool(one.is_figure[voices[0]] or other.is_figure[voices[1]]),
     )
 
 
