@@ -7,7 +7,7 @@ tunes. So are several tracks that each fall short. The shorter a match, the clos
 from mt3_events.curation.compositions.interval_runs import LOOP_RUNS
 from mt3_events.curation.compositions.signatures import Signature
 from mt3_events.curation.compositions.voice_matches import VoiceMatch, measure, shared_runs
-from mt3_events.curation.compositions.voices import FIRST_TRACK
+from mt3_events.curation.compositions.voices import FIRST_TRACK, TEXTURE
 
 # Any match must reach nearly half of the shorter voice, so that a quotation or a common opening
 # links nothing.
@@ -19,8 +19,8 @@ _LEAST_SHARE = 0.04
 _LEAST_ORDER_OF_FIGURES = 0.55
 _LEAST_ORDER = 0.3
 
-# So many runs are enough. Two slow tunes reach about 70 through a common bass, and about 130 by
-# chance over a common figure.
+# So many runs are enough. Two slow tunes reach about 70 through 32 bars of a common bass, and about
+# 130 by chance over a common figure.
 _AMPLE_RUNS = 85
 _AMPLE_RUNS_OF_FIGURES = 160
 _AMPLE_RUNS_OF_TRACKS = 110  # Between them. Two loops that are heard only twice stay below it.
@@ -40,9 +40,10 @@ def are_one_composition(one: Signature, other: Signature) -> bool:
     """Returns whether two pieces are performances or arrangements of one score, or one holds it."""
     all_shared = shared_runs(one, other)
     track_pairs = [shared.voices for shared in all_shared if _are_tracks(shared.voices)]
-    # If a bass is the only track in common, it also explains what the textures share.
     if len(track_pairs) == 1 and _are_basses(one, other, track_pairs[0]):
-        return False
+        # The bass alone explains much of what the textures share.
+        textures = [shared for shared in all_shared if shared.voices == (TEXTURE, TEXTURE)]
+        return any(_is_all_but_equal(measure(one, other, shared)) for shared in textures)
 
     of_tracks = []
     for shared in all_shared:
@@ -85,14 +86,17 @@ def _is_enough(one: Signature, other: Signature, match: VoiceMatch) -> bool:
     if match.runs < _FEWEST_RUNS or _are_basses(one, other, match.voices):
         return False
     if match.is_figure:
-        is_all_but_equal = match.runs >= LOOP_RUNS and match.share >= _SHARE_OF_A_FIGURE
-        return is_all_but_equal or match.runs >= _AMPLE_RUNS_OF_FIGURES
+        return _is_all_but_equal(match) or match.runs >= _AMPLE_RUNS_OF_FIGURES
     if match.runs >= _AMPLE_RUNS:
         return True
     has_track = max(match.voices) >= FIRST_TRACK
     has_bass = _is_bass(one, match.voices[0]) or _is_bass(other, match.voices[1])
     is_tune = has_track and not has_bass
     return match.share >= (_SHARE_OF_A_TUNE if is_tune else _SHARE_WITH_ACCOMPANIMENT)
+
+
+def _is_all_but_equal(match: VoiceMatch) -> bool:
+    return match.runs >= LOOP_RUNS and match.share >= _SHARE_OF_A_FIGURE
 
 
 def _add_up(matches: list[VoiceMatch], side: int) -> bool:

@@ -1,7 +1,7 @@
 """Hashes the runs of a voice, and leaves out those that unrelated pieces have in common.
 
-A *run* is `RUN` consecutive intervals between pitches. It is the same in every key, and a wrong note
-spoils only the few runs that hold it.
+A *run* is `RUN` consecutive intervals between pitches. It is the same in every key, and a wrong
+note spoils only the few runs that hold it.
 """
 
 import numpy as np
@@ -24,7 +24,7 @@ _LOOP_REPEATS = 2.5
 _LONGEST_FIGURE = 24
 _FIGURE_SHARE = 0.45
 _FIGURE_PROBES = 128  # So many intervals are enough to tell.
-_TEXTURE_MARK = 0x5A5A5A5A
+_TEXTURE_MARK = 0x5A5A5A5A  # Any bits but none.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # Odd, so that multiplying by it loses nothing.
 
 
@@ -34,13 +34,13 @@ def distinctive_runs(voices: list[np.ndarray]) -> list[tuple[np.ndarray, np.ndar
     Returns:
         For each voice, the sorted hashes as uint32, and the note at which each run first starts.
     """
-    # All voices are hashed at once. The padding lets a run start at every note, and those that reach
-    # into it or into the next voice are never looked at.
+    # All voices are hashed at once. The padding lets a run start at every note, and those that
+    # reach into it or into the next voice are never looked at.
     pitches = np.concatenate([*voices, np.zeros(RUN + 1, np.int64)]).astype(np.int16)
     hashes = _hashes(pitches)
     is_varied = _count_pitch_classes(pitches) >= _LEAST_PITCH_CLASSES
     is_distinctive = is_varied & ~_is_scale(pitches)
-    # A texture is not compared with lines: it would only repeat what the joint line says.
+    # Other hashes keep a texture from matching a line, which the joint line does already.
     hashes[: len(voices[TEXTURE])] ^= _TEXTURE_MARK
 
     found = []

@@ -1,7 +1,7 @@
 """Links the pieces of a corpus that are one composition, without comparing all pairs.
 
 An index of runs proposes pairs, and each is then judged on its two signatures alone. So the rest of
-the corpus never makes a link, and two files are judged just as they are among 100,000.
+the corpus has no say in a verdict, and two files are judged just as they are among 100,000.
 """
 
 import dataclasses

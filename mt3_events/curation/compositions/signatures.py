@@ -1,7 +1,7 @@
 """What the search for compositions keeps of a piece: a sample of the runs in each voice.
 
-The sample is the runs with the lowest hashes. Below the lower of their two ceilings, two voices have
-therefore kept the same runs of whatever they share.
+The sample is the runs with the lowest hashes. Below the lower of their two ceilings, two voices
+have therefore kept the same runs of whatever they share.
 """
 
 import dataclasses
@@ -19,7 +19,7 @@ from mt3_events.notes.columns import Notes
 # The runs to keep of a voice. A texture needs more, since performances share less of it.
 _TEXTURE_SAMPLE = 256
 _LINE_SAMPLE = 64
-# A long voice keeps at least one run in 16, so that a whole recital has enough of each of its pieces.
+# A long voice keeps at least one run in 16, so that a recital has enough of each of its pieces.
 _LOWEST_CEILING = 2**HASH_BITS // 16
 _HIGHEST_CEILING = 2**HASH_BITS - 1
 
