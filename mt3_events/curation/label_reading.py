@@ -2,7 +2,8 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 from mt3_events.base import workers
 from mt3_events.base.digests import digest
@@ -15,6 +16,8 @@ from mt3_events.notes.columns import Notes
 
 _PIECES_A_BATCH = 100
 _PIECES_WORTH_PROCESSES = 500
+# The fields of a `Labelled` that each build has from the corpus. `reuse.json` keeps the others.
+FROM_SOURCE = ("source", "read_notes")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,6 +79,12 @@ def read_labels(
         for results in pool.map(read_batch, batches, how):
             progress.update(len(results))
             yield from results
+
+
+def recall_labels(source: Source, sustain: bool, fields: Mapping[str, Any]) -> Labelled:
+    """Returns a piece from the fields that an earlier build kept, without reading its labels."""
+    read_notes = functools.partial(_read_again, source, sustain)
+    return Labelled(source=source, read_notes=read_notes, **fields)
 
 
 def _read_batch(

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -21,12 +22,14 @@ class Reuse:
     `comparisons`, which it then leaves for the next.
 
     Attributes:
+        labels: What reading their labels gave, as fields of a `Labelled`.
         loaded: The pieces that have been loaded, dropped ones too, without their notes and sound.
         comparisons: What comparing their recordings gave.
         restorers: Read pieces back from the old dataset.
         sounds: Read whole recordings back from it.
     """
 
+    labels: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
     loaded: dict[str, Piece] = dataclasses.field(default_factory=dict)
     comparisons: Comparisons = dataclasses.field(default_factory=Comparisons)
     restorers: Mapping[str, Restore] = dataclasses.field(default_factory=dict)

@@ -18,7 +18,7 @@ from mt3_events.corpora.sources import Source
 from mt3_events.curation import kept_splits, recordings, splitting
 from mt3_events.curation.copies import Matches, Pair, with_recordings
 from mt3_events.curation.kept_splits import EarlierSplits
-from mt3_events.curation.label_reading import Labelled, read_labels
+from mt3_events.curation.label_reading import Labelled, read_labels, recall_labels
 from mt3_events.curation.report import Report, relative_path
 from mt3_events.curation.reuse import Reuse
 
@@ -35,7 +35,7 @@ class Survey:
         pool: Reads and compares the labels.
         saves_notes: Whether each piece's notes are kept, so that its file is parsed only once.
         earlier_splits: Those that are kept, where splits are drawn.
-        reuse: What is known of the pieces' audio already.
+        reuse: What is known of the pieces already.
     """
 
     root: pathlib.Path
@@ -55,9 +55,16 @@ class Survey:
         so that neighbours in a shard are unrelated.
         """
         self._check_strict()
-        pieces = []
-        results = read_labels(self.sources, self.pool, self.options.sustain, self.saves_notes)
-        for source, result in zip(self.sources, results, strict=True):
+        sustain = self.options.sustain
+        known = self.reuse.labels
+        pieces = [
+            recall_labels(source, sustain, known[source.id])
+            for source in self.sources
+            if source.id in known
+        ]
+        unknown = [source for source in self.sources if source.id not in known]
+        results = read_labels(unknown, self.pool, sustain, self.saves_notes)
+        for source, result in zip(unknown, results, strict=True):
             if isinstance(result, InputError):
                 self.skip(source, result)
             else:

@@ -37,7 +37,8 @@ from mt3_events.stored.dataset_names import check_name
 from mt3_events.stored.earlier_splits import read_splits
 
 _logger = logging.getLogger(__name__)
-# Raise this when the same files and options give other data, so that they are built again.
+# Raise this when the same files and options give other data, or other sketches or fingerprints, so
+# that they are built again and no piece is reused.
 _RECIPE = 3
 
 

@@ -1,14 +1,12 @@
 """`reuse.json`: what a build has worked out from each piece's files, for the next build.
 
-Every field of a `Piece` is kept, other than its `CONTENT`. A new field needs no change here if it
-is made of numbers, strings, lists, tuples and dataclasses, and its annotation says so.
+Every field of a `Labelled` and of a `Piece` is kept, but for those that the corpus or the dataset
+gives. A new field needs no change here if `json_values` can read it back by its annotation.
 """
 
 import dataclasses
-import functools
 import json
 import os
-import typing
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -16,9 +14,10 @@ import numpy as np
 from etils import epath
 
 from mt3_events.base.errors import check_version
-from mt3_events.curation.label_reading import Labelled
+from mt3_events.curation.label_reading import FROM_SOURCE, Labelled
 from mt3_events.curation.pieces import CONTENT, Piece, no_content
 from mt3_events.curation.reuse import Reuse
+from mt3_events.stored import json_values
 
 FILE = "reuse.json"
 FORMAT_VERSION = 1
@@ -43,13 +42,14 @@ def write(
             "key": keys.get(piece.id),
             "split": piece.split,
             "music": piece.sketch.digest,
-            "loaded": _fields_of(loaded) if loaded else None,
+            "labels": _label_fields(piece),
+            "loaded": _piece_fields(loaded) if loaded else None,
             "opening": comparisons.openings.get(piece.id),
             "whole": comparisons.wholes.get(piece.id),
         }
     waves = [[*pair, agree] for pair, agree in sorted(comparisons.waves.items())]
     content = {"format_version": FORMAT_VERSION, "pieces": entries, "waves": waves}
-    (folder / FILE).write_text(json.dumps(content, default=_plain))
+    (folder / FILE).write_text(json.dumps(content, default=json_values.plain))
 
 
 def read(folder: epath.Path) -> dict[str, Any]:
@@ -69,52 +69,29 @@ def of_unchanged(content: dict[str, Any], keys: Mapping[str, str]) -> Reuse:
     reuse = Reuse()
     empty = no_content()
     for piece_id, entry in unchanged.items():
+        reuse.labels[piece_id] = json_values.typed_fields(Labelled, entry["labels"], FROM_SOURCE)
         if entry["loaded"] is not None:
-            fields = {
-                name: _typed(annotation, entry["loaded"][name])
-                for name, annotation in _annotations(Piece).items()
-                if name not in CONTENT
-            }
+            fields = json_values.typed_fields(Piece, entry["loaded"], CONTENT)
             reuse.loaded[piece_id] = Piece(**fields, **empty)
         if entry["opening"] is not None:
-            reuse.comparisons.openings[piece_id] = np.array(entry["opening"])
+            reuse.comparisons.openings[piece_id] = json_values.typed(np.ndarray, entry["opening"])
         if entry["whole"] is not None:
-            reuse.comparisons.wholes[piece_id] = np.array(entry["whole"])
+            reuse.comparisons.wholes[piece_id] = json_values.typed(np.ndarray, entry["whole"])
     for one, other, agree in content["waves"]:
         if one in unchanged and other in unchanged:
             reuse.comparisons.waves[one, other] = agree
     return reuse
 
 
-def _fields_of(piece: Piece) -> dict[str, Any]:
-    fields = {name: getattr(piece, name) for name in _annotations(Piece) if name not in CONTENT}
-    # The next build may have another working directory.
-    fields["warnings"] = [(os.path.abspath(file), text) for file, text in piece.warnings]
-    return fields
+def _label_fields(piece: Labelled) -> dict[str, Any]:
+    remarks = dataclasses.replace(piece.remarks, warnings=_absolute(piece.remarks.warnings))
+    return json_values.fields_of(piece, FROM_SOURCE) | {"remarks": remarks}
 
 
-def _plain(value: Any) -> Any:
-    """Returns a dataclass, an array or a number of NumPy's as JSON can hold it."""
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    return dataclasses.asdict(value)
+def _piece_fields(piece: Piece) -> dict[str, Any]:
+    return json_values.fields_of(piece, CONTENT) | {"warnings": _absolute(piece.warnings)}
 
 
-def _typed(annotation: Any, value: Any) -> Any:
-    """Gives a value from JSON the tuples and dataclasses that its annotation names."""
-    if isinstance(annotation, type) and dataclasses.is_dataclass(annotation):
-        fields = _annotations(annotation).items()
-        return annotation(**{name: _typed(inner, value[name]) for name, inner in fields})
-    container = typing.get_origin(annotation)
-    if container not in (list, tuple):
-        return value
-    inner = typing.get_args(annotation)
-    if container is list or inner[-1] is Ellipsis:
-        inner = (inner[0],) * len(value)
-    return container(map(_typed, inner, value))
-
-
-@functools.cache
-def _annotations(dataclass: Any) -> dict[str, Any]:
-    hints = typing.get_type_hints(dataclass)
-    return {field.name: hints[field.name] for field in dataclasses.fields(dataclass)}
+def _absolute(warnings: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Gives warnings their files' whole paths, as the next build may run in another directory."""
+    return [(os.path.abspath(file), text) for file, text in warnings]

@@ -128,6 +128,20 @@ def test_a_new_copy_of_a_recording_is_compared_with_the_stored_sound(music):
     assert music.build_again() == {"train/new"}
 
 
+def test_only_new_labels_are_parsed(empty, monkeypatch):
+    def noting(path, sustain):
+        parsed.append(path.stem)
+        return me.read_midi(path, sustain)
+
+    empty.add("train/a", tune(0, 20))
+    empty.build()
+    empty.add("train/b", tune(1, 21))
+    parsed = []
+    monkeypatch.setattr(sources, "read_midi", noting)
+    empty.build()
+    assert parsed == ["b"]
+
+
 def test_a_second_split_opens_no_earlier_file(empty):
     empty.add("train/a", tune(0, 20))
     empty.build()
