@@ -1,0 +1,1 @@
+"""Compares labels with their audio, with no trained model. `checking.py` is the way in."""

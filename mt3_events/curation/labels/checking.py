@@ -1,0 +1,154 @@
+"""Checks one piece: places its labels on its audio, and says what is wrong with them."""
+
+import dataclasses
+
+import numpy as np
+
+from mt3_events.base import spans
+from mt3_events.curation.labels import agreement, coverage, pictures
+from mt3_events.curation.labels.alignment import ON_TIME_SECONDS, align
+from mt3_events.curation.labels.evidence import Evidence, compressed
+from mt3_events.curation.labels.findings import Finding, corrected_notes, is_bass
+from mt3_events.curation.labels.octaves import octave_shifts
+from mt3_events.curation.labels.placements import Placement, Scorer
+from mt3_events.curation.labels.semitones import semitones
+from mt3_events.notes.columns import Notes
+from mt3_events.notes.timing import SAMPLE_RATE
+
+LEAST_SECONDS = 5
+_MOST_OVERRUN = 1.125  # Later notes cannot be in the audio, however slow the labels are.
+_IN_TUNE_SEMITONES = 0.7  # Nearer than this to its labels, a recording is only out of tune.
+_SPEED_SEMITONES = 0.3  # How closely pitch must follow speed for the audio to be at fault.
+_LEAST_NOTES_OF_PART = 20
+# Their stops sound an octave below the key, which is what is labelled.
+_ORGAN_PROGRAMS = range(16, 24)
+
+
+def check_labels(notes: Notes, samples: np.ndarray) -> tuple[Finding, ...] | None:
+    """Compares a piece's labels with its audio.
+
+    Args:
+        notes: The labels.
+        samples: float32 at 16 kHz.
+
+    Returns:
+        The findings, or None if nothing was found in a piece that is too short or has too few notes
+        to be placed.
+    """
+    if len(samples) < LEAST_SECONDS * SAMPLE_RATE:
+        return None
+    return _Check(notes, samples).findings()
+
+
+class _Check:
+    """A piece's audio in the forms that are compared, and the notes that it may hold."""
+
+    def __init__(self, notes: Notes, samples: np.ndarray) -> None:
+        self._seconds = len(samples) / SAMPLE_RATE
+        self._notes = notes[notes.start < self._seconds * _MOST_OVERRUN].sorted()
+        self._spectrogram = semitones(samples)
+        self._levels = compressed(self._spectrogram.magnitudes)
+        self._evidence = Evidence.of(self._levels)
+
+    def findings(self) -> tuple[Finding, ...] | None:
+        if agreement.count_onsets(self._heard(Placement())) < agreement.LEAST_ONSETS:
+            return tuple(self._gaps(self._notes)) or None
+        placement = align(Scorer(self._evidence, self._notes))
+        heard = self._heard(placement)
+        is_enough = agreement.count_onsets(heard) >= agreement.LEAST_ONSETS
+        if not is_enough or not agreement.fits(self._evidence, heard, placement):
+            extent = [[self._notes.start[0], min(self._notes.duration, self._seconds)]]
+            return (self._of_spans("mismatch", np.array(extent), self._notes),)
+
+        placed = _placed(self._notes, placement)
+        lost = agreement.lost_stretches(self._evidence, heard, placement)
+        mismatches = [self._of_spans("mismatch", lost, placed)] if len(lost) else []
+        return (*self._corrections(placement, heard), *mismatches, *self._gaps(placed))
+
+    def _heard(self, placement: Placement) -> Notes:
+        """Returns the notes that a placement puts within the audio, and not over silence."""
+        silences = coverage.silent_spans(
+            self._spectrogram.magnitudes, _placed(self._notes, placement)
+        )
+        times = placement.times(self._notes.start)
+        is_within = (times > -ON_TIME_SECONDS) & (times < self._seconds)
+        return self._notes[is_within & ~spans.contain(silences, times + 1e-6)]
+
+    def _gaps(self, notes: Notes) -> list[Finding]:
+        spans_by_kind = {
+            "silent": coverage.silent_spans(self._spectrogram.magnitudes, notes),
+            "unlabelled": coverage.unlabelled_spans(self._spectrogram.magnitudes, notes),
+        }
+        return [
+            self._of_spans(kind, found, notes)
+            for kind, found in spans_by_kind.items()
+            if len(found)
+        ]
+
+    def _of_spans(self, kind: str, seconds: np.ndarray, notes: Notes) -> Finding:
+        """Returns a finding whose picture shows how the longest span begins."""
+        lengths = seconds[:, 1] - seconds[:, 0]
+        middle = seconds[lengths.argmax(), 0] + pictures.SECONDS / 4
+        picture = pictures.draw(self._levels, middle, notes, None)
+        return Finding(kind, round(float(lengths.sum()), 2), picture=picture)
+
+    def _corrections(self, placement: Placement, heard: Notes) -> list[Finding]:
+        """Returns the findings that would move the labels to where they are heard."""
+        octave, is_bass_high = self._octaves(heard, placement)
+        shift = placement.shift + octave if agreement.is_pitched(heard) else 0
+        above_labels = shift + self._spectrogram.tuning
+        from_speed = -12 * np.log2(placement.scale)
+        is_resampled = shift != 0 and abs(above_labels - from_speed) < _SPEED_SEMITONES
+        is_resampled &= placement.scale != 1
+
+        findings = []
+        if abs(placement.lag) > ON_TIME_SECONDS:
+            findings.append(Finding("offset", round(-placement.lag / placement.scale, 3)))
+        if placement.scale != 1:
+            subject = "audio" if is_resampled else "labels"
+            findings.append(Finding("drift", round(1 / placement.scale, 6), subject))
+        if abs(above_labels) > _IN_TUNE_SEMITONES and not is_resampled:
+            findings.append(Finding("transposed", -shift))
+        if is_bass_high:
+            findings.append(Finding("transposed", 12, "bass"))
+        if not findings:
+            return []
+
+        bass = [finding for finding in findings if finding.subject == "bass"]
+        after = corrected_notes(
+            _placed(self._notes, dataclasses.replace(placement, shift=shift)), bass
+        )
+        shown = after[is_bass(after)] if findings == bass else after
+        middle = np.median(shown.start[shown.start < self._seconds])
+        picture = pictures.draw(self._levels, middle, self._notes, after)
+        return [dataclasses.replace(finding, picture=picture) for finding in findings]
+
+    def _octaves(self, heard: Notes, placement: Placement) -> tuple[int, bool]:
+        """Returns the octaves, in semitones, by which notes sound above a placement.
+
+        With them comes whether the bass sounds an octave lower than that, as some samplers play it.
+        """
+        notes = _placed(heard[~heard.is_drum], placement)
+        is_organ = np.isin(notes.program, _ORGAN_PROGRAMS)
+        masks = {"rest": ~is_bass(notes) & ~is_organ, "bass": is_bass(notes), "organ": is_organ}
+        parts = {name: notes[mask] for name, mask in masks.items() if mask.any()}
+        if not parts:
+            return 0, False
+        shifts = dict(zip(parts, octave_shifts(self._levels, list(parts.values())), strict=True))
+        largest = max(parts, key=lambda name: (name != "organ", len(parts[name])))
+        if largest == "organ" or len(parts[largest]) < agreement.LEAST_ONSETS:
+            return -12 * int(placement.shift / 12), False
+        has_bass = len(parts.get("bass", ())) >= _LEAST_NOTES_OF_PART
+        if largest == "bass" and len(parts.get("rest", ())) >= _LEAST_NOTES_OF_PART:
+            largest = "rest"
+        return shifts[largest], has_bass and shifts["bass"] == shifts[largest] - 12
+
+
+def _placed(notes: Notes, placement: Placement) -> Notes:
+    """Returns the notes where a placement puts them in the audio."""
+    findings = [
+        Finding("offset", -placement.lag / placement.scale),
+        Finding("drift", 1 / placement.scale),
+        Finding("transposed", -placement.shift),
+    ]
+    return corrected_notes(notes, findings)

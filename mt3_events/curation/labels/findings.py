@@ -1,0 +1,109 @@
+"""`Finding`: one way in which labels differ from their audio, and how it is corrected."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import soxr
+
+from mt3_events.notes.columns import LATEST_TIME, NUM_PITCHES, Notes
+from mt3_events.notes.timing import SAMPLE_RATE
+
+CORRECTABLE = ("offset", "drift", "transposed")
+BASS_PROGRAMS = range(32, 40)
+_EARLIEST_SECONDS = -0.05  # A note that is moved to before this was never recorded.
+
+
+@dataclasses.dataclass(frozen=True)
+class Picture:
+    """Some seconds of a piece's spectrogram, with its labels.
+
+    Attributes:
+        first_second: Where it starts in the audio.
+        jpeg: The spectrogram, in base 64.
+        before: An SVG path of the labels as they are given.
+        after: The same once they are corrected, or empty.
+    """
+
+    first_second: float
+    jpeg: str
+    before: str
+    after: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    """A fault of a piece's labels.
+
+    Attributes:
+        kind: `offset`, `drift`, `transposed`, `mismatch`, `silent` or `unlabelled`.
+        amount: For `drift`, the labels' times over the audio's. For `transposed`, the semitones
+            that they are high. Otherwise seconds: that they are late, or that are affected.
+        subject: What is at fault: the `labels`, those of the `bass` alone, or the `audio`, whose
+            speed and pitch are both out, as under a wrong sample rate.
+        picture: For the report's page.
+    """
+
+    kind: str
+    amount: float
+    subject: str = "labels"
+    picture: Picture | None = None
+
+    def __str__(self) -> str:
+        size = abs(self.amount)
+        match self.kind:
+            case "offset":
+                return f"the labels are {size:.3f} s {'late' if self.amount > 0 else 'early'}"
+            case "drift" if self.subject == "audio":
+                return f"the audio plays at {size:.4f} times its speed, as at a wrong sample rate"
+            case "drift":
+                return f"the labels are {abs(size - 1):.2%} {'slow' if size > 1 else 'fast'}"
+            case "transposed":
+                labels = "bass's labels" if self.subject == "bass" else "labels"
+                semitones = "a semitone" if size == 1 else f"{size:.0f} semitones"
+                return f"the {labels} are {semitones} {'high' if self.amount > 0 else 'low'}"
+            case "mismatch":
+                return f"{size:.0f} s of the labels do not fit the audio"
+            case "silent":
+                return f"{size:.1f} s of the labels lie over silence"
+        return f"{size:.1f} s of music have no labels"
+
+    def to_json(self) -> dict[str, Any]:
+        """Returns its part of an entry in a report."""
+        return {
+            "kind": self.kind,
+            "amount": self.amount,
+            "subject": self.subject,
+            "reason": str(self),
+        }
+
+
+def is_bass(notes: Notes) -> np.ndarray:
+    """Marks the notes of General MIDI's basses."""
+    return np.isin(notes.program, BASS_PROGRAMS) & ~notes.is_drum
+
+
+def corrected_notes(notes: Notes, findings: Sequence[Finding]) -> Notes:
+    """Returns the notes without their faults. Any that leave the audio or MIDI's range are lost."""
+    times = np.stack([notes.start, notes.end])
+    pitch = notes.pitch
+    for finding in sorted(findings, key=lambda finding: finding.kind != "offset"):
+        if finding.kind == "offset":
+            times = times - finding.amount
+        elif finding.kind == "drift" and finding.subject == "labels":
+            times = times / finding.amount
+        elif finding.kind == "transposed":
+            moves = is_bass(notes) if finding.subject == "bass" else ~notes.is_drum
+            pitch = pitch - round(finding.amount) * moves
+    stays = (times[0] >= _EARLIEST_SECONDS) & (pitch >= 0) & (pitch < NUM_PITCHES)
+    start, end = np.clip(times[:, stays], 0, LATEST_TIME)
+    return notes[stays].replace(start=start, end=end, pitch=pitch[stays])
+
+
+def corrected_audio(samples: np.ndarray, findings: Sequence[Finding]) -> np.ndarray:
+    """Returns the samples at the speed of their labels, if it is they that are at fault."""
+    for finding in findings:
+        if finding.subject == "audio":
+            return soxr.resample(samples, SAMPLE_RATE / finding.amount, SAMPLE_RATE)
+    return samples
