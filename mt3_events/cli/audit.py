@@ -1,4 +1,4 @@
-"""Find the copies and leaks in a corpus, with no build."""
+"""Find the copies, leaks and wrong labels in a corpus, with no build."""
 
 import argparse
 import json
@@ -10,6 +10,8 @@ from mt3_events.base import atomic, outputs, terminal
 from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import arguments
 from mt3_events.curation.auditing import Audit, audit
+from mt3_events.curation.compositions import groups
+from mt3_events.curation.labels import actions
 from mt3_events.curation.report_page import render_page
 from mt3_events.curation.shared_music import HEADINGS
 
@@ -25,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "folder", metavar="DIR", type=pathlib.Path, help="the folder to search, or a manifest"
     )
-    parser.add_argument("--json", action="store_true", help="print every pair as JSON")
+    parser.add_argument("--json", action="store_true", help="print all that is found as JSON")
     parser.add_argument(
         "--html",
         type=pathlib.Path,
@@ -34,17 +36,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="where to write the report (default: %(default)s)",
     )
     parser.add_argument("--layout", help="as for build; by default it is recognised")
+    parser.add_argument(
+        "--labels",
+        choices=("warn", "off"),
+        default="warn",
+        help="off does not compare labels with their audio (default: %(default)s)",
+    )
     arguments.add_imports(parser)
     arguments.add_beam(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    """Prints the pairs, and writes the page."""
+    """Prints what is found, and writes the page."""
     if args.html.suffix.lower() not in (".html", ".htm") or not args.html.parent.is_dir():
         raise InputError(f"--html {args.html}: expected a .html file in an existing folder")
     arguments.import_modules(args.imports)
     outputs.check_replaceable(args.html, _is_audit_page, "audit")
-    result = audit(args.folder.expanduser(), args.beam, args.layout)
+    result = audit(args.folder.expanduser(), args.beam, args.layout, args.labels != "off")
     terminal.warn({"Warnings": result.report.warnings}, in_report=False)
     size = f"{result.num_pieces:,} pieces"
     if args.json:
@@ -52,10 +60,12 @@ def run(args: argparse.Namespace) -> None:
     else:
         print(size)
         _print_pairs(result)
+        for heading, lines in _lists(result).items():
+            print(terminal.listing(heading, lines))
 
     title = f"Audit of {printable(args.folder.resolve().name)}"
-    lists = {"Skipped": result.report.skipped.lines()}
-    atomic.write_text(args.html, render_page(title, [size], result.shared, lists))
+    page = render_page(title, [size], result.shared, result.flagged, _lists(result))
+    atomic.write_text(args.html, page)
     print(f"Report: {args.html}", file=sys.stderr if args.json else sys.stdout)
 
 
@@ -68,4 +78,15 @@ def _print_pairs(result: Audit) -> None:
         pairs = [pair for pair in result.shared if pair.kind == kind]
         lines = [f"{pair.a.id} and {pair.b.id}: {pair.likeness}" for pair in pairs]
         print(terminal.listing(heading, lines))
-    print(terminal.listing("Skipped", result.report.skipped.lines()))
+
+
+def _lists(result: Audit) -> dict[str, list[str]]:
+    """Returns the lines that follow the pairs, by heading. Empty lists are mostly left out."""
+    lists = {
+        groups.HEADING: result.across_splits,
+        "Compositions with several pieces": [", ".join(ids) for ids in result.compositions],
+        actions.HEADING: actions.lines(result.to_json()["labels"]),
+        actions.UNCHECKED_HEADING: result.unchecked,
+    }
+    found = {heading: lines for heading, lines in lists.items() if lines}
+    return found | {"Skipped": result.report.skipped.lines()}

@@ -10,9 +10,13 @@ from mt3_events.base.errors import InputError
 from mt3_events.base.option_fields import option
 from mt3_events.notes.table_titles import checked_columns
 
-DEDUP_MODES = ("leaks", "pieces", "passages", "off")
+DEDUP_MODES = ("leaks", "compositions", "pieces", "passages", "off")
+LABEL_MODES = ("warn", "fix", "drop", "off")
 COLUMNS_HELP = "those of tables of notes in order, such as onset,frequency,duration; _ ignores one"
+_LABELS_HELP = "what to do where training labels do not match their audio (default: %(default)s)"
+_LABELS_ALSO_HELP = "validation, test or pieces of them that --labels may fix or drop too"
 _SHARE_HELP = "the share for {} where DIR has no splits (default: %(default)s)"
+_LATER_OPTIONS = ("columns", "labels", "labels_also")  # Than the first release.
 
 
 # Not frozen, since `CorpusConfig` also inherits from TFDS's config, which is not.
@@ -31,10 +35,16 @@ class BuildOptions:
     soundfont: str | None = option(None, "render MIDI that has no audio", metavar="F")
     stems: bool = option(False, "store stems too, for augmentation")
     columns: str | None = option(None, COLUMNS_HELP, metavar="A,B,...")
+    labels: str = option("warn", _LABELS_HELP, choices=LABEL_MODES)
+    labels_also: Sequence[str] = option((), _LABELS_ALSO_HELP, metavar="NAME")
 
     def __post_init__(self) -> None:
         if self.dedup not in DEDUP_MODES:
             raise InputError(f"dedup is {self.dedup!r}; choose from {', '.join(DEDUP_MODES)}")
+        if self.labels not in LABEL_MODES:
+            raise InputError(f"labels is {self.labels!r}; choose from {', '.join(LABEL_MODES)}")
+        if self.labels_also and self.labels not in ("fix", "drop"):
+            raise InputError("labels_also changes nothing unless labels is fix or drop")
         for field in dataclasses.fields(BuildOptions):
             value = getattr(self, field.name)
             if isinstance(field.default, bool) and not isinstance(value, bool):
@@ -42,8 +52,8 @@ class BuildOptions:
         self._check_shares()
 
         # One spelling for equal options, so that a dataset is not built again for another.
-        ids = [self.exclude] if isinstance(self.exclude, str) else self.exclude
-        self.exclude = tuple(sorted({unicodedata.normalize("NFC", str(name)) for name in ids}))
+        self.exclude = _sorted_names(self.exclude)
+        self.labels_also = _sorted_names(self.labels_also)
         if self.soundfont:
             self.soundfont = os.fspath(self.soundfont)
         self.columns = checked_columns(self.columns) if self.columns else None
@@ -58,12 +68,19 @@ class BuildOptions:
             )
 
 
+def _sorted_names(names: Sequence[str]) -> tuple[str, ...]:
+    names = [names] if isinstance(names, str) else names
+    return tuple(sorted({unicodedata.normalize("NFC", str(name)) for name in names}))
+
+
 def stored_options(options: BuildOptions) -> dict[str, object]:
-    """Returns the options as a dataset records them, with `columns` only where it is given."""
-    values = dataclasses.asdict(options)
-    if not options.columns:
-        del values["columns"]
-    return values
+    """Returns the options as a dataset records them. The later ones stand only if they are set."""
+    defaults = BuildOptions()
+    return {
+        name: value
+        for name, value in dataclasses.asdict(options).items()
+        if name not in _LATER_OPTIONS or value != getattr(defaults, name)
+    }
 
 
 def soundfont_path(options: BuildOptions) -> pathlib.Path | None:

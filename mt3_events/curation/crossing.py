@@ -8,8 +8,9 @@ from mt3_events.base.splits import SPLITS
 from mt3_events.base.workers import Workers
 from mt3_events.corpora.sources import Source
 from mt3_events.curation import recordings, splitting
+from mt3_events.curation.compositions import groups, linking
 from mt3_events.curation.copies import Matches, with_recordings
-from mt3_events.curation.label_reading import read_labels
+from mt3_events.curation.label_reading import Labelled, read_labels
 from mt3_events.curation.removal import Removal, Verdict
 
 
@@ -40,10 +41,24 @@ def leaks(corpora: Mapping[str, Sequence[Source]]) -> dict[tuple[str, str], Verd
     pairs = matches.pairs([corpus * len(SPLITS) + split for corpus, split in splits])
     pairs = with_recordings(pairs, same_recording)
     across = [pair for pair in pairs if corpus_of[pair.a.piece] != corpus_of[pair.b.piece]]
-    removal = Removal(pieces, across, "leaks")
+    removal = Removal(pieces, across, "compositions", _compositions_across(pieces, corpus_of))
     verdicts = {
         keys[number]: removal.judge_labels(number)
         for number, piece in enumerate(pieces)
         if piece.split == "train"
     }
     return {key: verdict for key, verdict in verdicts.items() if verdict.others}
+
+
+def _compositions_across(pieces: Sequence[Labelled], corpus_of: Sequence[int]) -> list[list[int]]:
+    """Returns, for each composition and corpus, its training pieces with the others' held-out ones.
+
+    A composition in two splits of one corpus is that corpus's own affair.
+    """
+    found = []
+    for group in groups.groups_of(pieces, linking.links([piece.signature for piece in pieces])):
+        for corpus in {corpus_of[number] for number in group}:
+            found.append(
+                [n for n in group if (corpus_of[n] == corpus) == (pieces[n].split == "train")]
+            )
+    return found

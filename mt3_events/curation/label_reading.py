@@ -1,4 +1,4 @@
-"""Reads the labels of many pieces once, and sketches them for the search for copies."""
+"""Reads the labels of many pieces once, and sketches them for copies and compositions."""
 
 import dataclasses
 import functools
@@ -11,6 +11,7 @@ from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
 from mt3_events.base.remarks import Remarks, collecting
 from mt3_events.corpora.sources import Source
+from mt3_events.curation.compositions.signatures import Signature, signature
 from mt3_events.curation.sketches import Sketch, sketch
 from mt3_events.notes.columns import Notes
 
@@ -27,12 +28,14 @@ class Labelled:
     Attributes:
         source: Its files, its id and its split.
         sketch: What the search for copies compares.
+        signature: What the search for compositions compares.
         read_notes: Gives its notes again. A corpus's notes would not fit in memory.
         remarks: What the reader said of its labels.
     """
 
     source: Source
     sketch: Sketch
+    signature: Signature
     read_notes: Callable[[], Notes]
     remarks: Remarks
 
@@ -102,7 +105,7 @@ def _read_batch(
         if scratch:
             (saved,) = workers.save(scratch, [notes])
             read_notes = saved.load
-        results.append(Labelled(source, sketch(notes), read_notes, remarks))
+        results.append(Labelled(source, sketch(notes), signature(notes), read_notes, remarks))
     return results
 
 

@@ -1,4 +1,4 @@
-"""Reads or renders one piece's audio, and fits its notes to it."""
+"""Reads or renders one piece's audio, checks its labels against it, and fits them to it."""
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from mt3_events.corpora.build_options import BuildOptions, soundfont_path
 from mt3_events.corpora.sources import Source
 from mt3_events.curation import identity
 from mt3_events.curation.label_reading import Labelled
+from mt3_events.curation.labels.actions import action_for
+from mt3_events.curation.labels.checking import check_labels
+from mt3_events.curation.labels.findings import corrected_audio, corrected_notes
 from mt3_events.curation.pieces import Piece
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import SAMPLE_RATE
@@ -24,6 +27,16 @@ def load(options: BuildOptions, labelled: Labelled) -> Piece | InputError:
             samples, stems = _sound(options, labelled.source, labels)
     except InputError as error:
         return error
+
+    num_labels = len(labels)
+    findings = None
+    # Audio that is rendered here has just these notes.
+    if options.labels != "off" and samples is not None and labelled.source.has_audio:
+        findings = check_labels(labels, samples)
+    is_corrected = action_for(options, labelled.source, findings) == "corrected"
+    if is_corrected and findings and samples is not None:
+        labels = corrected_notes(labels, findings)
+        samples, *stems = (corrected_audio(signal, findings) for signal in (samples, *stems))
 
     if samples is None:
         num_samples = int(labels.duration * SAMPLE_RATE) + 1
@@ -45,10 +58,12 @@ def load(options: BuildOptions, labelled: Labelled) -> Piece | InputError:
         audio_scale=scale,
         stems=stems,
         digest=digest(identity.label_digest(notes).encode(), audio, np.array([scale])),
-        num_notes_cut=len(labels) - len(notes),
+        num_notes_cut=num_labels - len(notes),
         label_seconds=labels.duration,
         num_notes_bent=labelled.remarks.counts["bent_notes"],
         warnings=labelled.remarks.warnings + audio_remarks.warnings,
+        findings=findings,
+        is_corrected=is_corrected,
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mt3_events.curation.labels.findings import Finding
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
 
@@ -44,10 +45,12 @@ class Piece:
         audio_scale: Multiplies the samples of the audio and of the stems.
         stems: int16 [num_samples] for each track, or none.
         digest: Equal for pieces with equal notes and equal audio.
-        num_notes_cut: How many notes of the labels start after the audio's end.
+        num_notes_cut: How many notes of the labels start outside the audio.
         label_seconds: The length of the labels before they were cut.
         num_notes_bent: How many notes a pitch bend takes nearer to another pitch.
         warnings: What the readers said of its files, as (file, text).
+        findings: What the label check found, or None if the piece was not checked.
+        is_corrected: Whether its notes and audio are corrected for those.
         masked: The [spans, 2] frames that are left out.
     """
 
@@ -63,6 +66,8 @@ class Piece:
     label_seconds: float
     num_notes_bent: int
     warnings: list[tuple[str, str]]
+    findings: tuple[Finding, ...] | None = None
+    is_corrected: bool = False
     masked: np.ndarray = dataclasses.field(default_factory=no_spans)
 
     @property

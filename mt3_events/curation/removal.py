@@ -11,6 +11,7 @@ from mt3_events.base import spans
 from mt3_events.base.linked_groups import group_leaders
 from mt3_events.curation.copies import Pair, Side
 from mt3_events.curation.label_reading import Labelled
+from mt3_events.curation.labels.findings import Finding, corrected_times
 from mt3_events.curation.pieces import Piece, no_spans
 from mt3_events.curation.sketches import Chords
 from mt3_events.notes.columns import Notes
@@ -27,7 +28,8 @@ class Verdict:
     """What becomes of a training piece.
 
     Attributes:
-        kind: If it is dropped, why: `leak`, `duplicate`, `near_duplicate` or `passages`.
+        kind: If it is dropped, why: `leak`, `composition`, `duplicate`, `near_duplicate` or
+            `passages`.
         others: The ids of the pieces that it gives way to.
         masked: If it stays, the [spans, 2] frames that it loses.
         same_recording: Whether it is a leak by its audio, and not by its notes.
@@ -56,9 +58,16 @@ class Removal:
         pieces: All pieces. One that could not be read has no split.
         pairs: The music that they share.
         mode: The build's `dedup` option, other than `off`.
+        compositions: Groups of pieces whose training ones give way to any that is held out.
     """
 
-    def __init__(self, pieces: Sequence[Labelled], pairs: Sequence[Pair], mode: str) -> None:
+    def __init__(
+        self,
+        pieces: Sequence[Labelled],
+        pairs: Sequence[Pair],
+        mode: str,
+        compositions: Sequence[Sequence[int]] = (),
+    ) -> None:
         self._pieces = pieces
         self._mode = mode
         self._partners: dict[int, list[_Partner]] = collections.defaultdict(list)
@@ -67,6 +76,10 @@ class Removal:
             self._partners[pair.b.piece].append(_Partner(pair.a.piece, pair.b, pair))
         links = [(pair.a.piece, pair.b.piece) for pair in pairs if _is_near_identical(pair)]
         self._group_of = group_leaders(len(pieces), links)
+        self._held_out_performance: dict[int, int] = {}
+        for group in compositions:
+            if held_out := [number for number in group if self._is_held_out(number)]:
+                self._held_out_performance |= dict.fromkeys(group, held_out[0])
 
         self._kept: set[int] = set()
         self._first_kept_of_group: dict[int, int] = {}
@@ -75,7 +88,10 @@ class Removal:
     def judge_labels(self, number: int) -> Verdict:
         """Returns what a piece loses to evaluation pieces, which needs none of its audio."""
         partners = self._giving_way_to(number, also_train=False)
-        return self._mask_or_drop(number, partners, None, "leak")
+        verdict = self._mask_or_drop(number, partners, None, "leak")
+        if not verdict.kind and number in self._held_out_performance:
+            return Verdict("composition", (self._pieces[self._held_out_performance[number]].id,))
+        return verdict
 
     def judge(self, number: int, piece: Piece) -> Verdict:
         """Returns all that a piece loses, and remembers it if it stays."""
@@ -90,13 +106,12 @@ class Removal:
         if piece.digest in self._id_by_content:
             return Verdict("duplicate", (self._id_by_content[piece.digest],))
         first = self._first_kept_of_group.get(self._group_of[number])
-        if self._mode != "leaks" and first is not None and not self._are_variants(number, first):
+        wants_one = self._mode in ("pieces", "passages")
+        if wants_one and first is not None and not self._are_variants(number, first):
             return Verdict("near_duplicate", (self._pieces[first].id,))
         partners = self._giving_way_to(number, also_train=self._mode == "passages")
         only_leaks = all(self._is_held_out(partner.number) for partner in partners)
-        return self._mask_or_drop(
-            number, partners, piece.num_frames, "leak" if only_leaks else "passages"
-        )
+        return self._mask_or_drop(number, partners, piece, "leak" if only_leaks else "passages")
 
     def _giving_way_to(self, number: int, also_train: bool) -> list[_Partner]:
         """Returns the partners to which a piece loses what they share, the most alike first."""
@@ -122,7 +137,7 @@ class Removal:
         return family is not None and family == self._pieces[other].source.family
 
     def _mask_or_drop(
-        self, number: int, partners: list[_Partner], num_frames: int | None, kind: str
+        self, number: int, partners: list[_Partner], piece: Piece | None, kind: str
     ) -> Verdict:
         """Masks what a piece shares with its partners, or drops it as `kind` if that is most."""
         if not partners:
@@ -132,12 +147,14 @@ class Removal:
             return Verdict(kind, others, same_recording=not partners[0].pair.equal)
 
         notes = self._pieces[number].read_notes()
-        end = num_frames or int(notes.duration * FRAMES_PER_SECOND) + _LEAST_FRAMES
-        unshared = spans.complement(_shared_frames(notes, partners), end)
+        corrections = piece.findings or () if piece and piece.is_corrected else ()
+        end = piece.num_frames if piece else int(notes.duration * FRAMES_PER_SECOND) + _LEAST_FRAMES
+        unshared = spans.complement(_shared_frames(notes, partners, corrections), end)
         # A scrap between two shared passages is masked with them.
         kept = unshared[unshared[:, 1] - unshared[:, 0] >= _LEAST_FRAMES]
         masked = spans.complement(kept, end)
-        share_masked = spans.contain(masked, notes.start * FRAMES_PER_SECOND).mean()
+        onsets = corrected_times(notes.start, corrections)
+        share_masked = spans.contain(masked, onsets * FRAMES_PER_SECOND).mean()
         if not len(kept) or share_masked > MOST_NOTES_MASKED:
             return Verdict(kind, others)
         return Verdict(None, others, masked)
@@ -150,9 +167,12 @@ def _is_near_identical(pair: Pair) -> bool:
     return pair.same_timing and min(pair.a.share, pair.b.share) >= NEAR_IDENTICAL
 
 
-def _shared_frames(notes: Notes, partners: list[_Partner]) -> np.ndarray:
+def _shared_frames(
+    notes: Notes, partners: list[_Partner], corrections: Sequence[Finding]
+) -> np.ndarray:
     """Returns the spans of frames in which the shared chords are heard."""
     seconds = Chords.of(notes).times(np.concatenate([partner.own.covered for partner in partners]))
+    seconds = np.maximum(corrected_times(seconds, corrections), 0)
     first = np.floor(seconds[:, 0] * FRAMES_PER_SECOND).astype(np.int64)
     stop = np.ceil((seconds[:, 1] + _RING_SECONDS) * FRAMES_PER_SECOND).astype(np.int64)
     return spans.union(first, stop)

@@ -13,6 +13,7 @@ from mt3_events.base.splits import SPLITS
 from mt3_events.corpora.listing_report import ListingReport
 from mt3_events.corpora.sources import Ensemble, Source
 from mt3_events.curation import shared_music
+from mt3_events.curation.labels import actions
 from mt3_events.curation.pieces import Piece
 from mt3_events.curation.removal import Verdict
 from mt3_events.notes.timing import FRAMES_PER_SECOND
@@ -22,6 +23,7 @@ _GRACE_SECONDS = 1.0
 _REASONS = {
     "leak": "leak: most of its music is in the evaluation piece {}",
     "recording": "leak: it has the recording of the evaluation piece {}",
+    "composition": "composition: it is the same as that of the evaluation piece {}",
     "duplicate": "duplicate: it has the notes and any audio of {}",
     "near_duplicate": "near duplicate: it has nearly the notes of {}",
     "passages": "repeated: most of its music is in other pieces, such as {}",
@@ -29,6 +31,7 @@ _REASONS = {
 _JSON_KEYS = (
     *("kept", "dropped", "masked", "skipped", "pairs", "passages"),
     *("corrected", "excluded", "warnings", "layout"),
+    *("labels", "unchecked", "compositions"),
 )
 _Entries = list[dict[str, Any]]
 
@@ -43,6 +46,9 @@ class Report(ListingReport):
     pairs: _Entries = dataclasses.field(default_factory=list)
     passages: _Entries = dataclasses.field(default_factory=list)
     corrected: _Entries = dataclasses.field(default_factory=list)
+    labels: _Entries = dataclasses.field(default_factory=list)
+    unchecked: list[str] = dataclasses.field(default_factory=list)
+    compositions: list[list[str]] = dataclasses.field(default_factory=list)
     _files_by_warning: dict[str, set[str]] = dataclasses.field(default_factory=dict, init=False)
 
     def drop(self, piece: str, verdict: Verdict) -> None:
@@ -52,6 +58,12 @@ class Report(ListingReport):
         self.dropped.append(
             {"piece": piece, "kind": verdict.kind, "copy_of": other, "reason": reason.format(other)}
         )
+
+    def drop_for_labels(self, piece: Piece) -> None:
+        """Lists a piece that is left out for what the label check found."""
+        reason = f"labels: {'; '.join(map(str, piece.findings or ()))}"
+        entry = {"piece": piece.id, "kind": "labels", "copy_of": None, "reason": reason}
+        self.dropped.append(entry | {"split": piece.split})
 
     def keep(self, root: pathlib.Path, source: Source, piece: Piece, verdict: Verdict) -> None:
         """Lists a piece that is stored, with whatever it lost or had corrected."""
@@ -103,6 +115,9 @@ class Report(ListingReport):
 
     def finish(self, root: pathlib.Path, shared: Sequence[shared_music.SharedMusic]) -> None:
         """Adds the pairs and the last warnings. Raises InputError if nothing was kept."""
+        if not self.kept and self.dropped:
+            first = terminal.reasons(self.dropped)[0]
+            raise InputError(f"Every piece in {root} that can be read is dropped, such as {first}")
         if not self.kept:
             raise InputError(
                 f"No piece in {root} can be used; {len(self.skipped)} files were skipped, "
@@ -113,8 +128,11 @@ class Report(ListingReport):
         self.passages = lists["passages"]
         for entries in (self.kept, self.dropped, self.masked, self.corrected):
             entries.sort(key=lambda entry: entry["piece"])
+        self.unchecked.sort()
 
         self.warnings += self.file_warnings()
+        self._warn_of_findings()
+        self._warn_of_compositions()
         bent = [entry["notes_bent"] for entry in self.kept if entry["notes_bent"]]
         if bent:
             self.warn(
@@ -158,6 +176,10 @@ class Report(ListingReport):
             "Masked": terminal.reasons(self.masked),
             "Skipped": self.skipped.lines(),
         }
+        if self.labels:
+            lists[actions.HEADING] = actions.lines(self.labels)
+        if self.unchecked:
+            lists[actions.UNCHECKED_HEADING] = self.unchecked
         if self.excluded:
             lists["Excluded"] = terminal.reasons(self.excluded)
         if self.corrected:
@@ -178,6 +200,32 @@ class Report(ListingReport):
         """Returns the size of each split, and the first few pieces that were left out."""
         lists = [terminal.listing(title, lines) for title, lines in self.left_out().items()]
         return "\n".join([f"Layout: {self.layout}", terminal.table(self.sizes()), *lists])
+
+    def _warn_of_findings(self) -> None:
+        stored = {entry["piece"] for entry in self.kept}
+        left = [e for e in self.labels if e["action"] == "kept" and e["piece"] in stored]
+        if left:
+            in_train = any(entry["split"] == "train" for entry in left)
+            remedy = "--labels fix" if in_train else "--labels fix --labels-also validation test"
+            self.warn(
+                f"Pieces are stored with labels that do not match their audio: "
+                f"{len({entry['piece'] for entry in left})}, such as {left[0]['piece']}, where "
+                f"{left[0]['reason']}. Look at the report's page; {remedy} corrects or drops them."
+            )
+
+    def _warn_of_compositions(self) -> None:
+        split_of = {entry["piece"]: entry["split"] for entry in self.kept}
+        shared = []
+        for group in self.compositions:
+            in_train = [piece for piece in group if split_of.get(piece) == "train"]
+            held_out = [piece for piece in group if split_of.get(piece, "train") != "train"]
+            if in_train and held_out:
+                shared.append(f"{in_train[0]} and {held_out[0]}")
+        if shared:
+            self.warn(
+                f"Compositions are in both train and evaluation: {len(shared)}, such as that of "
+                f"{shared[0]}. --dedup compositions removes their training pieces."
+            )
 
     def _warn_of_labels(self, name: str, piece: Piece) -> None:
         if piece.num_notes_cut or piece.label_seconds > piece.seconds + _GRACE_SECONDS:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import jinja2
 
 from mt3_events.curation import piano_rolls
+from mt3_events.curation.labels import actions, pictures
 from mt3_events.curation.shared_music import HEADINGS, SharedMusic
 
 # Of each kind of pair, and of each list.
@@ -16,6 +17,7 @@ def render_page(
     title: str,
     summary: Sequence[str],
     shared: Sequence[SharedMusic],
+    flagged: Sequence[actions.Flagged],
     lists: Mapping[str, Sequence[str]],
 ) -> str:
     """Fills in the page, which needs no other file.
@@ -24,7 +26,8 @@ def render_page(
         title: Plain text, as all the other text is.
         summary: The lines below the title.
         shared: The pairs of pieces, worst first.
-        lists: More lines, by their heading.
+        flagged: The pieces in which the label check found something.
+        lists: More lines, by their heading. Those of the label check give way to its pictures.
 
     Returns:
         The HTML.
@@ -41,7 +44,10 @@ def render_page(
         summary=summary,
         headings=HEADINGS,
         shared=shared,
-        lists=lists,
+        flagged=flagged,
+        flagged_heading=actions.HEADING,
+        pictures=pictures,
+        lists={heading: lines for heading, lines in lists.items() if heading != actions.HEADING},
         rolls=piano_rolls,
         most_drawn=_MOST_DRAWN,
         most_listed=_MOST_LISTED,

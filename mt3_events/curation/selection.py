@@ -9,6 +9,10 @@ from tqdm import tqdm
 from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
 from mt3_events.curation import loading, shared_music
+from mt3_events.curation.compositions import groups
+from mt3_events.curation.copies import Pair
+from mt3_events.curation.label_reading import Labelled
+from mt3_events.curation.labels.actions import Flagged, action_for, check_names
 from mt3_events.curation.pieces import Piece
 from mt3_events.curation.removal import Removal, Verdict
 from mt3_events.curation.survey import Survey
@@ -19,12 +23,15 @@ class Selection:
 
     Attributes:
         shared: The pairs of pieces that share music, once `pieces` has ended.
+        flagged: The pieces in which the label check found something, likewise.
         reused: The numbers of the pieces, kept or dropped, that did not have to be loaded again.
     """
 
     def __init__(self, survey: Survey) -> None:
         self.shared: list[shared_music.SharedMusic] = []
+        self.flagged: list[Flagged] = []
         self.reused: set[int] = set()
+        check_names(survey.options, survey.sources)
         self._survey = survey
         self._report = survey.report
         self._labelled = list(survey.pieces)
@@ -42,6 +49,11 @@ class Selection:
                 yield from self._all_of(self._numbers_in("train"), progress)
             else:
                 yield from self._cleaned_train(progress)
+        self.flagged.sort(key=lambda flagged: flagged.piece)
+        self._report.labels = [entry for flagged in self.flagged for entry in flagged.to_json()]
+        if self._survey.options.dedup != "off":
+            compositions = self._survey.compositions
+            self._report.compositions = groups.ids_of(self._labelled, compositions)
         self._report.finish(self._survey.root, self.shared)
 
     def _all_of(self, numbers: list[int], progress: tqdm) -> Iterator[Piece]:
@@ -52,7 +64,7 @@ class Selection:
     def _cleaned_train(self, progress: tqdm) -> Iterator[Piece]:
         pairs = self._survey.pairs(self._labelled)
         self.shared = shared_music.worst_first(shared_music.describe(pairs, self._labelled))
-        removal = Removal(self._labelled, pairs, self._survey.options.dedup)
+        removal = self._removal(pairs)
 
         # A piece that its labels show to be a leak is dropped before its audio is read.
         candidates = []
@@ -74,20 +86,25 @@ class Selection:
                 yield kept
             else:
                 # It was judged to stay and then could not be read. No piece may give way to it.
-                removal = Removal(self._labelled, pairs, self._survey.options.dedup)
+                removal = self._removal(pairs)
                 for earlier in staying:
                     removal.judge(*earlier)
+
+    def _removal(self, pairs: list[Pair]) -> Removal:
+        mode = self._survey.options.dedup
+        compositions = self._survey.compositions if mode == "compositions" else []
+        return Removal(self._labelled, pairs, mode, compositions)
 
     def _numbers_in(self, split: str) -> list[int]:
         return [number for number, piece in enumerate(self._labelled) if piece.split == split]
 
     def _load(self, numbers: list[int], progress: tqdm) -> Iterator[tuple[int, Piece]]:
-        """Yields the pieces whose audio can be read, and skips the others.
+        """Yields the pieces whose audio can be read and whose labels will do.
 
         One that an earlier build has loaded comes without its notes and sound. That is enough to
         judge it, and `_keep` fetches the rest.
         """
-        recalled = {number: self._survey.reuse.recall(self._labelled[number]) for number in numbers}
+        recalled = {number: self._recalled(self._labelled[number]) for number in numbers}
         unknown = [self._labelled[number] for number in numbers if not recalled[number]]
         load = functools.partial(loading.load, self._survey.options)
         results = self._survey.pool.map(load, unknown, "threads")
@@ -97,8 +114,36 @@ class Selection:
             else:
                 piece = self._note_result(number, next(results))
             progress.update()
-            if piece:
+            if piece and self._passes_label_check(number, piece):
                 yield number, piece
+
+    def _recalled(self, labelled: Labelled) -> Piece | None:
+        """Returns what an earlier build loaded, if it corrected the piece as this one would."""
+        piece = self._survey.reuse.recall(labelled)
+        if piece is None:
+            return None
+        action = action_for(self._survey.options, labelled.source, piece.findings)
+        return piece if piece.is_corrected == (action == "corrected") else None
+
+    def _passes_label_check(self, number: int, piece: Piece) -> bool:
+        """Lists a piece's findings, and drops it if the options say so."""
+        labelled = self._labelled[number]
+        if piece.findings is None:
+            if self._survey.options.labels != "off" and labelled.source.has_audio:
+                self._report.unchecked.append(piece.id)
+            return True
+        action = action_for(self._survey.options, labelled.source, piece.findings)
+        if piece.findings:
+            self.flagged.append(Flagged(piece.id, piece.split, piece.findings, action))
+        if action == "dropped":
+            self._report.drop_for_labels(piece)
+            self._leave_out_of_evaluation(number)
+        return action != "dropped"
+
+    def _leave_out_of_evaluation(self, number: int) -> None:
+        """Sees to it that train loses nothing to an evaluation piece that is not stored."""
+        if self._labelled[number].split != "train":
+            self._labelled[number] = self._labelled[number].in_split(None)
 
     def _note_result(self, number: int, result: Piece | InputError) -> Piece | None:
         """Remembers a piece that was loaded for the next build, or skips one that could not be."""
@@ -108,9 +153,7 @@ class Selection:
             return result
         self._survey.reuse.loaded.pop(labelled.id, None)
         self._survey.skip(labelled.source, result)
-        if labelled.split != "train":
-            # Train loses nothing to an evaluation piece that is not stored.
-            self._labelled[number] = labelled.in_split(None)
+        self._leave_out_of_evaluation(number)
         return None
 
     def _keep(self, number: int, piece: Piece, verdict: Verdict) -> Piece | None:

@@ -16,6 +16,7 @@ from mt3_events.corpora.build_options import BuildOptions, soundfont_path
 from mt3_events.corpora.finding import find_sources
 from mt3_events.corpora.sources import Source
 from mt3_events.curation import kept_splits, recordings, splitting
+from mt3_events.curation.compositions import groups, linking
 from mt3_events.curation.copies import Matches, Pair, with_recordings
 from mt3_events.curation.kept_splits import EarlierSplits
 from mt3_events.curation.label_reading import Labelled, read_labels, recall_labels
@@ -94,7 +95,7 @@ class Survey:
     def _links(self) -> list[tuple[int, int]]:
         """Returns the pairs of pieces that belong in one split, by their numbers in `labelled`."""
         copies = [(pair.a.piece, pair.b.piece) for pair in self.pairs(self.labelled) if pair.linked]
-        return [*copies, *splitting.family_links(self.labelled)]
+        return [*copies, *self._composition_links, *splitting.family_links(self.labelled)]
 
     def pairs(self, pieces: Sequence[Labelled]) -> list[Pair]:
         """Returns the pairs that share music or a recording, given `labelled` in any splits."""
@@ -108,15 +109,24 @@ class Survey:
         return with_recordings(self._matches.pairs(splits), same_recording)
 
     @functools.cached_property
+    def compositions(self) -> list[list[int]]:
+        """The numbers in `labelled` of each composition's pieces, where it has several."""
+        return groups.groups_of(self.labelled, self._composition_links)
+
+    @functools.cached_property
+    def _composition_links(self) -> list[tuple[int, int]]:
+        return linking.links([piece.signature for piece in self.labelled])
+
+    @functools.cached_property
     def _matches(self) -> Matches:
         return Matches([piece.sketch for piece in self.labelled], self.pool)
 
     @functools.cached_property
     def _same_recordings(self) -> list[tuple[int, int]]:
-        groups = [piece.split or piece.id for piece in self.labelled]
+        sides = [piece.split or piece.id for piece in self.labelled]
         sources = [piece.source for piece in self.labelled]
         reuse = self.reuse
-        return recordings.find_same(sources, groups, self.pool, reuse.comparisons, reuse.sounds)
+        return recordings.find_same(sources, sides, self.pool, reuse.comparisons, reuse.sounds)
 
     def skip(self, source: Source, error: InputError) -> None:
         """Lists a piece that cannot be read, under the file that the error names."""

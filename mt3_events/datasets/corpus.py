@@ -21,6 +21,7 @@ from mt3_events.base.workers import Workers
 from mt3_events.corpora import layouts
 from mt3_events.corpora.build_options import BuildOptions, soundfont_path, stored_options
 from mt3_events.curation import loading
+from mt3_events.curation.compositions import groups
 from mt3_events.curation.kept_splits import EarlierSplits
 from mt3_events.curation.pieces import Piece
 from mt3_events.curation.report import Report
@@ -54,7 +55,8 @@ class CorpusConfig(BuildOptions, tfds.core.BuilderConfig):
         description: Text for TFDS's description of the dataset.
         tags: TFDS's own.
         layout: `auto`, or one of those in docs/corpora.md.
-        dedup: What train loses: `leaks`, `pieces`, `passages` or `off`. See docs/dedup.md.
+        dedup: What train loses: `leaks`, `compositions`, `pieces`, `passages` or `off`. See
+            docs/dedup.md.
         sustain: Whether the sustain pedal lengthens notes.
         strict: Whether a file that cannot be used fails the build, instead of being skipped.
         validation_share: The chance that a piece goes to validation, where there are no splits.
@@ -65,6 +67,9 @@ class CorpusConfig(BuildOptions, tfds.core.BuilderConfig):
         stems: Also stores the stems of training pieces, for augmentation.
         columns: Those of every table of notes in order, such as `onset,frequency,duration`, with
             `_` for one to ignore. A manifest's column `columns` overrides it.
+        labels: What becomes of training pieces whose labels do not match their audio: `warn`,
+            `fix`, `drop`, or `off` for no check. See docs/labels.md.
+        labels_also: The other splits, or the pieces of them, that `fix` or `drop` may change.
 
     Raises:
         InputError: The name or an option cannot be used.
@@ -169,7 +174,7 @@ class Mt3Corpus(ReplacingBuilder):
         has_stems = any(piece["stems"] for piece in report.kept)
         if survey.options.stems and not has_stems:
             report.warn("Stems were asked for, but no training piece has any, so none are stored.")
-        self._write_reports(draft, report, selection)
+        self._write_reports(draft, survey, selection)
         metadata = {
             "options": stored_options(survey.options),
             "source": os.path.abspath(root),
@@ -183,14 +188,20 @@ class Mt3Corpus(ReplacingBuilder):
         ]
         self._describe(draft, self._info(), written, metadata)
 
-    def _write_reports(self, draft: epath.Path, report: Report, selection: Selection) -> None:
+    def _write_reports(self, draft: epath.Path, survey: Survey, selection: Selection) -> None:
+        report = survey.report
         summary = [f"{split}: {', '.join(sizes)}" for split, *sizes in report.sizes()]
-        if self.builder_config.dedup == "off":
+        searched = survey.options.dedup != "off"
+        if not searched:
             summary.append("De-duplication was off, so leaks were not looked for.")
+        if survey.options.labels == "off":
+            summary.append("The label check was off.")
         title = f"The dataset {self.builder_config.name}"
-        lists = report.left_out() | {"Warnings": report.warnings}
+        across = groups.across_splits(survey.pieces, survey.compositions if searched else [])
+        lists = {groups.HEADING: across} | report.left_out() | {"Warnings": report.warnings}
+        page = render_page(title, summary, selection.shared, selection.flagged, lists)
         (draft / built.REPORT_FILE).write_text(report.to_json())
-        (draft / built.PAGE_FILE).write_text(render_page(title, summary, selection.shared, lists))
+        (draft / built.PAGE_FILE).write_text(page)
 
 
 def _features() -> tfds.features.FeaturesDict:

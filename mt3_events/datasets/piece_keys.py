@@ -18,7 +18,7 @@ from mt3_events.datasets.build_inputs import BuildInputs
 # counts, so that a new one cannot be forgotten.
 _OPTIONS_BESIDE_LOADING = (
     *("layout", "dedup", "strict", "validation_share", "test_share"),
-    *("exclude", "soundfont"),
+    *("exclude", "soundfont", "labels", "labels_also"),
 )
 
 
@@ -42,6 +42,8 @@ def piece_keys(
         for name, value in dataclasses.asdict(options).items()
         if name not in _OPTIONS_BESIDE_LOADING
     }
+    # What is done about findings matters only to the pieces that have some, which `Selection` sees.
+    loading_options["checks_labels"] = options.labels != "off"
     soundfont = soundfont_path(options)
     shared = [code, _described(loading_options), inputs.stamps[soundfont] if soundfont else None]
     keys = {}

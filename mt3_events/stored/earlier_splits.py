@@ -70,7 +70,7 @@ def _attempt(read: Callable[[epath.Path], _ById], folder: epath.Path) -> _ById:
 
 def _splits_in_report(folder: epath.Path) -> _ById:
     report = json.loads((folder / REPORT_FILE).read_text())
-    dropped = {entry["piece"]: "train" for entry in report["dropped"]}
+    dropped = {entry["piece"]: entry.get("split", "train") for entry in report["dropped"]}
     return dropped | {entry["piece"]: entry["split"] for entry in report["kept"]}
 
 

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from mt3_events.base import spans
-from mt3_events.curation.labels import agreement, coverage, pictures
+from mt3_events.curation.labels import coverage, fitting, pictures
 from mt3_events.curation.labels.alignment import ON_TIME_SECONDS, align
 from mt3_events.curation.labels.evidence import Evidence, compressed
 from mt3_events.curation.labels.findings import Finding, corrected_notes, is_bass
@@ -51,17 +51,17 @@ class _Check:
         self._evidence = Evidence.of(self._levels)
 
     def findings(self) -> tuple[Finding, ...] | None:
-        if agreement.count_onsets(self._heard(Placement())) < agreement.LEAST_ONSETS:
+        if fitting.count_onsets(self._heard(Placement())) < fitting.LEAST_ONSETS:
             return tuple(self._gaps(self._notes)) or None
         placement = align(Scorer(self._evidence, self._notes))
         heard = self._heard(placement)
-        is_enough = agreement.count_onsets(heard) >= agreement.LEAST_ONSETS
-        if not is_enough or not agreement.fits(self._evidence, heard, placement):
+        is_enough = fitting.count_onsets(heard) >= fitting.LEAST_ONSETS
+        if not is_enough or not fitting.fits(self._evidence, heard, placement):
             extent = [[self._notes.start[0], min(self._notes.duration, self._seconds)]]
             return (self._of_spans("mismatch", np.array(extent), self._notes),)
 
         placed = _placed(self._notes, placement)
-        lost = agreement.lost_stretches(self._evidence, heard, placement)
+        lost = fitting.lost_stretches(self._evidence, heard, placement)
         mismatches = [self._of_spans("mismatch", lost, placed)] if len(lost) else []
         return (*self._corrections(placement, heard), *mismatches, *self._gaps(placed))
 
@@ -95,7 +95,7 @@ class _Check:
     def _corrections(self, placement: Placement, heard: Notes) -> list[Finding]:
         """Returns the findings that would move the labels to where they are heard."""
         octave, is_bass_high = self._octaves(heard, placement)
-        shift = placement.shift + octave if agreement.is_pitched(heard) else 0
+        shift = placement.shift + octave if fitting.is_pitched(heard) else 0
         above_labels = shift + self._spectrogram.tuning
         from_speed = -12 * np.log2(placement.scale)
         is_resampled = shift != 0 and abs(above_labels - from_speed) < _SPEED_SEMITONES
@@ -136,7 +136,7 @@ class _Check:
             return 0, False
         shifts = dict(zip(parts, octave_shifts(self._levels, list(parts.values())), strict=True))
         largest = max(parts, key=lambda name: (name != "organ", len(parts[name])))
-        if largest == "organ" or len(parts[largest]) < agreement.LEAST_ONSETS:
+        if largest == "organ" or len(parts[largest]) < fitting.LEAST_ONSETS:
             return -12 * int(placement.shift / 12), False
         has_bass = len(parts.get("bass", ())) >= _LEAST_NOTES_OF_PART
         if largest == "bass" and len(parts.get("rest", ())) >= _LEAST_NOTES_OF_PART:

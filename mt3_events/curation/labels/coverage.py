@@ -51,7 +51,7 @@ def unlabelled_spans(magnitudes: np.ndarray, notes: Notes) -> np.ndarray:
     is_loud = _decibels(magnitudes) > _MUSIC_DECIBELS
     ring = _RING_SECONDS * FRAME_RATE
 
-    found = []
+    found: list[list[int]] = []
     for gap_first, gap_stop in spans.complement(spans.union(first, stop), len(magnitudes)):
         sounds = spans.of_mask(is_loud[gap_first:gap_stop]) + gap_first
         passages = spans.union(*sounds.T, gap=_LONGEST_REST_SECONDS * FRAME_RATE)
@@ -59,7 +59,7 @@ def unlabelled_spans(magnitudes: np.ndarray, notes: Notes) -> np.ndarray:
             after_ring = max(start, gap_first + ring) if gap_first else start
             if end - after_ring >= ring / 2 and _has_onsets(magnitudes[after_ring:end]):
                 found.append([start, end])
-    return np.reshape(found, (-1, 2)) / FRAME_RATE
+    return np.array(found).reshape(-1, 2) / FRAME_RATE
 
 
 def _decibels(magnitudes: np.ndarray) -> np.ndarray:

@@ -84,16 +84,18 @@ def is_bass(notes: Notes) -> np.ndarray:
     return np.isin(notes.program, BASS_PROGRAMS) & ~notes.is_drum
 
 
+def corrected_times(seconds: np.ndarray, findings: Sequence[Finding]) -> np.ndarray:
+    """Returns times in the labels without their offset and drift."""
+    amounts = {finding.kind: finding.amount for finding in findings if finding.subject == "labels"}
+    return (seconds - amounts.get("offset", 0)) / amounts.get("drift", 1)
+
+
 def corrected_notes(notes: Notes, findings: Sequence[Finding]) -> Notes:
     """Returns the notes without their faults. Any that leave the audio or MIDI's range are lost."""
-    times = np.stack([notes.start, notes.end])
+    times = corrected_times(np.stack([notes.start, notes.end]), findings)
     pitch = notes.pitch
-    for finding in sorted(findings, key=lambda finding: finding.kind != "offset"):
-        if finding.kind == "offset":
-            times = times - finding.amount
-        elif finding.kind == "drift" and finding.subject == "labels":
-            times = times / finding.amount
-        elif finding.kind == "transposed":
+    for finding in findings:
+        if finding.kind == "transposed":
             moves = is_bass(notes) if finding.subject == "bass" else ~notes.is_drum
             pitch = pitch - round(finding.amount) * moves
     stays = (times[0] >= _EARLIEST_SECONDS) & (pitch >= 0) & (pitch < NUM_PITCHES)

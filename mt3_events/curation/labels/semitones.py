@@ -52,7 +52,7 @@ def semitones(samples: np.ndarray) -> Semitones:
     """Returns the spectrogram of float32 samples at 16 kHz."""
     tuning = _tuning(samples)
     num_frames = len(samples) * FRAME_RATE // SAMPLE_RATE + 1
-    registers = []
+    registers: list[np.ndarray] = []
     signal, sample_rate = samples, SAMPLE_RATE
     for register in reversed(_REGISTERS):
         if register.sample_rate != sample_rate:

@@ -25,7 +25,7 @@ def test_means_equal_a_loop_over_timings_shifts_and_notes(seed, size, first_shif
             return evidence.drums[frame, drum_registers(notes.pitch[number])]
         return evidence.pitched[frame, min(max(notes.pitch[number] + shift, 0), 127)]
 
-    # Within the shifts' reach of MIDI's ends, a note is read at the nearest pitch that has them all.
+    # Near MIDI's ends, a note is read at the nearest pitch that has all the shifts.
     notes = notes.replace(pitch=np.where(notes.is_drum, notes.pitch, notes.pitch.clip(12, 123)))
     expected = [
         [np.mean([of_note(n, lag, scale, shift) for n in range(size)]) for shift in shifts]

@@ -1,0 +1,57 @@
+"""What a build does about a piece's findings, and how reports list that."""
+
+import dataclasses
+import difflib
+from collections.abc import Sequence
+from typing import Any
+
+from mt3_events.base.errors import InputError
+from mt3_events.base.splits import SPLITS
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora.sources import Source
+from mt3_events.curation.labels.findings import CORRECTABLE, Finding
+
+HEADING = "Labels that do not match their audio"
+UNCHECKED_HEADING = "Too short or too few notes for the label check"
+
+
+@dataclasses.dataclass(frozen=True)
+class Flagged:
+    """A piece with findings. Its `action` is `kept`, `corrected` or `dropped`."""
+
+    piece: str
+    split: str | None
+    findings: tuple[Finding, ...]
+    action: str = "kept"
+
+    def to_json(self) -> list[dict[str, Any]]:
+        """Returns an entry for each finding."""
+        return [
+            {"piece": self.piece, **finding.to_json(), "split": self.split, "action": self.action}
+            for finding in self.findings
+        ]
+
+
+def action_for(options: BuildOptions, source: Source, findings: Sequence[Finding] | None) -> str:
+    """Returns whether a piece is `kept` as it is, `corrected` or `dropped`."""
+    may_change = source.split == "train" or {source.split, source.id} & set(options.labels_also)
+    if not findings or not may_change or options.labels == "warn":
+        return "kept"
+    is_correctable = all(finding.kind in CORRECTABLE for finding in findings)
+    return "corrected" if options.labels == "fix" and is_correctable else "dropped"
+
+
+def check_names(options: BuildOptions, sources: Sequence[Source]) -> None:
+    """Raises InputError unless `labels_also` names only splits and pieces."""
+    known = [*SPLITS, *(source.id for source in sources)]
+    for name in sorted(set(options.labels_also) - set(known)):
+        nearest = ", ".join(difflib.get_close_matches(name, known, cutoff=0))
+        raise InputError(
+            f"labels_also: no split or piece is named {name!r}; the nearest: {nearest}"
+        )
+
+
+def lines(entries: Sequence[dict[str, Any]]) -> list[str]:
+    """Returns a line for each entry of a report's `labels`."""
+    outcomes = {"kept": "", "corrected": "; corrected", "dropped": "; dropped"}
+    return [f"{entry['piece']}: {entry['reason']}{outcomes[entry['action']]}" for entry in entries]
