@@ -11,6 +11,7 @@ from mt3_events.corpora.layouts import (
     maestro,
     magenta,
     manifest,
+    mdb_drums,
     musicnet,
     plain_folder,
     slakh,
@@ -40,6 +41,7 @@ _LAYOUTS = {
     "musicnet_em": _Layout(musicnet.read_em, musicnet.EM_LABELS),
     "urmp": _Layout(urmp.read, urmp.LABELS),
     "magenta": _Layout(magenta.read, magenta.FILES),
+    "mdb-drums": _Layout(mdb_drums.read, mdb_drums.LABELS),
 }
 
 
