@@ -15,6 +15,7 @@ from mt3_events.cli import (
     audit,
     build,
     compare,
+    corpora,
     dedup_text,
     demo,
     evaluate,
@@ -27,6 +28,7 @@ from mt3_events.cli import (
 
 _COMMANDS = {
     "demo": demo,
+    "corpora": corpora,
     "build": build,
     "inspect": inspect,
     "audit": audit,

@@ -9,6 +9,7 @@ from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Ensemble, Source
 from mt3_events.notes.note_tables import DRUMS
 
+RELEASE = slakh.RELEASE._replace(contents="quartets of Slakh's stems")
 _PROGRAMS = {"Piano": 0, "Guitar": 24, "Bass": 32, "Drums": DRUMS}
 
 

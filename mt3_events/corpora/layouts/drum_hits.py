@@ -10,6 +10,7 @@ from mt3_events.notes.columns import DEFAULT_VELOCITY, LATEST_TIME, Notes
 from mt3_events.notes.note_tables import DRUMS, from_rows
 
 _COLUMNS = ("onset", "label")
+_TITLES = ("onset|time|seconds", "label|drum|class|subclass")  # If a user has added a header.
 _HIT_SECONDS = 0.01  # As in MT3.
 
 
@@ -28,7 +29,7 @@ class DrumHits(Source):
         pitches = {label.casefold(): pitch for label, pitch in self.pitches.items()}
         hits = []
         unknown: collections.Counter[str] = collections.Counter()
-        for row in tables.read_table(self.labels, _COLUMNS, bare=_COLUMNS):
+        for row in tables.read_table(self.labels, _TITLES, bare=_COLUMNS):
             onset = row.number("onset")
             if not 0 <= onset <= LATEST_TIME:
                 raise row.error(f"the onset is {row['onset']}; expected seconds from the start")

@@ -7,11 +7,19 @@ import numpy as np
 
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.layouts import manifest
+from mt3_events.corpora.layouts.releases import Release
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.note_tables import DRUMS
 
+RELEASE = Release(
+    contents="electronic drums",
+    address="https://magenta.tensorflow.org/datasets/groove",
+    licence="CC BY 4.0",
+    citation="Gillick, Roberts, Engel, Eck and Bamman. Learning to Groove with Inverse Sequence "
+    "Transformations. ICML 2019",
+)
 LABELS = r"drummer\d+/(?:eval_session|session\d+)/\d+_[^/]+\.mid"
 # Roland's own pitches for the edge of the hi-hat and the rim of the floor tom, which General MIDI
 # lacks or gives to another instrument.
@@ -34,8 +42,12 @@ def read(listing: Listing) -> Iterator[Source]:
         raise InputError(f"{listing.root} lacks Groove's info.csv; build the folder that holds it")
     for table in tables:
         for source, _ in manifest.read_rows(listing, table):
-            source = dataclasses.replace(source, program=DRUMS)
-            if not listing.as_published:
-                source = dataclasses.replace(source, corrections=(_CORRECTION,))
-                source = _Performance(**vars(source))
-            yield source
+            yield as_drums(listing, source)
+
+
+def as_drums(listing: Listing, source: Source) -> Source:
+    """Returns a performance on a Roland kit as drum hits, by default at General MIDI's pitches."""
+    source = dataclasses.replace(source, program=DRUMS)
+    if listing.as_published:
+        return source
+    return _Performance(**vars(dataclasses.replace(source, corrections=(_CORRECTION,))))

@@ -9,11 +9,19 @@ import numpy as np
 
 from mt3_events.base import text_files
 from mt3_events.base.errors import InputError
+from mt3_events.corpora.layouts.releases import Release
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
 from mt3_events.notes.columns import DEFAULT_VELOCITY, Notes
 from mt3_events.notes.note_tables import from_rows
 
+RELEASE = Release(
+    contents="acoustic guitar",
+    address="https://zenodo.org/record/3371780",
+    licence="reported as MIT and as CC BY 4.0; not confirmed",
+    citation="Xi, Bittner, Pauwels, Ye and Bello. GuitarSet: A Dataset for Guitar Transcription. "
+    "ISMIR 2018",
+)
 LABELS = r"(?P<take>\d\d_[a-z]+(?P<progression>[123])-\d+-[^_/]+_(?:comp|solo))\.jams"
 _PROGRAM = 24
 # Known faults: the seconds by which a take's labels are late, and when a note is written twice.

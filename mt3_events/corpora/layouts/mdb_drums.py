@@ -1,5 +1,6 @@
 """The layout `mdb-drums`: MDB Drums' subclass labels, with the split of MIREX 2017."""
 
+import dataclasses
 import pathlib
 
 from mt3_events.corpora.layouts import versions
@@ -33,7 +34,7 @@ _PITCHES = {
 
 
 def read(listing: Listing) -> list[Source]:
-    """Returns each track as `drum_only/<track>` and `full_mix/<track>`."""
+    """Returns each track as `drum_only/<track>_Drum` and `full_mix/<track>_MIX`."""
 
     def find_audio(track: Source, version: str) -> pathlib.Path | None:
         return listing.audio(f"{track.id}_{_AUDIO_ENDINGS[version]}")
@@ -42,6 +43,13 @@ def read(listing: Listing) -> list[Source]:
     for path, match in listing.matching(LABELS):
         split = "test" if match["style"].casefold() in _TEST_STYLES else "train"
         tracks.append(DrumHits(match["track"], None, path, split, pitches=_PITCHES))
-    pieces = versions.in_versions(listing, tracks, list(_AUDIO_ENDINGS), find_audio)
-    versions.warn_of_unlabelled(listing, pieces, "full_mix", "drums")
+
+    pieces = []
+    for piece in versions.in_versions(listing, tracks, list(_AUDIO_ENDINGS), find_audio):
+        # `transcribe` names an estimate after the audio, and `score` pairs it with this id.
+        version, _, _ = piece.id.partition("/")
+        name = f"{piece.id}_{_AUDIO_ENDINGS[version]}"
+        if not listing.excludes(name):
+            pieces.append(dataclasses.replace(piece, id=name))
+    versions.warn_of_unlabelled(listing, pieces, "drums")
     return pieces

@@ -7,11 +7,25 @@ import dataclasses
 from collections.abc import Iterator
 
 from mt3_events.base import tables
+from mt3_events.corpora.layouts.releases import Release
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
 from mt3_events.notes.columns import DEFAULT_VELOCITY, Notes
 from mt3_events.notes.note_tables import from_rows
 
+RELEASE = Release(
+    contents="classical solo and chamber music",
+    address="https://zenodo.org/record/5120004",
+    licence="reported as CC BY 4.0; not confirmed",
+    citation="Thickstun, Harchaoui and Kakade. Learning Features of Music from Scratch. ICLR 2017",
+)
+EM_RELEASE = Release(
+    contents="realigned labels for MusicNet",
+    address="https://github.com/benadar293/benadar293.github.io",
+    licence="CC BY-NC-SA 4.0",
+    citation="Maman and Bermano. Unaligned Supervision for Automatic Music Transcription in the "
+    "Wild. ICML 2022",
+)
 LABELS = r"(?:train|test)_labels/(?P<id>\d{4})\.csv"
 EM_LABELS = r"musicnet_em/(?P<id>\d{4})\.mid"
 _LABEL_RATE = 44100  # Labels count samples at this rate, whatever the audio has been converted to.

@@ -10,11 +10,19 @@ import yaml
 from mt3_events.base import text_files
 from mt3_events.base.errors import InputError
 from mt3_events.base.splits import split_named
+from mt3_events.corpora.layouts.releases import Release
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Ensemble, Source
 from mt3_events.notes.groupings import program_map
 from mt3_events.notes.note_tables import DRUMS
 
+RELEASE = Release(
+    contents="synthesised bands, with stems",
+    address="https://zenodo.org/record/4599666",
+    licence="CC BY 4.0",
+    citation="Manilow, Wichern, Seetharaman and Le Roux. Cutting Music Source Separation Some "
+    "Slakh: A Dataset to Study the Impact of Training Data Quality and Quantity. WASPAA 2019",
+)
 METADATA = r"(?:(?P<folder>[^/]+)/)?(?P<track>Track(?P<number>\d{5}))/metadata\.yaml"
 _MAX_METADATA_BYTES = 2**16
 _LAST_TRACK_OF_SPLIT = {"train": 1500, "validation": 1875, "test": 99999}

@@ -6,11 +6,19 @@ import pathlib
 import re
 from collections.abc import Iterator
 
+from mt3_events.corpora.layouts.releases import Release
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Ensemble, Source
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.note_tables import read_note_table
 
+RELEASE = Release(
+    contents="chamber music, with stems",
+    address="https://labsites.rochester.edu/air/projects/URMP.html",
+    licence="reported as CC0 1.0; not confirmed",
+    citation="Li, Liu, Dinesh, Duan and Sharma. Creating a Multi-Track Classical Music Performance "
+    "Dataset for Multi-Modal Music Analysis. IEEE Transactions on Multimedia, 2018",
+)
 # Such as 01_Jupiter_vn_vc/Notes_2_vc_01_Jupiter.txt.
 LABELS = (
     r"(?P<piece>(?P<number>\d\d)_[^_/]+_(?P<instruments>[a-z_]+))/"

@@ -11,11 +11,13 @@ from collections.abc import Callable, Sequence
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
 
-AudioFinder = Callable[[Source, str], pathlib.Path | None]
-
 
 def in_versions(
-    listing: Listing, takes: Sequence[Source], versions: Sequence[str], find_audio: AudioFinder
+    listing: Listing,
+    takes: Sequence[Source],
+    versions: Sequence[str],
+    find_audio: Callable[[Source, str], pathlib.Path | None],
+    is_released: Callable[[Source, str], bool] = lambda take, version: True,
 ) -> list[Source]:
     """Returns each take in each version that the folder holds and the user does not exclude.
 
@@ -24,6 +26,7 @@ def in_versions(
         takes: A source with no audio for each label file. Excluding its id excludes all versions.
         versions: Their names. A folder with no audio is taken to hold the first.
         find_audio: Gives a take's recording in a version, or None.
+        is_released: Says whether the corpus has a take in a version at all.
 
     Returns:
         The pieces. Those of one take are a family, and so share a split.
@@ -40,22 +43,22 @@ def in_versions(
         family = take.family or take.id
         for version in held:
             name = f"{version}/{take.id}"
-            if listing.excludes(name):
+            if not is_released(take, version) or listing.excludes(name):
                 continue
             audio = find_audio(take, version)
             # One piece without audio is enough to score, render or pre-train on the labels.
             if audio or version == held[0]:
                 pieces.append(dataclasses.replace(take, id=name, audio=audio, family=family))
             else:
-                listing.skip(take.labels, f"its recording in {version} is missing")
+                listing.skip(take.labels, f"{name} has no audio file")
     return pieces
 
 
-def warn_of_unlabelled(listing: Listing, pieces: Sequence[Source], version: str, part: str) -> None:
-    """Warns if any pieces are of a version in which only one part, such as drums, is labelled."""
-    count = sum(piece.has_audio and piece.id.startswith(f"{version}/") for piece in pieces)
+def warn_of_unlabelled(listing: Listing, pieces: Sequence[Source], part: str) -> None:
+    """Warns of any pieces of the version `full_mix`, where only one part has labels."""
+    count = sum(piece.has_audio and piece.id.startswith("full_mix/") for piece in pieces)
     if count:
         listing.report.warn(
-            f"Pieces in {version} hold instruments that have no labels: {count}. A model that is "
-            f"trained on them learns to write only the {part}. Exclude {version} to leave them out."
+            f"Pieces in full_mix hold instruments that have no labels: {count}. A model that is "
+            f"trained on them learns to write only the {part}. Exclude full_mix to leave them out."
         )
