@@ -202,6 +202,7 @@ def test_a_version_that_was_not_downloaded_can_be_excluded(tmp_path):
         "\ufeff0,5;KD\r\n1;SDG\r\n;\r\n",
         "time,drum\n0.5,kd\n1,sdg",
         "0.5 KD\r1 SDG",
+        '"0.5 "\t" KD "\n"1 "\t" SDG "\n',
     ],
 )
 def test_drum_labels_as_users_save_them(tmp_path, text):

@@ -33,11 +33,12 @@ class DrumHits(Source):
             onset = row.number("onset")
             if not 0 <= onset <= LATEST_TIME:
                 raise row.error(f"the onset is {row['onset']}; expected seconds from the start")
-            if not row["label"]:
+            label = row["label"].strip()  # MDB Drums pads it, and quotes keep the padding.
+            if not label:
                 raise row.error("it names no drum")
-            pitch = pitches.get(row["label"].casefold())
+            pitch = pitches.get(label.casefold())
             if pitch is None:
-                unknown[row["label"]] += 1
+                unknown[label] += 1
             else:
                 hits.append((onset, onset + _HIT_SECONDS, pitch, DEFAULT_VELOCITY, DRUMS))
 

@@ -47,9 +47,9 @@ class Song(Source):
 
     def sung_notes(self) -> list[SungNote]:
         """Reads the song's entry, in the order of the onsets."""
+        entries = _entries(self.labels)
         try:
-            entry = _entries(self.labels)[self.number]
-            return sorted(SungNote(*map(float, note)) for note in entry)
+            return sorted(SungNote(*map(float, note)) for note in entries[self.number])
         except (KeyError, TypeError, ValueError, OverflowError):
             raise InputError(
                 f"{self.labels}: song {self.number} is not a list of [onset, offset, pitch]"
