@@ -119,19 +119,40 @@ class Decoder:
         delay = _USUAL_DELAYS.get(self._codec_name, 0)
         return max(seconds - delay / self._codec.sample_rate, 0)
 
-    def blocks(self, warn: Callable[[str], None]) -> Iterator[Block]:
-        """Yields the sound from its start, without the encoder's delay."""
+    def blocks(self, warn: Callable[[str], None], start: float = 0) -> Iterator[Block]:
+        """Yields the sound from `start` seconds on, without the encoder's delay.
+
+        FLAC is entered near that time. Other formats are decoded from their beginning, since
+        seeking in them is not exact to the sample.
+        """
         if len(self._container.streams.audio) > 1:
             warn("it has several audio streams, and only the first is read")
+        has_moved = self._seek_before(start)
         packets = self._container.demux(self._stream)
         first_packet = next(packets)
+        position = self._in_seconds(first_packet.pts) if has_moved else 0
         delay = 0 if first_packet.has_sidedata("skip_samples") else self._guessed_delay(warn)
-        frames = self._frames(itertools.chain([first_packet], packets))
+        frames = self._frames(itertools.chain([first_packet], packets), position)
         if self._format == "mp3":
             frames = _counted(frames, containers.mp3_frame_count(self._file, first_packet.pos or 0))
+        to_skip = None
         for frame in _gathered(frames):
-            yield _as_block(frame, skip=delay)
-            delay = 0
+            if to_skip is None:
+                rate = frame.sample_rate
+                to_skip = delay + round(start * rate) - round(position * rate)
+            if to_skip < frame.samples:
+                yield _as_block(frame, skip=to_skip)
+            to_skip = max(to_skip - frame.samples, 0)
+
+    def _seek_before(self, seconds: float) -> bool:
+        """Moves to a packet that starts no later, where that is exact. Returns whether it did."""
+        time_base = self._stream.time_base
+        if self._format != "flac" or self._stream.start_time or not time_base:
+            return False
+        if not 0 < seconds < (self.stated_seconds() or 0):
+            return False
+        self._container.seek(int(seconds / time_base), stream=self._stream)
+        return True
 
     def _guessed_delay(self, warn: Callable[[str], None]) -> int:
         """Returns how many samples come before the sound, in a file that does not say."""
@@ -146,9 +167,8 @@ class Decoder:
             )
         return delay
 
-    def _frames(self, packets: Iterator[av.Packet]) -> Iterator[av.AudioFrame]:
-        """Yields the frames up to the first that fails. No sound may follow that one."""
-        seconds = 0.0
+    def _frames(self, packets: Iterator[av.Packet], seconds: float) -> Iterator[av.AudioFrame]:
+        """Yields the frames, which begin at `seconds`, until one fails. No sound may follow it."""
         has_failed = False
         frames_since_failure = 0
         for packet in packets:
@@ -191,9 +211,10 @@ class _WavDecoder(Decoder):
     def stated_seconds(self) -> float:
         return self._num_samples / self._codec.sample_rate
 
-    def blocks(self, warn: Callable[[str], None]) -> Iterator[Block]:
-        self._file.seek(self._start)
-        for first in range(0, self._num_samples, _BLOCK_SAMPLES):
+    def blocks(self, warn: Callable[[str], None], start: float = 0) -> Iterator[Block]:
+        skipped = min(round(start * self._codec.sample_rate), self._num_samples)
+        self._file.seek(self._start + skipped * self._sample_bytes * self._codec.channels)
+        for first in range(skipped, self._num_samples, _BLOCK_SAMPLES):
             num_samples = min(_BLOCK_SAMPLES, self._num_samples - first)
             data = self._file.read(num_samples * self._sample_bytes * self._codec.channels)
             if self._is_big_endian:

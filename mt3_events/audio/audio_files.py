@@ -64,6 +64,29 @@ def read_audio_bytes(data: io.BytesIO, name: str) -> np.ndarray:
         return _samples(file, name)
 
 
+def read_audio_span(path: str | os.PathLike[str], start: float, end: float | None) -> np.ndarray:
+    """Reads a part of a file as float32 16 kHz mono, and decodes nothing after that part.
+
+    Args:
+        path: The file.
+        start: In seconds.
+        end: In seconds, or None for the file's end.
+
+    Returns:
+        The samples. There are fewer, or none, if the file ends sooner.
+    """
+    wanted = None if end is None else round((end - start) * SAMPLE_RATE)
+    blocks = [np.zeros(0, np.float32)]
+    size = 0
+    with _opened(path) as file, open_decoder(file) as decoder:
+        for block in _mono_blocks(file, decoder, path, start):
+            blocks.append(block)
+            size += len(block)
+            if wanted is not None and size >= wanted:
+                break
+    return np.concatenate(blocks)[:wanted]
+
+
 def audio_length(path: str | os.PathLike[str]) -> int:
     """Returns about how many samples a file has at 16 kHz, without decoding it."""
     with _opened(path) as file, open_decoder(file) as decoder:
@@ -116,19 +139,19 @@ def _samples(file: BinaryIO, name: str | os.PathLike[str]) -> np.ndarray:
 
 
 def _mono_blocks(
-    file: BinaryIO, decoder: Decoder, name: str | os.PathLike[str]
+    file: BinaryIO, decoder: Decoder, name: str | os.PathLike[str], start: float = 0
 ) -> Iterator[np.ndarray]:
-    """Yields a file's sound as 16 kHz mono, in blocks of any size."""
+    """Yields a file's sound from `start` seconds on as 16 kHz mono, in blocks of any size."""
     _checked_length(decoder.stated_seconds() or 0)
     warn = functools.partial(remarks.warn, name)
-    mono = to_mono(decoder.blocks(warn), functools.partial(_read_again, file), warn)
+    mono = to_mono(decoder.blocks(warn, start), functools.partial(_read_again, file), warn)
     size = 0
     for block in _resampled(mono):
         if not np.isfinite(block).all():
             raise ValueError("it holds NaN or infinite samples")
         size += len(block)
         yield block
-    if not size:
+    if not size and not start:
         raise ValueError("it holds no samples")
 
 

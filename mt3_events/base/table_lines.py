@@ -15,6 +15,7 @@ _Path = str | os.PathLike[str]
 _MOST_COMMENTS = 30
 _QUOTED = re.compile(r'"[^"]*"')
 _NUMBERS_BETWEEN_SPACES = re.compile(r"\d+([.,]\d+)?( +\d+([.,]\d+)?)+")
+_NUMBER_AND_WORD = re.compile(r"\d+,\d+ +[A-Za-z]\w*")  # A drum hit, as in `0,5 KD`.
 # A unit in brackets belongs to the word before it, as in `Onset (s)`.
 _WORD = re.compile(r"\S+(?: [(\[]\S*[)\]])?")
 # Neither the sharp in C#4 nor a spreadsheet's #N/A or #DIV/0! starts a comment.
@@ -37,7 +38,8 @@ class Line(NamedTuple):
     def delimiter(self) -> str:
         """Returns what seems to stand between its cells. Commas can also be decimal marks."""
         unquoted = _QUOTED.sub("x", self.text).strip()
-        if _NUMBERS_BETWEEN_SPACES.fullmatch(_COMMENT.sub("", unquoted).strip()):
+        content = _COMMENT.sub("", unquoted).strip()
+        if _NUMBERS_BETWEEN_SPACES.fullmatch(content) or _NUMBER_AND_WORD.fullmatch(content):
             return " "
         return next((mark for mark in "\t;,|" if mark in unquoted), " ")
 

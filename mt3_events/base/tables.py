@@ -87,15 +87,15 @@ class Table:
         """Returns an error that names the file and the line at which the table starts."""
         return Row(self.path, self._line, {}).error(cause)
 
-    def rows(self, names: Mapping[int, str]) -> Iterator[Row]:
-        """Yields the rows that are not empty, once. `names` has the wanted columns by position.
+    def rows(self, positions: Mapping[str, int]) -> Iterator[Row]:
+        """Yields the rows that are not empty, once. `positions` has the wanted columns by name.
 
         Raises:
             InputError: A row has too many cells, or lacks one and does not show which.
         """
-        needed = min(max(names, default=-1) + 1, self.width or 0)
+        needed = min(max(positions.values(), default=-1) + 1, self.width or 0)
         for line, cells in itertools.chain(self._first_rows, self._other_rows):
-            named = {name: cells[column] for column, name in names.items() if column < len(cells)}
+            named = {name: cells[place] for name, place in positions.items() if place < len(cells)}
             row = Row(self.path, line, named)
             is_long = self.width is not None and any(cells[self.width :])
             may_have_shifted = self._delimiter == " " and len(cells) < needed
@@ -124,6 +124,7 @@ def read_table(
     required: Sequence[str],
     optional: Sequence[str] = (),
     bare: Sequence[str] = (),
+    titles: Mapping[str, str] | None = None,
 ) -> Iterator[Row]:
     """Reads a table row by row.
 
@@ -132,6 +133,7 @@ def read_table(
         required: Names of columns, each with its other names behind `|`.
         optional: Likewise.
         bare: The columns of a file that starts with a number instead of a header.
+        titles: More required columns, by their names. Each is found only by the title given here.
 
     Yields:
         The rows that are not empty.
@@ -139,34 +141,37 @@ def read_table(
     Raises:
         InputError: A required column is missing, or a row has too many cells.
     """
+    wanted = {column.partition("|")[0]: column for column in (*required, *optional)}
+    wanted |= titles or {}
+    needed = [*required, *(titles or {}).values()]
 
     def rate_header(cells: _Cells) -> int:
-        if not all(_positions(column, cells) for column in required):
+        if not all(_positions(column, cells) for column in needed):
             return 0
-        return sum(bool(_positions(column, cells)) for column in (*required, *optional))
+        return sum(bool(_positions(column, cells)) for column in wanted.values())
 
     def is_row(cells: _Cells) -> bool:
         return bool(bare) and table_lines.number_in(cells[0]) is not None
 
     table = Table(path, rate_header, is_row)
     if not table.header and bare and all(map(is_row, table.sample[:1])):
-        yield from table.rows(dict(enumerate(bare)))
+        yield from table.rows({name: position for position, name in enumerate(bare)})
         return
     if not table.header and not table.sample:
         raise InputError(f"{os.fspath(path)}: it is empty")
 
     header = table.header or table.sample[0]
-    names = {}
-    for column in (*required, *optional):
-        name, *_ = column.split("|")
+    found = {}
+    for name, column in wanted.items():
         positions = _positions(column, header)
         if len(positions) > 1:
             raise table.error(f"two columns are named {header[positions[0]]}")
         if positions:
-            names[positions[0]] = name
-        elif column in required:
-            raise table.error(f"no column is named {name}; found {', '.join(header)[:200]}")
-    yield from table.rows(names)
+            found[name] = positions[0]
+        elif column in needed:
+            title, *_ = column.split("|")
+            raise table.error(f"no column is named {title}; found {', '.join(header)[:200]}")
+    yield from table.rows(found)
 
 
 def _positions(column: str, header: _Cells) -> list[int]:

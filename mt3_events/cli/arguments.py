@@ -4,18 +4,23 @@ import argparse
 import dataclasses
 import importlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from mt3_events.base.errors import InputError
 from mt3_events.base.option_fields import flag_of
+from mt3_events.corpora.build_options import LABEL_OPTIONS, BuildOptions
 from mt3_events.notes.groupings import GROUPINGS
 from mt3_events.tokens.token_format import TokenFormat
 
 
-def add_options(parser: argparse.ArgumentParser, kind: Any) -> None:
-    """Adds a flag for each field that the dataclass `kind` declares with `option`."""
+def add_options(
+    parser: argparse.ArgumentParser, kind: Any, only: Collection[str] | None = None
+) -> None:
+    """Adds a flag for each field that the dataclass `kind` declares with `option`, or for some."""
     for field in dataclasses.fields(kind):
+        if only is not None and field.name not in only:
+            continue
         options: dict[str, Any] = {"dest": field.name, "default": field.default}
         if isinstance(field.default, bool):
             options["action"] = "store_false" if field.default else "store_true"
@@ -26,6 +31,16 @@ def add_options(parser: argparse.ArgumentParser, kind: Any) -> None:
         elif isinstance(field.default, tuple):
             options |= {"nargs": "+", "action": "extend", "default": list(field.default)}
         parser.add_argument(flag_of(field), **options, **field.metadata["argparse"])
+
+
+def add_label_options(parser: argparse.ArgumentParser) -> None:
+    """Adds the flags of `build` that say how a user's own labels are read."""
+    add_options(parser, BuildOptions, only=LABEL_OPTIONS)
+
+
+def label_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Returns the values of those flags, as arguments of `BuildOptions`."""
+    return {name: getattr(args, name) for name in LABEL_OPTIONS}
 
 
 def add_data_dir(parser: argparse.ArgumentParser) -> None:

@@ -42,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="warn",
         help="off does not compare labels with their audio (default: %(default)s)",
     )
+    arguments.add_label_options(parser)
     arguments.add_imports(parser)
     arguments.add_beam(parser)
 
@@ -52,7 +53,9 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"--html {args.html}: expected a .html file in an existing folder")
     arguments.import_modules(args.imports)
     outputs.check_replaceable(args.html, _is_audit_page, "audit")
-    result = audit(args.folder.expanduser(), args.beam, args.layout, args.labels != "off")
+    root = args.folder.expanduser()
+    checks_labels = args.labels != "off"
+    result = audit(root, args.beam, args.layout, checks_labels, **arguments.label_options(args))
     terminal.warn({"Warnings": result.report.warnings}, in_report=False)
     size = f"{result.num_pieces:,} pieces"
     if args.json:

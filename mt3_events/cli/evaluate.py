@@ -12,7 +12,7 @@ from mt3_events.base.errors import InputError, printable
 from mt3_events.base.progress import bar
 from mt3_events.base.splits import SPLITS
 from mt3_events.cli import arguments, score_report, transcribing
-from mt3_events.corpora.build_options import COLUMNS_HELP, BuildOptions
+from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.metrics.piece_scores import Transcribed
 from mt3_events.notes.columns import Notes
 from mt3_events.training.recordings_to_score import ALL_SPLITS, Recording, find_recordings
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: test, or all of a folder that has no test pieces",
     )
     parser.add_argument("--layout", default="auto", help="of a folder, as for `build`")
-    parser.add_argument("--columns", metavar="A,B,...", help=COLUMNS_HELP)
+    arguments.add_label_options(parser)
     arguments.add_imports(parser)
     arguments.add_sustain(parser)
     score_report.add_arguments(parser)
@@ -44,7 +44,9 @@ def run(args: argparse.Namespace) -> None:
     """Prints the mean scores, and those of each piece."""
     report = score_report.Report(args)
     arguments.import_modules(args.imports)
-    options = BuildOptions(layout=args.layout, sustain=args.sustain, columns=args.columns)
+    options = BuildOptions(
+        layout=args.layout, sustain=args.sustain, **arguments.label_options(args)
+    )
     recordings = find_recordings(args.data, args.data_dir, args.split, options)
     report.check_pieces(recording.id for recording in recordings)
     transcriber = transcribing.load_model(args)

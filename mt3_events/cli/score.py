@@ -12,15 +12,15 @@ from mt3_events.base import remarks
 from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import arguments, score_report
 from mt3_events.corpora import layouts
-from mt3_events.corpora.build_options import COLUMNS_HELP, BuildOptions
-from mt3_events.corpora.finding import find_sources
+from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora.finding import find_sources, wanted_layout
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.listing_report import ListingReport
 from mt3_events.corpora.note_files import note_files
-from mt3_events.corpora.sources import Source
+from mt3_events.corpora.sources import Source, with_table_options
 from mt3_events.metrics.piece_scores import NotesFile, Transcribed, pair_pieces
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.midi.reader import MIDI_SUFFIXES
+from mt3_events.notes.label_files import is_table
 from mt3_events.notes.note_tables import read_note_table
 
 # Pieces, and a line for each file that is none.
@@ -32,9 +32,9 @@ class _Estimate(Source):
     """A file whose own header stands, since it seldom comes from the reference's program."""
 
     def read_labels(self, sustain: bool) -> Notes:
-        if self.labels.suffix.lower() in MIDI_SUFFIXES:
+        if not is_table(self.labels):
             return super().read_labels(sustain)
-        return read_note_table(self.labels, bare=self.columns)
+        return read_note_table(self.labels, bare=self.columns, drum_names=self.drum_names)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,14 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("reference", metavar="REFERENCE", type=pathlib.Path)
     parser.add_argument("estimate", metavar="ESTIMATE", type=pathlib.Path)
     score_report.add_arguments(parser)
-    parser.add_argument("--columns", metavar="A,B,...", help=COLUMNS_HELP)
+    arguments.add_label_options(parser)
     arguments.add_sustain(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     """Prints the mean scores, and those of each piece."""
     report = score_report.Report(args)
-    options = BuildOptions(sustain=args.sustain, columns=args.columns)
+    options = BuildOptions(sustain=args.sustain, **arguments.label_options(args))
     has_folder = args.reference.is_dir() or args.estimate.is_dir()
     read = _read_folders if has_folder else _read_files
 
@@ -64,8 +64,8 @@ def run(args: argparse.Namespace) -> None:
 def _read_files(
     reference: pathlib.Path, estimate: pathlib.Path, options: BuildOptions
 ) -> Iterator[Transcribed]:
-    true_notes = Source("", None, reference, columns=options.columns).read_notes(options.sustain)
-    notes = _Estimate("", None, estimate, columns=options.columns).read_notes(options.sustain)
+    files = _readable([Source("", None, reference), _Estimate("", None, estimate)], options)
+    true_notes, notes = (file.read() for file in files)
     yield Transcribed(reference.stem, true_notes, notes)
 
 
@@ -87,19 +87,18 @@ def _read_folders(
 def _references(root: pathlib.Path, options: BuildOptions) -> Iterator[_Found]:
     """Yields the pieces of the corpus, if `root` is one, and then its single files."""
     listing = Listing(root, options, ListingReport())
-    if root.is_file() or layouts.choose(listing, "auto", several_are_plain=True) != "folder":
+    if layouts.choose(listing, wanted_layout(root, options), several_are_plain=True) != "folder":
         yield _corpus(root, options)
     if root.is_dir():
-        yield note_files(listing, options.columns), _skipped(root, listing.report)
+        yield note_files(listing), _skipped(root, listing.report)
 
 
 def _estimates(root: pathlib.Path, options: BuildOptions) -> _Found:
     if root.is_file():
-        return _corpus(root, options)
+        return _corpus(root, dataclasses.replace(options, manifest_map=None))
     listing = Listing(root, options, ListingReport())
     estimates: list[Source] = [
-        _Estimate(file.id, None, file.labels, columns=options.columns)
-        for file in note_files(listing)
+        _Estimate(file.id, None, file.labels) for file in note_files(listing)
     ]
     return estimates, _skipped(root, listing.report)
 
@@ -115,6 +114,7 @@ def _skipped(folder: pathlib.Path, report: ListingReport) -> list[str]:
 
 
 def _readable(sources: Iterable[Source], options: BuildOptions) -> list[NotesFile]:
+    sources = [with_table_options(piece, options.columns, options.drum_names) for piece in sources]
     return [
         NotesFile(source.id, source.labels, functools.partial(source.read_notes, options.sustain))
         for source in sources

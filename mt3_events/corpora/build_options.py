@@ -8,15 +8,21 @@ from collections.abc import Sequence
 
 from mt3_events.base.errors import InputError
 from mt3_events.base.option_fields import option
+from mt3_events.corpora.manifest_map import read_manifest_map
+from mt3_events.notes.drum_names import checked_drum_names
 from mt3_events.notes.table_titles import checked_columns
 
 DEDUP_MODES = ("leaks", "compositions", "pieces", "passages", "off")
 LABEL_MODES = ("warn", "fix", "drop", "off")
-COLUMNS_HELP = "those of tables of notes in order, such as onset,frequency,duration; _ ignores one"
+# These say how a user's own labels are read. Every command that reads labels takes them.
+LABEL_OPTIONS = ("columns", "drum_names", "manifest_map")
+_COLUMNS_HELP = "those of tables of notes in order, such as onset,frequency,duration; _ ignores one"
+_DRUMS_HELP = "the pitches of the drums that tables name, such as KD=35,SD=38; _ leaves one out"
+_MAP_HELP = "the titles of a manifest's columns, such as labels=midi_file,audio=wav_file"
 _LABELS_HELP = "what to do where training labels do not match their audio (default: %(default)s)"
 _LABELS_ALSO_HELP = "validation, test or pieces of them that --labels may fix or drop too"
 _SHARE_HELP = "the share for {} where DIR has no splits (default: %(default)s)"
-_LATER_OPTIONS = ("columns", "labels", "labels_also")  # Than the first release.
+_LATER_OPTIONS = (*LABEL_OPTIONS, "labels", "labels_also")  # Than the first release.
 
 
 # Not frozen, since `CorpusConfig` also inherits from TFDS's config, which is not.
@@ -34,9 +40,11 @@ class BuildOptions:
     exclude: Sequence[str] = option((), "pieces or stems to leave out", metavar="ID")
     soundfont: str | None = option(None, "render MIDI that has no audio", metavar="F")
     stems: bool = option(False, "store stems too, for augmentation")
-    columns: str | None = option(None, COLUMNS_HELP, metavar="A,B,...")
+    columns: str | None = option(None, _COLUMNS_HELP, metavar="A,B,...")
     labels: str = option("warn", _LABELS_HELP, choices=LABEL_MODES)
     labels_also: Sequence[str] = option((), _LABELS_ALSO_HELP, metavar="NAME")
+    drum_names: str | None = option(None, _DRUMS_HELP, metavar="NAME=PITCH,...")
+    manifest_map: str | None = option(None, _MAP_HELP, metavar="COLUMN=TITLE,...")
 
     def __post_init__(self) -> None:
         if self.dedup not in DEDUP_MODES:
@@ -57,6 +65,8 @@ class BuildOptions:
         if self.soundfont:
             self.soundfont = os.fspath(self.soundfont)
         self.columns = checked_columns(self.columns) if self.columns else None
+        self.drum_names = checked_drum_names(self.drum_names or "") or None
+        self.manifest_map = str(read_manifest_map(self.manifest_map)) or None
 
     def _check_shares(self) -> None:
         shares = (self.validation_share, self.test_share)

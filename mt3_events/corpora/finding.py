@@ -6,14 +6,15 @@ import difflib
 import pathlib
 
 from mt3_events.audio import rendering
+from mt3_events.audio.audio_files import AUDIO_SUFFIXES
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.splits import SPLITS
 from mt3_events.corpora import layouts
 from mt3_events.corpora.build_options import BuildOptions, soundfont_path
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.listing_report import ListingReport
-from mt3_events.corpora.sources import Source
-from mt3_events.notes.midi.reader import MIDI_SUFFIXES
+from mt3_events.corpora.sources import Source, with_table_options
+from mt3_events.notes.label_files import is_table
 
 _LAYOUTS_WITH_OWN_COLUMNS = ("slakh", "cerberus4", "guitarset", "musicnet", "urmp", "magenta")
 
@@ -42,15 +43,16 @@ def find_sources(
     if soundfont:
         rendering.check_soundfont(soundfont)
     listing = Listing(root, options, report)
-    wanted = "manifest" if root.is_file() else options.layout
-    report.layout = layouts.choose(listing, wanted, several_are_plain=by_path)
+    report.layout = layouts.choose(listing, wanted_layout(root, options), several_are_plain=by_path)
     if by_path and report.layout == "folder":
         report.layout = "label_files"
     read = layouts.reader(report.layout)
 
     sources = [source for source in read(listing) if not listing.excludes(source.id)]
-    if options.columns:
-        sources = _with_columns(sources, options.columns, report)
+    if report.layout == "guitarset":
+        sources = [_with_audio_of_its_name(source, listing) for source in sources]
+    _warn_of_unused_options(sources, options, report)
+    sources = [with_table_options(piece, options.columns, options.drum_names) for piece in sources]
     _check_exclusions(listing)
     _check_pieces(sources, listing)
     sources.sort(key=lambda source: source.id)
@@ -58,6 +60,19 @@ def find_sources(
     if soundfont:
         _say_what_is_rendered(sources, report)
     return sources if labels_only or soundfont else _with_audio(sources, listing)
+
+
+def wanted_layout(root: pathlib.Path, options: BuildOptions) -> str:
+    """Returns the option `layout`, unless the path or another option shows a manifest."""
+    is_mapped = options.layout == "auto" and options.manifest_map
+    return "manifest" if root.is_file() or is_mapped else options.layout
+
+
+def _with_audio_of_its_name(source: Source, listing: Listing) -> Source:
+    """Pairs files by name, since a plain folder passes for a corpus if its labels are so named."""
+    if source.has_audio:
+        return source
+    return dataclasses.replace(source, audio=listing.audio(source.labels.stem))
 
 
 def _say_what_is_rendered(sources: list[Source], report: ListingReport) -> None:
@@ -77,19 +92,31 @@ def _with_audio(sources: list[Source], listing: Listing) -> list[Source]:
             "the audio lies beside this folder, build its parent; or render it with a soundfont."
         )
         return sources
+    is_listed = listing.report.layout == "manifest"
+    why = "the manifest names no audio for it" if is_listed else "no audio file has this name"
     for source in sources:
         if not source.has_audio:
-            listing.skip(source.labels, "no audio file has this name")
+            listing.skip(source.labels, why)
     return [source for source in sources if source.has_audio]
 
 
-def _with_columns(sources: list[Source], columns: str, report: ListingReport) -> list[Source]:
-    """Gives the option `columns` to the pieces that have none of their own."""
-    if all(source.labels.suffix.lower() in MIDI_SUFFIXES for source in sources):
-        report.warn("No piece's labels are a table, so the option columns is not used.")
-    elif report.layout in _LAYOUTS_WITH_OWN_COLUMNS:
-        report.warn(f"The layout {report.layout} does not use the option columns.")
-    return [dataclasses.replace(source, columns=source.columns or columns) for source in sources]
+def _warn_of_unused_options(
+    sources: list[Source], options: BuildOptions, report: ListingReport
+) -> None:
+    if options.manifest_map and report.layout != "manifest":
+        report.warn(f"The layout {report.layout} does not use the option manifest_map.")
+    for option in ("columns", "drum_names"):
+        if not getattr(options, option):
+            continue
+        if not any(map(_has_table, sources)):
+            report.warn(f"No piece's labels are a table, so the option {option} is not used.")
+        elif report.layout in _LAYOUTS_WITH_OWN_COLUMNS:
+            report.warn(f"The layout {report.layout} does not use the option {option}.")
+
+
+def _has_table(source: Source) -> bool:
+    files = [file for file in source.files() if file.suffix.lower() not in AUDIO_SUFFIXES]
+    return any(map(is_table, files))
 
 
 def _check_exclusions(listing: Listing) -> None:

@@ -33,6 +33,7 @@ class Listing:
 
     def __init__(self, root: pathlib.Path, options: BuildOptions, report: ListingReport) -> None:
         self.as_published = options.as_published
+        self.manifest_map = options.manifest_map
         self.report = report
         self.ids: set[str] = set()
         self.unused_exclusions = set(options.exclude)

@@ -8,8 +8,8 @@ import numpy as np
 from mt3_events.audio.audio_files import read_audio
 from mt3_events.audio.samples import summed
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.midi.reader import MIDI_SUFFIXES, read_midi
-from mt3_events.notes.note_tables import DRUMS, read_note_table
+from mt3_events.notes.label_files import read_label_file
+from mt3_events.notes.note_tables import DRUMS
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,13 +19,14 @@ class Source:
     Attributes:
         id: The piece's name, unique in its corpus.
         audio: Its audio file, or None for a piece that has only notes.
-        labels: A MIDI file, or a table of notes.
+        labels: A MIDI file, a JAMS file or a table of notes.
         split: `train`, `validation`, `test`, or None where the corpus does not say.
         family: A name that the declared variants of one piece share, such as two microphones.
         program: Replaces that of every note. 128 is drums.
         semitones: Added to every pitch.
         corrections: What the report says was changed in the labels.
         columns: Those of a table of notes in order, such as `onset,frequency,duration`.
+        drum_names: The pitches of the drums that a table names, such as `KD=35,SD=38`.
     """
 
     id: str
@@ -38,6 +39,7 @@ class Source:
     semitones: int = 0
     corrections: tuple[str, ...] = ()
     columns: str | None = None
+    drum_names: str | None = None
 
     @property
     def has_audio(self) -> bool:
@@ -64,9 +66,8 @@ class Source:
         Raises:
             InputError: The file cannot be read. A build then skips the piece.
         """
-        if self.labels.suffix.lower() in MIDI_SUFFIXES:
-            return read_midi(self.labels, sustain)
-        return read_note_table(self.labels, self.columns, all_drums=self.program == DRUMS)
+        all_drums = self.program == DRUMS
+        return read_label_file(self.labels, sustain, self.columns, self.drum_names, all_drums)
 
     def read_notes(self, sustain: bool) -> Notes:
         """Reads the labels, and applies `program` and `semitones`.
@@ -106,6 +107,13 @@ class Source:
         return []
 
 
+def with_table_options(source: Source, columns: str | None, drum_names: str | None) -> Source:
+    """Gives a piece these `columns` and `drum_names`, where it has none of its own."""
+    return dataclasses.replace(
+        source, columns=source.columns or columns, drum_names=source.drum_names or drum_names
+    )
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Ensemble(Source):
     """A piece whose parts have their own files. With no mix as `audio`, theirs is summed."""
@@ -127,9 +135,7 @@ class Ensemble(Source):
 
     def read_labels(self, sustain: bool) -> Notes:
         """Reads each part's notes as a track."""
-        parts = [
-            dataclasses.replace(part, columns=part.columns or self.columns) for part in self.parts
-        ]
+        parts = [with_table_options(part, self.columns, self.drum_names) for part in self.parts]
         tracks = [
             part.read_notes(sustain).replace(track=track).to_array()
             for track, part in enumerate(parts)

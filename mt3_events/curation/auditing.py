@@ -59,6 +59,7 @@ def audit(
     pipeline_options: Any = None,
     layout: str | None = None,
     checks_labels: bool = True,
+    **label_options: Any,
 ) -> Audit:
     """Compares the pieces that a build would find, and any labels that have no audio.
 
@@ -67,11 +68,12 @@ def audit(
         pipeline_options: Runs the search on Apache Beam, with these options.
         layout: As for a build. Without it, a plain folder's pieces are named by their paths.
         checks_labels: Whether labels are compared with their audio, all of which is then read.
+        **label_options: `columns`, `drum_names` and `manifest_map`, as for a build.
 
     Returns:
         The audit. Where a corpus gives no splits, none are drawn, and every pair is a `copy`.
     """
-    options = BuildOptions(layout=layout or "auto")
+    options = BuildOptions(layout=layout or "auto", **label_options)
     with Workers(pipeline_options) as pool:
         survey = survey_folder(
             root, options, pool, labels_only=True, by_path=layout is None, save_notes=False

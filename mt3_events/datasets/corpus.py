@@ -20,6 +20,8 @@ from mt3_events.base.errors import InputError
 from mt3_events.base.workers import Workers
 from mt3_events.corpora import layouts
 from mt3_events.corpora.build_options import BuildOptions, soundfont_path, stored_options
+from mt3_events.corpora.excerpts import Excerpt
+from mt3_events.corpora.sources import Ensemble, Source
 from mt3_events.curation import loading
 from mt3_events.curation.compositions import groups
 from mt3_events.curation.kept_splits import EarlierSplits
@@ -70,6 +72,10 @@ class CorpusConfig(BuildOptions, tfds.core.BuilderConfig):
         labels: What becomes of training pieces whose labels do not match their audio: `warn`,
             `fix`, `drop`, or `off` for no check. See docs/labels.md.
         labels_also: The other splits, or the pieces of them, that `fix` or `drop` may change.
+        drum_names: The pitches of the drums that tables name, such as `KD=35,SD=38`, with `_` for
+            one to leave out. A manifest's column `drum_names` overrides it.
+        manifest_map: The titles that a manifest's columns have, such as
+            `labels=midi_file,audio=wav_file`. See docs/own-labels.md.
 
     Raises:
         InputError: The name or an option cannot be used.
@@ -237,7 +243,17 @@ def _inputs(survey: Survey, code: str) -> BuildInputs:
     if soundfont := soundfont_path(survey.options):
         files.append(soundfont)
     settings += [(piece.id, piece.columns) for piece in survey.sources if piece.columns]
+    if survey.report.layout == "manifest":
+        settings += map(_manifest_cells, survey.sources)
     return BuildInputs(settings, files)
+
+
+def _manifest_cells(source: Source) -> list[object]:
+    """Returns all that a manifest says of a piece and its stems, beside the files."""
+    if isinstance(source, Excerpt):
+        return [source.start, source.end, source.labels_start, _manifest_cells(source.whole)]
+    parts = source.parts if isinstance(source, Ensemble) else ()
+    return [source.program, source.columns, source.drum_names, *map(_manifest_cells, parts)]
 
 
 def _write_split(

@@ -19,14 +19,16 @@ from mt3_events.notes.columns import (
     MAX_VELOCITY,
     NOTE_LIMIT,
     NUM_PITCHES,
+    NUM_PROGRAMS,
     Notes,
     with_track_per_program,
 )
+from mt3_events.notes.drum_names import DrumNames
 from mt3_events.notes.overlaps import merge_doubles
 from mt3_events.notes.pitch_names import pitch_at, pitch_in
 from mt3_events.notes.table_columns import REMEDY, NoteTable, open_note_table
+from mt3_events.notes.table_titles import UNITS_HINT
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".notes")
 DRUMS = 128  # The program that marks a drum hit in a table.
 
 _LOWEST_AUDIBLE_PITCH = 12
@@ -41,6 +43,7 @@ def read_note_table(
     *,
     bare: str | None = None,
     all_drums: bool = False,
+    drum_names: str | None = None,
 ) -> Notes:
     """Reads a table with a note in each row.
 
@@ -51,6 +54,7 @@ def read_note_table(
         bare: The same, but only for a file with no header that names them. By default these are
             onset, offset, pitch and velocity.
         all_drums: Whether every note is known to be a drum hit, and so needs no offset.
+        drum_names: The pitches of the names in its pitch column, such as `KD=35,SD=38`.
 
     Returns:
         The notes, sorted by onset, with a track for each program.
@@ -58,10 +62,11 @@ def read_note_table(
     Raises:
         InputError: The file cannot be read, its columns cannot be told, or a row is not a note.
     """
-    table = open_note_table(path, columns, bare)
-    reader = _RowReader(table, all_drums)
-    rows = table.table.rows({position: column.name for position, column in table.columns.items()})
-    notes = from_rows(path, map(reader.note_in, rows))
+    drums = DrumNames(drum_names)
+    table = open_note_table(path, columns, bare, drums)
+    reader = _RowReader(table, all_drums, drums)
+    rows = table.table.rows({column.name: position for position, column in table.columns.items()})
+    notes = from_rows(path, filter(None, map(reader.note_in, rows)))
     if len(notes) == 0:
         remarks.warn(path, "it holds no notes")
     if table.unused:
@@ -112,30 +117,52 @@ class _RowReader:
         warnings: What there is to say about the rows so far.
     """
 
-    def __init__(self, table: NoteTable, all_drums: bool) -> None:
+    def __init__(self, table: NoteTable, all_drums: bool, drums: DrumNames) -> None:
         self.warnings: set[str] = set()
         self._table = table
         self._all_drums = all_drums
         self._divisors = {column.name: column.divisor for column in table.columns.values()}
+        self._first_program = sum(column.first for column in table.columns.values())
+        self._drums = drums
+        # Some drums are named like pitches, as c1 or 2 may be. They are drums only among drums.
+        pitches = table.sample("pitch")
+        names_drums = any(cell in drums and pitch_in(cell) is None for cell in pitches)
+        has_only_hits = not self._divisors.keys() & {"offset", "duration"}
+        has_instruments = bool(self._divisors.keys() & {"program", "is_drum"})
+        self._may_be_kit = all_drums or (not has_instruments and (names_drums or has_only_hits))
+        self._has_only_drum_names = names_drums and self._may_be_kit
         velocities = {number_in(cell) or 0 for cell in table.sample("velocity")}
         self._velocities_are_shares = 0 < max(velocities, default=0) <= 1
         if self._velocities_are_shares and velocities <= {0, 1}:
             self.warnings.add("its velocities are read as running from 0 to 1, so 1 is the loudest")
 
-    def note_in(self, row: Row) -> tuple[float, ...]:
-        """Returns a row's note as `from_rows` takes it."""
+    def note_in(self, row: Row) -> tuple[float, ...] | None:
+        """Returns a row's note as `from_rows` takes it, or None for a drum that is left out."""
         program = self._program(row)
+        pitch: float | None
+        if self._names_drum(row, program):
+            program = DRUMS
+            pitch = self._drums.pitch(row["pitch"])
+        else:
+            pitch = self._pitch(row)
         start = self._seconds(row, "onset")
         end = self._end(row, start, is_drum=program == DRUMS)
-        pitch = self._pitch(row)
         if not 0 <= start <= end:
             raise row.error(f"onset {start} and offset {end} are no note. {REMEDY}")
         if end > LATEST_TIME:
-            raise row.error(f"{end} s is past {LENGTH_LIMIT}. Times are read as seconds")
-        return start, end, pitch, self._velocity(row), program
+            raise row.error(f"{end} s is past {LENGTH_LIMIT}. {UNITS_HINT}")
+        return None if pitch is None else (start, end, pitch, self._velocity(row), program)
+
+    def _names_drum(self, row: Row, program: float) -> bool:
+        if row["pitch"] not in self._drums:
+            return False
+        return self._may_be_kit or program == DRUMS or pitch_in(row["pitch"]) is None
 
     def _seconds(self, row: Row, name: str) -> float:
-        return row.number(name) / self._divisors[name]
+        number = number_in(row[name])
+        if number is None:
+            raise row.error(f"{name} is {row[name]!r}; expected a number. {REMEDY}")
+        return number / self._divisors[name]
 
     def _end(self, row: Row, start: float, is_drum: bool) -> float:
         if row["offset"]:
@@ -161,8 +188,9 @@ class _RowReader:
             return pitch_at(hertz)
 
         pitch = pitch_in(row["pitch"])
-        if pitch is None:
-            raise row.error(f"pitch is {row['pitch']!r}; expected a MIDI number or a name like C4")
+        is_unknown_drum = self._has_only_drum_names and number_in(row["pitch"]) is None
+        if pitch is None or is_unknown_drum:
+            raise _unknown_name(row, among_drums=self._has_only_drum_names)
         is_fraction = not pitch.is_integer()
         is_doubtful = is_fraction and (self._table.is_assumed or pitch < _LOWEST_AUDIBLE_PITCH)
         if is_doubtful or not _rounds_to_midi_pitch(pitch):
@@ -194,13 +222,31 @@ class _RowReader:
             raise row.error(f"is_drum is {row['is_drum']!r}; expected true, false, 1 or 0")
         if is_drum or self._all_drums or row["program"].casefold() in _DRUM_NAMES:
             return DRUMS
-        program = number_in(row["program"] or "0")
+        if not row["program"]:
+            return 0
+        program = number_in(row["program"])
         if program is None:
             self.warnings.add("its instruments are not General MIDI numbers, so they are program 0")
             return 0
+        if self._first_program:
+            if program not in range(1, NUM_PROGRAMS + 1):
+                raise row.error(f"the program is {row['program']}; counted from 1, it is 1 to 128")
+            return program - 1
         if not program.is_integer() or not 0 <= program <= DRUMS:
             raise row.error(f"the program is {row['program']}; use 0 to 127, or 128 for drums")
         return program
+
+
+def _unknown_name(row: Row, among_drums: bool) -> InputError:
+    name = row["pitch"]
+    expected = "a known drum" if among_drums else "a MIDI number or a name like C4"
+    cause = f"pitch is {name!r}; expected {expected}"
+    if not name:
+        return row.error(cause)
+    return row.error(
+        f"{cause}. Give a drum's pitch with the option drum_names (--drum-names, or a manifest's "
+        f"column of that name), as in {name}=47, or leave it out with {name}=_"
+    )
 
 
 def _rounds_to_midi_pitch(pitch: float) -> bool:

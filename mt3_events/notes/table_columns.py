@@ -4,16 +4,21 @@ import dataclasses
 import functools
 import itertools
 import os
+import pathlib
 import re
 from collections.abc import Sequence
 
 from mt3_events.base import remarks
+from mt3_events.base.errors import InputError
 from mt3_events.base.table_lines import number_in
 from mt3_events.base.tables import Table, plain_title
 from mt3_events.notes.columns import NUM_PITCHES
+from mt3_events.notes.drum_names import DrumNames
 from mt3_events.notes.pitch_names import pitch_at, pitch_in
 from mt3_events.notes.table_titles import (
     IGNORED,
+    TIME_COLUMNS,
+    UNITS_HINT,
     Column,
     checked_columns,
     column_titled,
@@ -27,7 +32,10 @@ REMEDY = (
     "(--columns, or a manifest's column of that name)"
 )
 _USUAL_ORDER = ["onset", "offset", "pitch", "velocity"]
+_DRUM_ORDER = ["onset", "pitch"]
+_MADMOM_ORDER = ["onset", "pitch", "duration", "velocity"]
 _UNLIKELY_SECONDS = 10  # Most notes of a piece do not last this long.
+_FEWEST_ROWS_TO_DOUBT_SECONDS = 3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,7 +46,7 @@ class NoteTable:
         table: Gives the rows.
         columns: Those that are read, by their positions.
         unused: The titles of the others, except for those that the user said to ignore.
-        is_assumed: Whether nothing names the columns, so that they are taken in the usual order.
+        is_assumed: Whether nothing names the columns, so that their order is inferred.
     """
 
     table: Table
@@ -52,7 +60,7 @@ class NoteTable:
 
 
 def open_note_table(
-    path: str | os.PathLike[str], columns: str | None, bare: str | None
+    path: str | os.PathLike[str], columns: str | None, bare: str | None, drums: DrumNames
 ) -> NoteTable:
     """Finds a table's header and its columns.
 
@@ -60,35 +68,117 @@ def open_note_table(
         path: The file.
         columns: Titles between commas, which replace any header.
         bare: The same, but only for a file with no header that names the columns.
+        drums: The names by which a table of drum hits is told.
 
     Raises:
         InputError: The columns cannot be told.
     """
     given = columns or bare
     titles = checked_columns(given).split(",") if given else []
-    table = Table(path, functools.partial(_rate_header, titles), functools.partial(_is_row, titles))
+    table = _open(path, titles)
     in_header = find_columns(table.header)
     has_header = not missing_column(in_header)
+    is_named = has_header or bool(titles)
+    lacks_units = has_header and _units_are_needed(table, in_header, titles)
     ignored: set[int] = set()
-    if has_header and not columns:
+    if has_header and not columns and not lacks_units:
         used = _header_columns(table, in_header)
     else:
         margin = 0 if titles[:1] == [IGNORED] else _margin(table)
-        placed = [IGNORED] * margin + (titles or _USUAL_ORDER)
+        order = titles or _order_shown(table, margin, drums) or _USUAL_ORDER
+        placed = [IGNORED] * margin + order
         used = find_columns(placed)
         ignored = {position for position, title in enumerate(placed) if title == IGNORED}
         if titles:
             table.width = max(map(len, [table.header, *table.sample[:1]]))
-        elif table.sample:
+        elif table.sample and order == _USUAL_ORDER:
             _check_usual_order(table, margin)
-        if has_header and any(in_header.get(place, kind) != kind for place, kind in used.items()):
+        if has_header and _contradicts(in_header, used):
             remarks.warn(path, f"its header says otherwise, but its columns are read as {columns}")
+    if not columns and _seem_no_seconds(table, used):
+        raise table.error(
+            f"its times are whole numbers, and too far apart for seconds. {UNITS_HINT}"
+        )
 
     unused = _unused_titles(table, used.keys() | ignored)
     # Basic Pitch writes all of a note's bends under its last title.
     if table.header and plain_title(table.header[-1]) == "pitchbend":
         table.width = None
-    return NoteTable(table, used, unused, is_assumed=not (has_header or titles))
+    return NoteTable(table, used, unused, is_assumed=not is_named)
+
+
+def looks_like_notes(path: str | os.PathLike[str]) -> bool:
+    """Returns whether a text file is meant as a table of notes, and not as prose or metadata."""
+    try:
+        table = _open(path, [])
+    except InputError:
+        return False
+    if not missing_column(find_columns(table.header)):
+        return True
+    are_notes = [_is_row([], cells) or _is_named_hit(cells) for cells in table.sample]
+    return 2 * sum(are_notes) > len(are_notes)
+
+
+def _open(path: str | os.PathLike[str], titles: Sequence[str]) -> Table:
+    return Table(path, functools.partial(_rate_header, titles), functools.partial(_is_row, titles))
+
+
+def _is_named_hit(cells: Sequence[str]) -> bool:
+    """Returns whether cells are a time and a word that is no note's name."""
+    filled = [cell for cell in cells if cell]
+    return len(filled) == 2 and number_in(filled[0]) is not None and pitch_in(filled[1]) is None
+
+
+def _order_shown(table: Table, margin: int, drums: DrumNames) -> list[str] | None:
+    """Returns the columns of a table without titles, if its cells can mean only one thing."""
+    if not table.sample or number_in(table.sample[0][margin]) is None:
+        return None
+    second_column = _sample(table, margin + 1)
+    third_column = _sample(table, margin + 2)
+    has_words = any(map(_is_named_hit, table.sample))
+    has_drums = has_words or all(cell in drums for cell in second_column)
+    if has_drums and not any(third_column):
+        return _DRUM_ORDER
+
+    # In the usual order, the third column would be pitches, which are whole.
+    is_madmoms = pathlib.PurePath(table.path).suffix.lower() == ".notes"
+    has_pitches_second = all(number_in(cell) in range(NUM_PITCHES) for cell in second_column)
+    has_pitches_third = all(pitch_in(cell) in range(NUM_PITCHES) for cell in third_column)
+    return _MADMOM_ORDER if is_madmoms and has_pitches_second and not has_pitches_third else None
+
+
+def _contradicts(in_header: dict[int, Column], used: dict[int, Column]) -> bool:
+    """Returns whether a header has other columns or units. One with no unit leaves that open."""
+    return any(
+        in_header.get(place, column) not in (column, Column(column.name, 1))
+        for place, column in used.items()
+    )
+
+
+def _units_are_needed(table: Table, in_header: dict[int, Column], titles: Sequence[str]) -> bool:
+    """Returns whether `titles` only add the units that a header plainly lacks."""
+    if not titles or _contradicts(in_header, find_columns(titles)):
+        return False
+    return _seem_no_seconds(table, in_header)
+
+
+def _seem_no_seconds(table: Table, columns: dict[int, Column]) -> bool:
+    """Returns whether times without a unit are all whole, and most notes would be far too long."""
+    times = {
+        column.name: [number_in(cell) for cell in _sample(table, position)]
+        for position, column in columns.items()
+        if column.name in TIME_COLUMNS and column.divisor == 1
+    }
+    ends = times.get("offset") or times.get("duration")
+    if not ends or "onset" not in times:
+        return False
+    lengths = []
+    for onset, end in zip(times["onset"], ends, strict=True):
+        if onset is None or end is None or not (onset.is_integer() and end.is_integer()):
+            return False
+        lengths.append(end - onset if "offset" in times else end)
+    num_too_long = sum(length > _UNLIKELY_SECONDS for length in lengths)
+    return len(lengths) >= _FEWEST_ROWS_TO_DOUBT_SECONDS and 2 * num_too_long > len(lengths)
 
 
 def _is_numbering(cells: Sequence[str]) -> bool:

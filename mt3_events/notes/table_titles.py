@@ -8,6 +8,11 @@ from mt3_events.base.errors import InputError
 from mt3_events.base.tables import plain_title
 
 IGNORED = "_"
+TIME_COLUMNS = ("onset", "offset", "duration")
+UNITS_HINT = (
+    "Times are read as seconds, unless the option columns gives a unit, as in onset_ms or "
+    "onset_samples_44100"
+)
 
 # The titles of each column. Of several in one header, the first here is used.
 _TITLES = {
@@ -36,10 +41,21 @@ _UNITS = {
 
 
 class Column(NamedTuple):
-    """What a column holds, and what its numbers are divided by."""
+    """What a column holds, what its numbers are divided by, and the number that they count from."""
 
     name: str
     divisor: int
+    first: int = 0
+
+    @property
+    def title(self) -> str:
+        """Its one spelling in the option `columns`."""
+        if self.first:
+            return f"{self.name}_from_{self.first}"
+        if self.divisor == 1:
+            return self.name
+        unit = "ms" if self.divisor == _TIME_UNITS["ms"] else f"samples_{self.divisor}"
+        return f"{self.name}_{unit}"
 
 
 _COLUMNS = {
@@ -48,21 +64,33 @@ _COLUMNS = {
     for title in titles.split()
     for unit, divisor in _UNITS.get(name, {"": 1}).items()
 }
+_COLUMNS |= {
+    plain_title(f"{title}_from_1"): Column("program", 1, first=1)
+    for title in _TITLES["program"].split()
+}
 _RANKS = {title: rank for rank, title in enumerate(_COLUMNS)}
+_IN_SAMPLES = re.compile(r"(?P<title>[a-z]+?)samples?(?P<rate>[1-9]\d{0,6})(?:hz)?")
 
 
 def column_titled(title: str) -> Column | None:
     """Returns what a title such as `Onset (ms)` means, if anything."""
-    return _COLUMNS.get(plain_title(title))
+    in_samples = _IN_SAMPLES.fullmatch(plain_title(title))
+    if not in_samples:
+        return _COLUMNS.get(plain_title(title))
+    column = _COLUMNS.get(in_samples["title"])
+    if column and column.name in TIME_COLUMNS:
+        return Column(column.name, int(in_samples["rate"]))
+    return None
 
 
 def find_columns(titles: Sequence[str]) -> dict[int, Column]:
     """Returns the columns that titles name, by their positions. No column is there twice."""
     plain = [plain_title(title) for title in titles]
     columns: dict[int, Column] = {}
-    for title in sorted(_COLUMNS.keys() & plain, key=_RANKS.__getitem__):
-        if _COLUMNS[title].name not in names_of(columns):
-            columns[plain.index(title)] = _COLUMNS[title]
+    for title in sorted(plain, key=lambda title: _RANKS.get(title, len(_RANKS))):
+        column = column_titled(title)
+        if column and column.name not in names_of(columns):
+            columns[plain.index(title)] = column
     return columns
 
 
@@ -94,11 +122,11 @@ def checked_columns(columns: str | Sequence[str]) -> str:
     for word in words:
         column = column_titled(word)
         if column:
-            titles.append(column.name if column.divisor == 1 else f"{column.name}_ms")
+            titles.append(column.title)
         elif plain_title(word):
             raise InputError(
                 f"columns holds {word.strip()!r}; choose from {', '.join(_TITLES)}, "
-                f"and {IGNORED} for a column to ignore"
+                f"and {IGNORED} for a column to ignore. {UNITS_HINT}"
             )
         else:
             titles.append(IGNORED)

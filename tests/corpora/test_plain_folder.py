@@ -42,11 +42,46 @@ def test_files_without_a_partner_are_listed(tmp_path):
     assert sorted(entry.file for entry in report.skipped) == sorted({*files} - {"a.wav", "a.mid"})
 
 
-def test_labels_in_tables_lead_to_the_manifest(tmp_path):
+def test_labels_of_another_name_lead_to_the_manifest(tmp_path):
     with pytest.raises(InputError, match="manifest"):
-        find(tmp_path, "a.wav", "a.csv")
-    (skipped,) = find(tmp_path, "b.wav", "b.mid")[1].skipped
-    assert "manifest" in skipped.reason
+        find(tmp_path, "a.wav", "a_notes.csv")
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".TSV", ".txt", ".jams", ".notes"])
+@pytest.mark.parametrize(("audio", "labels"), [("a", "a"), ("audio/a", "annotations/A")])
+def test_text_labels_pair_as_midi_does(tmp_path, audio, labels, suffix):
+    (piece, _), report = find(tmp_path, f"{audio}.wav", labels + suffix, "b.wav", "b.mid")
+    assert (piece.id, piece.labels) == ("a", tmp_path / (labels + suffix))
+    assert list(report.skipped) == report.warnings == []
+
+
+def test_text_beside_midi_is_no_piece_and_no_fault(tmp_path):
+    (tmp_path / "a_beats.txt").write_text("0.5 0.5 1\n1.0 1.0 2\n")
+    files = ["a.wav", "a.mid", "a.txt", "a.jams", "x/a.csv", "README.txt", "metadata.csv"]
+    (piece,), report = find(tmp_path, *files)
+    assert piece.labels.name == "a.mid"
+    assert list(report.skipped) == report.warnings == []
+
+
+def test_among_tables_only_notes_lack_their_audio(tmp_path):
+    (tmp_path / "README.txt").write_text("Ten takes, recorded in 2020.\n")
+    (tmp_path / "metadata.csv").write_text("name,singer,year\na,Kim,2020\n")
+    (tmp_path / "b.csv").write_text("0,1,60\n")
+    (piece,), report = find(tmp_path, "a.wav", "a.csv", "a.txt")
+    assert piece.labels.name == "a.csv"
+    assert [entry.file for entry in report.skipped] == ["b.csv"]
+    assert report.warnings == ["a.txt is not read, since a.csv has the same name."]
+
+
+def test_an_empty_text_file_is_not_taken_for_silence(tmp_path):
+    (piece,), _ = find(tmp_path, "a.wav", "a.txt")
+    with pytest.raises(InputError, match="holds no notes"):
+        piece.read_notes(sustain=True)
+
+
+def test_labels_that_keep_guitarsets_names_find_their_audio(tmp_path):
+    (piece,), _ = find(tmp_path, "00_BN1-129-Eb_comp.wav", "00_BN1-129-Eb_comp.jams")
+    assert piece.audio == tmp_path / "00_BN1-129-Eb_comp.wav"
 
 
 def test_an_ambiguous_name_is_not_guessed(tmp_path):

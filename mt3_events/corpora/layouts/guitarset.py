@@ -1,19 +1,16 @@
 """The layout `guitarset`. Its third chord progression is for validation, as in MT3."""
 
 import dataclasses
-import json
 import pathlib
 from collections.abc import Iterator
 
 import numpy as np
 
-from mt3_events.base import text_files
-from mt3_events.base.errors import InputError
 from mt3_events.corpora.layouts.releases import Release
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
-from mt3_events.notes.columns import DEFAULT_VELOCITY, Notes
-from mt3_events.notes.note_tables import from_rows
+from mt3_events.notes.columns import Notes
+from mt3_events.notes.jams_files import read_jams
 
 RELEASE = Release(
     contents="acoustic guitar",
@@ -36,7 +33,7 @@ class _Take(Source):
     doubled_at: float | None = None
 
     def read_labels(self, sustain: bool) -> Notes:
-        notes = _read_jams(self.labels)
+        notes = read_jams(self.labels, _PROGRAM)
         if self.doubled_at is not None:
             notes = _without_double(notes, self.doubled_at)
         return notes.replace(
@@ -82,26 +79,6 @@ def _recordings(listing: Listing, take: str) -> list[pathlib.Path]:
         return [file for file in files if file]
 
     return existing("mic", "mix") or existing("hex_cln", "hex")[:1]
-
-
-def _read_jams(path: pathlib.Path) -> Notes:
-    """Reads the notes of all six strings."""
-    text_files.check_size(path)
-    text = text_files.read(path)
-    rows = []
-    try:
-        annotations = json.loads(text)["annotations"]
-        strings = [entry["data"] for entry in annotations if entry["namespace"] == "note_midi"]
-        for string in strings:
-            for note in string:
-                start = float(note["time"])
-                end = start + float(note["duration"])
-                rows.append((start, end, float(note["value"]), DEFAULT_VELOCITY, _PROGRAM))
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
-        raise InputError(f"{path}: cannot be read as JAMS: {error!r}") from None
-    if not strings:
-        raise InputError(f"{path}: it has no note_midi annotation")
-    return from_rows(path, rows)
 
 
 def _without_double(notes: Notes, seconds: float) -> Notes:
