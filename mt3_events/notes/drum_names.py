@@ -1,5 +1,7 @@
 """The General MIDI pitches of the drums that a table of notes calls by name."""
 
+import re
+
 from mt3_events.base.assignments import read_assignments
 from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import NUM_PITCHES
@@ -66,5 +68,4 @@ def _given_pitches(option: object) -> dict[str, int | None]:
 
 def _letters(name: str) -> str:
     """Returns `hihat` for `Hi-Hat`. A mark at the end stays, since `hh+` may be another drum."""
-    *start, last = name.casefold() or " "
-    return "".join(letter for letter in start if letter not in " -_") + last
+    return re.sub(r"[ _-](?=.)", "", name.casefold())

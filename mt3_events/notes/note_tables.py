@@ -2,6 +2,7 @@
 
 import array
 import os
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -35,6 +36,7 @@ _LOWEST_AUDIBLE_PITCH = 12
 _HIT_SECONDS = 0.01  # The length of a note that has no offset, as in MT3.
 _TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0, "": 0}
 _DRUM_NAMES = ("drum", "drums", "percussion")
+_GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
 def read_note_table(
@@ -122,6 +124,7 @@ class _RowReader:
         self._table = table
         self._all_drums = all_drums
         self._divisors = {column.name: column.divisor for column in table.columns.values()}
+        self._in_samples = {column.name for column in table.columns.values() if column.in_samples}
         self._first_program = sum(column.first for column in table.columns.values())
         self._drums = drums
         # Some drums are named like pitches, as c1 or 2 may be. They are drums only among drums.
@@ -162,6 +165,8 @@ class _RowReader:
         number = number_in(row[name])
         if number is None:
             raise row.error(f"{name} is {row[name]!r}; expected a number. {REMEDY}")
+        if name in self._in_samples and _GROUPED_DIGITS.fullmatch(row[name]):
+            raise row.error(f"{name} is {row[name]}; write samples with no mark between thousands")
         return number / self._divisors[name]
 
     def _end(self, row: Row, start: float, is_drum: bool) -> float:
@@ -241,11 +246,11 @@ def _unknown_name(row: Row, among_drums: bool) -> InputError:
     name = row["pitch"]
     expected = "a known drum" if among_drums else "a MIDI number or a name like C4"
     cause = f"pitch is {name!r}; expected {expected}"
-    if not name:
+    if not any(map(str.isalpha, name)):
         return row.error(cause)
     return row.error(
         f"{cause}. Give a drum's pitch with the option drum_names (--drum-names, or a manifest's "
-        f"column of that name), as in {name}=47, or leave it out with {name}=_"
+        f"column of that name), as {name}=PITCH, or leave it out with {name}=_"
     )
 
 

@@ -48,14 +48,18 @@ class Column(NamedTuple):
     first: int = 0
 
     @property
+    def in_samples(self) -> bool:
+        """Whether it holds times in samples, whose rate is then the divisor."""
+        return self.divisor not in _TIME_UNITS.values()
+
+    @property
     def title(self) -> str:
         """Its one spelling in the option `columns`."""
         if self.first:
             return f"{self.name}_from_{self.first}"
-        if self.divisor == 1:
-            return self.name
-        unit = "ms" if self.divisor == _TIME_UNITS["ms"] else f"samples_{self.divisor}"
-        return f"{self.name}_{unit}"
+        if self.in_samples:
+            return f"{self.name}_samples_{self.divisor}"
+        return self.name if self.divisor == 1 else f"{self.name}_ms"
 
 
 _COLUMNS = {

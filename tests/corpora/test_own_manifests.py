@@ -137,6 +137,11 @@ def test_stems_with_their_mix(find, tmp_path):
     assert list(report.skipped) == report.warnings == []
 
 
+def test_a_stem_that_misses_its_piece_is_named(find):
+    _, report = find(*STEMS, "long.wav,,,,,,", "low.wav,clip.csv,Long,,,,")
+    assert "stem_of names Long, which has no row" in report.warnings[0]
+
+
 def test_stems_are_summed_where_the_mix_is_absent_or_holds_more(find, tmp_path):
     low, high = (read_audio(tmp_path / name) for name in ("low.wav", "high.wav"))
     (piece,), _ = find(*STEMS)

@@ -41,6 +41,11 @@ def test_times_in_another_unit_are_not_taken_for_seconds(read, text):
         read(text)
 
 
+def test_thousands_of_samples_are_not_taken_for_a_fraction(read):
+    with pytest.raises(InputError, match=r"line 1: .* between thousands"):
+        read("104,414;171,486;41\n", columns="onset_samples_44100,offset_samples_44100,pitch")
+
+
 def test_madmoms_order_is_read_only_where_it_shows(read):
     notes = read("0.5\t72\t1.25\t63\n", "a.notes")
     assert notes.to_array()[0, :4].tolist() == [0.5, 1.75, 72, 63]

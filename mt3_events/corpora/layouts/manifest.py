@@ -45,6 +45,10 @@ def read(listing: Listing) -> Iterator[Source]:
             yield from _with_stems(manifest, name, row, stems_by_piece[key])
         elif source := manifest.whole_source(row):
             yield _finished(source, row)
+    if 0 < len(without_mix) < len(stems_by_piece):  # A typing error would look like this.
+        listing.report.warn(
+            f"stem_of names {min(without_mix)}, which has no row, so it is the sum of its stems."
+        )
     for name, stems in without_mix.items():
         yield from _with_stems(manifest, name, None, stems)
 
