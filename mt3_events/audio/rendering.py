@@ -23,6 +23,7 @@ _PROGRAMS_AT_ONCE = 14  # With the drums, they fit MIDI's channels.
 _RATE = 32000  # FluidSynth starts notes on blocks of 64 samples, which are then 2 ms.
 _SHORTEST_DRUM_SECONDS = 0.1
 _SHORTEST_NOTE_SECONDS = 1e-3
+_SILENCE = 1e-5
 
 
 def check_soundfont(soundfont: pathlib.Path) -> None:
@@ -55,12 +56,6 @@ def render(notes: Notes, soundfont: pathlib.Path) -> np.ndarray:
     return summed([silence, *takes])
 
 
-def render_tracks(notes: Notes, soundfont: pathlib.Path) -> list[np.ndarray]:
-    """Returns the sound of track 0, of track 1 and so on."""
-    num_tracks = notes.track.max(initial=-1) + 1
-    return [render(notes[notes.track == track], soundfont) for track in range(num_tracks)]
-
-
 def _play(notes: Notes, soundfont: pathlib.Path) -> np.ndarray:
     with tempfile.TemporaryDirectory(prefix="mt3_events_") as folder:
         midi = pathlib.Path(folder, "a.mid")
@@ -69,6 +64,8 @@ def _play(notes: Notes, soundfont: pathlib.Path) -> np.ndarray:
         command = [
             *("fluidsynth", "--no-midi-in", "--no-shell", "--quiet"),
             *("--load-config", os.devnull, "-o", "synth.default-soundfont="),
+            # Otherwise all of a compressed soundfont is unpacked for every piece.
+            *("-o", "synth.dynamic-sample-loading=1"),
             *("--gain", "0.5", "--sample-rate", str(_RATE)),
             *("--audio-file-format", "float", "--audio-file-type", "w64"),
             *("--fast-render", str(audio), str(soundfont.resolve()), str(midi)),
@@ -76,4 +73,7 @@ def _play(notes: Notes, soundfont: pathlib.Path) -> np.ndarray:
         process = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if process.returncode or "error" in process.stderr.lower():
             raise InputError(f"fluidsynth failed: {process.stderr.strip()[:300]}")
-        return read_audio(audio)
+        samples = read_audio(audio)
+    if "No preset found" in process.stderr and np.abs(samples).max() < _SILENCE:
+        raise InputError(f"{soundfont.name} lacks the instruments of these notes, and plays nothing")
+    return samples

@@ -39,7 +39,9 @@ def as_flags(kind: Any, values: Mapping[str, Any]) -> list[str]:
     words = []
     for field in dataclasses.fields(kind):
         value = values.get(field.name, field.default)
-        if isinstance(value, list):
+        if isinstance(value, list) and field.metadata["argparse"].get("action") == "append":
+            words += [word for item in value for word in (flag_of(field), item)]
+        elif isinstance(value, list):
             words += [flag_of(field), *value] if value else []
         elif value != field.default:
             words += [flag_of(field)] if isinstance(value, bool) else [flag_of(field), str(value)]

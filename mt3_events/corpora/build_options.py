@@ -21,6 +21,7 @@ _DRUMS_HELP = "the pitches of the drums that tables name, such as KD=35,SD=38; _
 _MAP_HELP = "the titles of a manifest's columns, such as labels=midi_file,audio=wav_file"
 _LABELS_HELP = "what to do where training labels do not match their audio (default: %(default)s)"
 _LABELS_ALSO_HELP = "validation, test or pieces of them that --labels may fix or drop too"
+_SOUNDFONT_HELP = "render MIDI that has no audio; of several, each track draws one"
 _SHARE_HELP = "the share for {} where DIR has no splits (default: %(default)s)"
 _LATER_OPTIONS = (*LABEL_OPTIONS, "labels", "labels_also")  # Than the first release.
 
@@ -38,7 +39,9 @@ class BuildOptions:
     test_share: float = option(0.1, _SHARE_HELP.format("test"), metavar="P")
     as_published: bool = option(False, "correct and map no labels")
     exclude: Sequence[str] = option((), "pieces or stems to leave out", metavar="ID")
-    soundfont: str | None = option(None, "render MIDI that has no audio", metavar="F")
+    soundfont: str | Sequence[str] | None = option(
+        None, _SOUNDFONT_HELP, metavar="F", action="append"
+    )
     stems: bool = option(False, "store stems too, for augmentation")
     columns: str | None = option(None, _COLUMNS_HELP, metavar="A,B,...")
     labels: str = option("warn", _LABELS_HELP, choices=LABEL_MODES)
@@ -63,7 +66,8 @@ class BuildOptions:
         self.exclude = _sorted_names(self.exclude)
         self.labels_also = _sorted_names(self.labels_also)
         if self.soundfont:
-            self.soundfont = os.fspath(self.soundfont)
+            files = _soundfont_files(self.soundfont)
+            self.soundfont = files if len(files) > 1 else files[0]
         self.columns = checked_columns(self.columns) if self.columns else None
         self.drum_names = checked_drum_names(self.drum_names or "") or None
         self.manifest_map = str(read_manifest_map(self.manifest_map)) or None
@@ -93,6 +97,11 @@ def stored_options(options: BuildOptions) -> dict[str, object]:
     }
 
 
-def soundfont_path(options: BuildOptions) -> pathlib.Path | None:
-    """Returns the soundfont's file, if the build renders."""
-    return pathlib.Path(options.soundfont).expanduser() if options.soundfont else None
+def soundfont_paths(options: BuildOptions) -> list[pathlib.Path]:
+    """Returns the files of the soundfonts, of which a build that does not render has none."""
+    return [pathlib.Path(file).expanduser() for file in _soundfont_files(options.soundfont or ())]
+
+
+def _soundfont_files(soundfont: str | Sequence[str]) -> tuple[str, ...]:
+    files = [soundfont] if isinstance(soundfont, str | os.PathLike) else soundfont
+    return tuple(map(os.fspath, files))

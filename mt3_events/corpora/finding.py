@@ -10,7 +10,7 @@ from mt3_events.audio.audio_files import AUDIO_SUFFIXES
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.splits import SPLITS
 from mt3_events.corpora import layouts
-from mt3_events.corpora.build_options import BuildOptions, soundfont_path
+from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.listing_report import ListingReport
 from mt3_events.corpora.sources import Source, with_table_options
@@ -39,8 +39,7 @@ def find_sources(
     Returns:
         The pieces, in the order of their ids.
     """
-    soundfont = soundfont_path(options)
-    if soundfont:
+    for soundfont in soundfont_paths(options):
         rendering.check_soundfont(soundfont)
     listing = Listing(root, options, report)
     report.layout = layouts.choose(listing, wanted_layout(root, options), several_are_plain=by_path)
@@ -57,9 +56,9 @@ def find_sources(
     _check_pieces(sources, listing)
     sources.sort(key=lambda source: source.id)
     sources = [dataclasses.replace(source, id=printable(source.id)) for source in sources]
-    if soundfont:
+    if options.soundfont:
         _say_what_is_rendered(sources, report)
-    return sources if labels_only or soundfont else _with_audio(sources, listing)
+    return sources if labels_only or options.soundfont else _with_audio(sources, listing)
 
 
 def wanted_layout(root: pathlib.Path, options: BuildOptions) -> str:

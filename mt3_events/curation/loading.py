@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from mt3_events.audio import rendering
 from mt3_events.audio.samples import quantise
+from mt3_events.audio.soundfont_draws import draw_soundfonts, render_mix, render_stems
 from mt3_events.base import remarks
 from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
-from mt3_events.corpora.build_options import BuildOptions, soundfont_path
+from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
 from mt3_events.corpora.sources import Source
 from mt3_events.curation import identity
 from mt3_events.curation.label_reading import Labelled
@@ -82,10 +82,9 @@ def _sound(
 ) -> tuple[np.ndarray | None, list[np.ndarray]]:
     """Returns the piece's samples, if it has any, and those of the stems that are stored."""
     with_stems = options.stems and source.split == "train"
-    soundfont = soundfont_path(options)
-    if soundfont and not source.has_audio:
-        mix = rendering.render(labels, soundfont)
-        return mix, rendering.render_tracks(labels, soundfont) if with_stems else []
+    if options.soundfont and not source.has_audio:
+        drawn = draw_soundfonts(labels, soundfont_paths(options))
+        return render_mix(labels, drawn), render_stems(labels, drawn) if with_stems else []
     return source.read_audio(), source.read_stems() if with_stems else []
 
 

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 from mt3_events.base.errors import InputError
 from mt3_events.base.workers import Workers
-from mt3_events.corpora.build_options import BuildOptions, soundfont_path
+from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
 from mt3_events.corpora.finding import find_sources
 from mt3_events.corpora.sources import Source
 from mt3_events.curation import kept_splits, recordings, splitting
@@ -170,8 +170,8 @@ def survey_folder(
     if pool.uses_beam:
         # Remote workers have another working directory.
         root = root.absolute()
-        if soundfont := soundfont_path(options):
-            options = dataclasses.replace(options, soundfont=os.path.abspath(soundfont))
+        if soundfonts := soundfont_paths(options):
+            options = dataclasses.replace(options, soundfont=list(map(os.path.abspath, soundfonts)))
     report = Report()
     sources = find_sources(root, options, report, labels_only=labels_only, by_path=by_path)
     folder = root.parent if root.is_file() else root

@@ -19,7 +19,7 @@ from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
 from mt3_events.base.workers import Workers
 from mt3_events.corpora import layouts
-from mt3_events.corpora.build_options import BuildOptions, soundfont_path, stored_options
+from mt3_events.corpora.build_options import BuildOptions, soundfont_paths, stored_options
 from mt3_events.corpora.excerpts import Excerpt
 from mt3_events.corpora.sources import Ensemble, Source
 from mt3_events.curation import loading
@@ -66,6 +66,7 @@ class CorpusConfig(BuildOptions, tfds.core.BuilderConfig):
         as_published: Leaves a corpus's label faults and programs as they are.
         exclude: The ids of pieces or stems to leave out, or of their folders.
         soundfont: An SF2 or SF3 file, with which FluidSynth renders the pieces that have no audio.
+            From a list of them, each track draws one.
         stems: Also stores the stems of training pieces, for augmentation.
         columns: Those of every table of notes in order, such as `onset,frequency,duration`, with
             `_` for one to ignore. A manifest's column `columns` overrides it.
@@ -240,8 +241,7 @@ def _inputs(survey: Survey, code: str) -> BuildInputs:
     options = dataclasses.replace(survey.options, soundfont=None)  # It is among the files.
     settings = [_RECIPE, code, repr(options), pieces, survey.report.skipped.to_json()]
     files = [file for source in survey.sources for file in source.files()]
-    if soundfont := soundfont_path(survey.options):
-        files.append(soundfont)
+    files += soundfont_paths(survey.options)
     settings += [(piece.id, piece.columns) for piece in survey.sources if piece.columns]
     if survey.report.layout == "manifest":
         settings += map(_manifest_cells, survey.sources)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mt3_events.base.digests import digest
-from mt3_events.corpora.build_options import BuildOptions, soundfont_path
+from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
 from mt3_events.corpora.sources import Source
 from mt3_events.datasets.build_inputs import BuildInputs
 
@@ -44,8 +44,8 @@ def piece_keys(
     }
     # What is done about findings matters only to the pieces that have some, which `Selection` sees.
     loading_options["checks_labels"] = options.labels != "off"
-    soundfont = soundfont_path(options)
-    shared = [code, _described(loading_options), inputs.stamps[soundfont] if soundfont else None]
+    soundfonts = [inputs.stamps[soundfont] for soundfont in soundfont_paths(options)]
+    shared = [code, _described(loading_options), soundfonts]
     keys = {}
     for source in sources:
         try:
