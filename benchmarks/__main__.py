@@ -12,6 +12,8 @@ for flag, meaning in {
     "--corpus": "MIDI files with their 44.1 kHz stereo WAV files",
     "--piano": "MIDI files of piano performances",
     "--multitrack": "multitrack MIDI files",
+    "--labelled": "WAV files with MIDI that is right, in a folder for each kind of music",
+    "--compositions": "MIDI files, in a folder for each composition",
     "--text": "100 MB of text files, or 1 GB for the figures",
 }.items():
     parser.add_argument(flag, type=pathlib.Path, metavar="DIR", help=meaning)
@@ -23,7 +25,7 @@ folders = [folder for folder in (args.multitrack, args.piano) if folder]
 
 # Figures of memory come first, since a child's peak starts from its parent's.
 if args.only != "ratios":
-    from benchmarks import audit, repeats, sampling, scaling
+    from benchmarks import adding, audit, compositions, labels, repeats, sampling, scaling
 
     if args.corpus:
         scaling.figures(args.corpus)
@@ -32,11 +34,19 @@ if args.only != "ratios":
     if args.multitrack:
         audit.disguised(args.multitrack)
         audit.scale([10_000, 100_000])
+        compositions.disguised(args.multitrack)
+    if args.compositions:
+        compositions.scale()
+        compositions.folders(args.compositions)
+    if args.labelled:
+        labels.figures(args.labelled)
+    if args.corpus:
+        adding.compare(suffix=".wav")
     if folders:
         sampling.figures(folders)
 
 if args.only != "figures":
-    from benchmarks import audio_reading, building, pipeline, repeats, sampling, scoring
+    from benchmarks import audio_reading, augmenting, building, pipeline, repeats, sampling, scoring
 
     timing.heading()
     audio_reading.compare()
@@ -44,6 +54,7 @@ if args.only != "figures":
         pipeline.run(args.peer, args.corpus)
     if args.corpus:
         building.compare(args.corpus)
+        augmenting.compare(args.corpus)
     if args.text:
         repeats.compare(args.text)
     if args.piano:

@@ -25,9 +25,9 @@ def ours(data_dir, count=3000, large_heap=False, **settings):
     return timing.steady(dataset, count, warm_up=300)
 
 
-def ours_by_index(data_dir):
+def ours_by_index(data_dir, **settings):
     """`Examples` in batches of 16, as a loader's worker reads it."""
-    examples = sampling.Examples(TASK, data_dir)
+    examples = sampling.Examples(TASK, data_dir, **settings)
     batches = [range(first, first + 16) for first in range(0, 3200, 16)]
     return lambda: sum(len(examples.__getitems__(batch)) for batch in batches)
 

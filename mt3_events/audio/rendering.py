@@ -40,8 +40,11 @@ def check_soundfont(soundfont: pathlib.Path) -> None:
         raise InputError(f"{soundfont} is no whole SF2 or SF3 soundfont")
 
 
-def render(notes: Notes, soundfont: pathlib.Path) -> np.ndarray:
-    """Returns the sound of the notes, as float32 samples at 16 kHz."""
+def render(notes: Notes, soundfont: pathlib.Path, drum_kit: int = 0) -> np.ndarray:
+    """Returns the sound of the notes, as float32 samples at 16 kHz.
+
+    A soundfont that lacks the program `drum_kit` plays its standard kit.
+    """
     silence = np.zeros(int(notes.duration * SAMPLE_RATE) + 1, np.float32)
     shortest = np.where(notes.is_drum, _SHORTEST_DRUM_SECONDS, _SHORTEST_NOTE_SECONDS)
     playable = notes.replace(
@@ -52,6 +55,7 @@ def render(notes: Notes, soundfont: pathlib.Path) -> np.ndarray:
     playable = trim_overlaps(playable)
     _, program_rank = np.unique(playable.program, return_inverse=True)
     take = program_rank // _PROGRAMS_AT_ONCE
+    playable = playable.replace(program=np.where(playable.is_drum, drum_kit, playable.program))
     takes = [_play(playable[take == number], soundfont) for number in np.unique(take)]
     return summed([silence, *takes])
 
@@ -74,6 +78,9 @@ def _play(notes: Notes, soundfont: pathlib.Path) -> np.ndarray:
         if process.returncode or "error" in process.stderr.lower():
             raise InputError(f"fluidsynth failed: {process.stderr.strip()[:300]}")
         samples = read_audio(audio)
+    # FluidSynth puts the first program in the place of a missing one, but not of the drums.
+    if notes.is_drum.any() and "No preset found on channel 9 " in process.stderr:
+        raise InputError(f"{soundfont.name} has no General MIDI drum kit")
     if "No preset found" in process.stderr and np.abs(samples).max() < _SILENCE:
-        raise InputError(f"{soundfont.name} lacks the instruments of these notes, and plays nothing")
+        raise InputError(f"{soundfont.name} lacks these instruments, and plays nothing")
     return samples

@@ -40,3 +40,9 @@ def quantise(*signals: np.ndarray) -> tuple[list[np.ndarray], float]:
 def _least_scale(samples: np.ndarray) -> float:
     """Returns the least number that the samples can be divided by to fit int16."""
     return max(float(samples.max()) / _INT16_MAX, float(samples.min()) / _INT16_MIN)
+
+
+def root_mean_square(samples: np.ndarray) -> float:
+    """Returns the level of some samples, where full scale is 1."""
+    # `np.dot` would start threads, and their number would change the last digits.
+    return float(np.sqrt(np.einsum("s,s->", samples, samples) / len(samples)))

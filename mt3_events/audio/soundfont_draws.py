@@ -1,7 +1,8 @@
-"""Gives each track of a piece one of several soundfonts."""
+"""Gives each track of a piece one of several soundfonts, and a drum track one of its kits."""
 
 import pathlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,29 +11,43 @@ from mt3_events.audio.samples import summed
 from mt3_events.base.digests import digest
 from mt3_events.notes.columns import Notes
 
+# Roland GS's kits that keep General MIDI's drums: standard, room, power, electronic, TR-808, jazz
+# and brush.
+_DRUM_KITS = (0, 8, 16, 24, 25, 32, 40)
 
-def draw_soundfonts(notes: Notes, soundfonts: Sequence[pathlib.Path]) -> list[pathlib.Path]:
-    """Returns the soundfont of track 0, of track 1 and so on.
+
+class Sound(NamedTuple):
+    """What a track is played with."""
+
+    soundfont: pathlib.Path
+    drum_kit: int = 0
+
+
+def draw_sounds(notes: Notes, soundfonts: Sequence[pathlib.Path]) -> list[Sound]:
+    """Returns the sound of track 0, of track 1 and so on. One soundfont plays its standard kit.
 
     A draw is a hash of the track's notes, so names and other pieces have no say in it.
     """
-    drawn = []
+    sounds = []
     for track in range(notes.track.max(initial=-1) + 1):
-        is_own = notes.track == track
-        music = digest(notes.pitch[is_own], np.rint(notes.start[is_own] * 100).astype("<i8"))
-        drawn.append(soundfonts[int(music[-8:], 16) % len(soundfonts)])
-    return drawn
+        own = notes[notes.track == track]
+        music = digest(own.pitch, np.rint(own.start * 100).astype("<i8"))
+        rest, number = divmod(int(music[-8:], 16), len(soundfonts))
+        draws_kit = len(soundfonts) > 1 and own.is_drum.any()
+        drum_kit = _DRUM_KITS[rest % len(_DRUM_KITS)] if draws_kit else 0
+        sounds.append(Sound(soundfonts[number], drum_kit))
+    return sounds
 
 
-def render_mix(notes: Notes, drawn: Sequence[pathlib.Path]) -> np.ndarray:
-    """Returns the sound of all tracks, each with its soundfont."""
+def render_mix(notes: Notes, sounds: Sequence[Sound]) -> np.ndarray:
+    """Returns all the tracks together, each with its sound."""
     takes = [np.zeros(1, np.float32)]
-    for soundfont in dict.fromkeys(drawn):
-        tracks = [track for track, own in enumerate(drawn) if own == soundfont]
-        takes.append(rendering.render(notes[np.isin(notes.track, tracks)], soundfont))
+    for sound in dict.fromkeys(sounds):
+        tracks = [track for track, own in enumerate(sounds) if own == sound]
+        takes.append(rendering.render(notes[np.isin(notes.track, tracks)], *sound))
     return summed(takes)
 
 
-def render_stems(notes: Notes, drawn: Sequence[pathlib.Path]) -> list[np.ndarray]:
-    """Returns the sound of each track alone."""
-    return [rendering.render(notes[notes.track == track], own) for track, own in enumerate(drawn)]
+def render_stems(notes: Notes, sounds: Sequence[Sound]) -> list[np.ndarray]:
+    """Returns each track alone."""
+    return [rendering.render(notes[notes.track == track], *own) for track, own in enumerate(sounds)]

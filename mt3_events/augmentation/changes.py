@@ -7,6 +7,7 @@ from mt3_events.augmentation.example import Step
 from mt3_events.augmentation.gain import Gain
 from mt3_events.augmentation.mix import Mix
 from mt3_events.augmentation.pitch_shift import PitchShift
+from mt3_events.augmentation.presets import find_preset
 from mt3_events.augmentation.stem_subset import StemSubset
 from mt3_events.base.errors import InputError
 
@@ -25,6 +26,8 @@ class Augmentation:
         pitch_shift: The most semitones up or down, 0 to 12. As on tape, the speed changes too.
         across_datasets: Whether the windows of a mix come from any of a mixture's datasets, and
             not all from one.
+        preset: `recording` adds rooms, noise, filters and more, so that a model that learns from
+            rendered or clean audio hears real recordings.
 
     Raises:
         InputError: A value is out of its range.
@@ -35,12 +38,14 @@ class Augmentation:
     gain_db: float = 0.0
     pitch_shift: int = 0
     across_datasets: bool = False
+    preset: str | None = None
 
     def __post_init__(self) -> None:
         """Refuses values that are out of range, as making each step does."""
         StemSubset(self.stems[0], self.max_stems)
         PitchShift(self.pitch_shift)
         Gain(self.gain_db)
+        find_preset(self.preset)
 
     @property
     def uses_stems(self) -> bool:
@@ -55,7 +60,7 @@ class Augmentation:
         return fewest, most
 
 
-AugmentationLike = Augmentation | Sequence[Step]
+AugmentationLike = Augmentation | str | Sequence[Step | str]
 
 
 def steps_of(augmentation: AugmentationLike, max_examples_per_mix: int | None) -> tuple[Step, ...]:
@@ -64,22 +69,34 @@ def steps_of(augmentation: AugmentationLike, max_examples_per_mix: int | None) -
     Raises:
         InputError: They do not go together, or a step cannot be called.
     """
+    if isinstance(augmentation, str):
+        augmentation = Augmentation(preset=augmentation)
     if isinstance(augmentation, Augmentation):
         return _usual_steps(augmentation, max_examples_per_mix)
     if not isinstance(augmentation, Sequence) or not all(map(_is_step, augmentation)):
         raise InputError(
-            f"augmentation is {augmentation!r}; expected an Augmentation, or a list of objects "
-            "that take an example and a random generator"
+            f"augmentation is {augmentation!r}; expected an Augmentation, a preset's name, or a "
+            "list of objects that take an example and a random generator"
         )
-    _check_order(augmentation)
+    steps = [step for entry in augmentation for step in _steps_of_entry(entry)]
+    _check_order(steps)
     if max_examples_per_mix is None:
-        return tuple(augmentation)
-    if any(isinstance(step, Mix) for step in augmentation):
+        return tuple(steps)
+    if any(isinstance(step, Mix) for step in steps):
         raise InputError("The augmentations hold a Mix already; leave out max_examples_per_mix")
-    return (*augmentation, Mix(max_examples_per_mix))
+    return (*steps, Mix(max_examples_per_mix))
+
+
+def _steps_of_entry(entry: Step | str) -> tuple[Step, ...]:
+    if not isinstance(entry, str):
+        return (entry,)
+    preset = find_preset(entry)
+    return preset.playing + preset.recording
 
 
 def _is_step(step: object) -> bool:
+    if isinstance(step, str):
+        return True
     return callable(step) and not isinstance(step, type)  # `Gain`, for `Gain(6)`, can be called.
 
 
@@ -99,11 +116,13 @@ def _check_order(steps: Sequence[Step]) -> None:
 def _usual_steps(settings: Augmentation, max_examples_per_mix: int | None) -> tuple[Step, ...]:
     if settings.across_datasets and max_examples_per_mix is None:
         raise InputError("across_datasets needs max_examples_per_mix")
+    preset = find_preset(settings.preset)
     steps: list[Step] = []
     if settings.uses_stems:
         steps.append(StemSubset(settings.stems[0], settings.max_stems))
     if settings.pitch_shift:
         steps.append(PitchShift(settings.pitch_shift))
+    steps += preset.playing
     if settings.gain_db:
         steps.append(Gain(settings.gain_db))
     if max_examples_per_mix is not None:
@@ -111,4 +130,4 @@ def _usual_steps(settings: Augmentation, max_examples_per_mix: int | None) -> tu
         if settings.gain_db:
             # The first gain set the mix's balance. Its level is then its peak, so it gets another.
             steps.append(Gain(settings.gain_db))
-    return tuple(steps)
+    return (*steps, *preset.recording)

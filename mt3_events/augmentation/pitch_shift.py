@@ -1,16 +1,14 @@
 """Shifts an example's pitch as a tape does, by playing it faster or slower."""
 
 import dataclasses
-import math
 import numbers
 
 import numpy as np
-import soxr
 
+from mt3_events.augmentation import tape
 from mt3_events.augmentation.example import Example, updated
 from mt3_events.base.errors import InputError
-from mt3_events.notes.columns import COLUMNS, LATEST_TIME, NUM_PITCHES
-from mt3_events.notes.timing import SAMPLE_RATE
+from mt3_events.notes.columns import COLUMNS, NUM_PITCHES
 
 _SEMITONES_PER_OCTAVE = 12
 _PITCH = COLUMNS.index("pitch")
@@ -55,29 +53,13 @@ class PitchShift:
         change = f"pitch shift of {semitones:+d} semitones"
         if not semitones:
             return updated(example, change)
-        speed = 2 ** (semitones / _SEMITONES_PER_OCTAVE)
-        source = example.state
-        if speed > 1 and source.is_as_stored:
-            num_samples = math.ceil(len(source.audio) * speed)
-            source = source.origin.read(num_samples, source.origin.stems).state
-        audio = soxr.resample(source.audio, SAMPLE_RATE * speed, SAMPLE_RATE)
-        return updated(
-            example,
-            change,
-            audio=audio if len(audio) else source.audio,  # One sample cannot get shorter.
-            note_table=_moved(source.note_table, example.start, speed, semitones),
-            ends_piece=source.ends_piece,
-            is_as_stored=False,
-        )
+        played = tape.at_speed(example, 2 ** (semitones / _SEMITONES_PER_OCTAVE), change)
+        return updated(played, note_table=_transposed(played.state.note_table, semitones))
 
 
-def _moved(note_table: np.ndarray, start: float, speed: float, semitones: int) -> np.ndarray:
-    """Returns the notes as they sound after the shift, without any that leave MIDI's range."""
+def _transposed(note_table: np.ndarray, semitones: int) -> np.ndarray:
+    """Returns the notes at their new pitches, without any that leave MIDI's range."""
     table = note_table.copy()
-    times = table[:, :2]
-    # Earlier times only say what still sounds at the start, so they need not move.
-    is_later = times > start
-    times[is_later] = np.minimum(start + (times[is_later] - start) / speed, LATEST_TIME)
     # A drum's pitch names the instrument, so it stays.
     table[:, _PITCH] += semitones * (1 - table[:, _IS_DRUM])
     return table[(table[:, _PITCH] >= 0) & (table[:, _PITCH] < NUM_PITCHES)]

@@ -44,8 +44,11 @@ def run(args: argparse.Namespace) -> None:
     Mt3Corpus.build(args.folder, config, args.data_dir, args.beam)
 
     dataset = BuiltDataset.find(args.name, args.data_dir)
+    data_dir = ["--data-dir", args.data_dir] if args.data_dir else []
     if dataset.metadata["has_audio"]:
         first_split = min(dataset.splits, key=SPLITS.index)
         task = task_name(args.name, TokenFormat.encoding, TokenFormat.vocab_config, first_split)
-        data_dir = ["--data-dir", args.data_dir] if args.data_dir else []
         print("Next:", shlex.join(["mt3-events", "inspect", task, *data_dir]))
+    elif "train" in dataset.splits:
+        pretrain = ["mt3-events", "pretrain", args.name, "--model-dir", "pretrained", *data_dir]
+        print("Next:", shlex.join(pretrain))

@@ -54,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_number("--pitch-shift", "shift by up to this many semitones", least=0)
     parser.add_argument("--gain-db", type=float, metavar="DB", help="a gain of up to this much")
     parser.add_argument("--across-datasets", action="store_true", help="mix windows of any dataset")
+    parser.add_argument("--augmentation", metavar="PRESET", help="such as recording")
     parser.add_argument("--skip-too-long", action="store_true", help="as the task's option")
 
 
@@ -102,6 +103,8 @@ def _keywords(args: argparse.Namespace) -> dict[str, Any]:
     from mt3_events.augmentation import Augmentation
 
     changes = {name: getattr(args, name) for name in _AUGMENTATION_FLAGS if getattr(args, name)}
+    if args.augmentation:
+        changes["preset"] = args.augmentation
     keywords = {
         "grouping": None if args.grouping == "full" else args.grouping,
         "merges": args.merges,

@@ -2,12 +2,8 @@
 
 import argparse
 
-from mt3_events.cli import arguments, startup
+from mt3_events.cli import run_flags
 from mt3_events.training import gin_inputs
-
-
-class _NotGiven(str):
-    """A flag's default, which can be told from the same text typed by the user."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,43 +11,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "datasets", nargs="+", metavar="DATASET", help="a built dataset; several make a mixture"
     )
+    run_flags.add_arguments(parser)
     parser.add_argument(
-        "--model-dir", required=True, metavar="DIR", help="a run there goes on with its settings"
+        "--augmentation",
+        choices=("recording", "none"),
+        help="recording adds rooms, noise and filters, for a model that is to hear real recordings",
     )
-    parser.add_argument(
-        "--config",
-        default=_NotGiven(gin_inputs.DEFAULT_CONFIG),
-        help=f"{', '.join(gin_inputs.SHIPPED_CONFIGS)} or a gin file "
-        "(default: %(default)s, or the settings of the run that is resumed)",
-    )
-    arguments.add_data_dir(parser)
-    parser.add_argument(
-        "--steps", type=arguments.at_least(1), metavar="N", help="the step to stop at"
-    )
-    parser.add_argument("--batch-size", type=arguments.at_least(1), metavar="N")
-    parser.add_argument("--checkpoint", metavar="PATH", help="weights to start a new run from")
-    parser.add_argument(
-        "--gin", action="append", default=[], metavar="NAME=VALUE", help="one more gin binding"
-    )
-    parser.add_argument("--verbose", action="store_true", help="show T5X's log")
 
 
 def run(args: argparse.Namespace) -> None:
-    """Trains. The options are checked first, since T5X is slow to import."""
-    from mt3_events.training import run_plan
-
-    options = gin_inputs.option_bindings(
-        args.datasets,
-        data_dir=args.data_dir,
-        model_dir=args.model_dir,
-        steps=args.steps,
-        batch_size=args.batch_size,
-        checkpoint=args.checkpoint,
-    )
-    config = None if isinstance(args.config, _NotGiven) else args.config
-    plan = run_plan.plan_run(config, options, args.gin)
-
-    startup.load_t5x()
-    from mt3_events.training import launch
-
-    launch.run_training(plan, args.verbose)
+    """Trains."""
+    options = run_flags.bindings(args, args.datasets)
+    if args.augmentation:
+        options.append(gin_inputs.preset_binding(args.augmentation))
+    run_flags.train(args, options)

@@ -4,6 +4,7 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
+from mt3_events.base.errors import InputError
 from mt3_events.cli import arguments, startup
 from mt3_events.training import model_dir
 from mt3_events.training.settings import DECODINGS, DEFAULT_DECODING, PRESETS
@@ -35,10 +36,21 @@ def load_model(args: argparse.Namespace) -> "Transcriber":
     """Reads the model. The usual mistakes are refused before the slow import of JAX."""
     model_dir.find_checkpoint(args.model_dir)
     model_dir.read_settings(args.model_dir, args.preset)
+    _refuse_pretrained(args.model_dir)
     startup.require_model_extra()
     from mt3_events.training.transcriber import Transcriber
 
     return Transcriber(args.model_dir, args.preset, args.batch_size, args.decoding)
+
+
+def _refuse_pretrained(path: str) -> None:
+    from mt3_events.training import run_history
+
+    record = run_history.latest(str(model_dir.settings_file(path).parent))
+    if record is not None and record.is_pretraining:
+        raise InputError(
+            f"{path} is only pre-trained, and has heard no audio. Give it to `train --checkpoint`"
+        )
 
 
 def warn_of_unfinished(transcriber: "Transcriber") -> None:

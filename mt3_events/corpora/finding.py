@@ -16,7 +16,10 @@ from mt3_events.corpora.listing_report import ListingReport
 from mt3_events.corpora.sources import Source, with_table_options
 from mt3_events.notes.label_files import is_table
 
-_LAYOUTS_WITH_OWN_COLUMNS = ("slakh", "cerberus4", "guitarset", "musicnet", "urmp", "magenta")
+_LAYOUTS_WITH_OWN_COLUMNS = (
+    *("slakh", "cerberus4", "guitarset", "musicnet", "urmp", "magenta"),
+    *("mdb-drums", "enst-drums", "vocadito"),
+)
 
 
 def find_sources(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mt3_events.audio.samples import quantise
-from mt3_events.audio.soundfont_draws import draw_soundfonts, render_mix, render_stems
+from mt3_events.audio.soundfont_draws import draw_sounds, render_mix, render_stems
 from mt3_events.base import remarks
 from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
@@ -83,8 +83,8 @@ def _sound(
     """Returns the piece's samples, if it has any, and those of the stems that are stored."""
     with_stems = options.stems and source.split == "train"
     if options.soundfont and not source.has_audio:
-        drawn = draw_soundfonts(labels, soundfont_paths(options))
-        return render_mix(labels, drawn), render_stems(labels, drawn) if with_stems else []
+        sounds = draw_sounds(labels, soundfont_paths(options))
+        return render_mix(labels, sounds), render_stems(labels, sounds) if with_stems else []
     return source.read_audio(), source.read_stems() if with_stems else []
 
 

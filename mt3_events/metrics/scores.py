@@ -9,6 +9,7 @@ import numpy as np
 from mt3_events.metrics import frame_scores
 from mt3_events.metrics.note_matching import match, with_velocity
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.drum_classes import by_drum_class
 from mt3_events.notes.groupings import PROGRAMS_PER_CLASS, program_map
 
 Scores = dict[str, float]
@@ -92,6 +93,7 @@ def score_notes(reference: Notes, estimate: Notes, *, onsets_only: bool = False)
         - `Onset + offset F1 (0.1)` has another tolerance, in seconds.
         - `Onset + offset + program F1 (full)` is over all notes, and needs the right program under
           the grouping `flat`, `midi_class` or `full`.
+        - `Drum class onset F1` needs only the right one of kick, snare, hi-hat, tom and cymbal.
         - `bass/Onset F1` is over one General MIDI class that the reference has, or `drums`.
 
     Example:
@@ -112,6 +114,7 @@ def score_notes(reference: Notes, estimate: Notes, *, onsets_only: bool = False)
         pitched_reference, pitched_estimate, offsets=not onsets_only, velocities=not onsets_only
     )
     scores |= _program_scores(pitched_reference, pitched_estimate, drum_counts)
+    scores |= _drum_class_scores(reference[reference.is_drum], estimate[estimate.is_drum])
     scores |= _tolerance_scores(pitched_reference, pitched_estimate)
     scores |= _instrument_scores(reference, estimate, onsets_only)
     return scores
@@ -206,6 +209,12 @@ def _program_scores(reference: Notes, estimate: Notes, drum_counts: _Counts) -> 
         scores |= drum_counts.scores("Drum onset", suffix)
         scores |= pitched_counts.scores("Nondrum onset + offset + program", suffix)
     return scores
+
+
+def _drum_class_scores(reference: Notes, estimate: Notes) -> Scores:
+    """Returns the onset scores of drums for which any kick matches any kick, and so on."""
+    counts = _count_matches(by_drum_class(reference), by_drum_class(estimate), offsets=False)
+    return counts.scores("Drum class onset")
 
 
 def _tolerance_scores(reference: Notes, estimate: Notes) -> Scores:

@@ -2,8 +2,9 @@
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import seqio
 import tensorflow as tf
 
@@ -96,6 +97,45 @@ def register_events(
     vocabulary = vocabulary_for(token_format.vocab_config, token_format.merges)
     full_name = task_name(name, suffix="span_corruption", token_format=token_format)
     _register_span_corruption(CorpusTask, full_name, source, steps, vocabulary)
+    return full_name
+
+
+def register_events_as_frames(
+    name: str,
+    data_dir: str | os.PathLike[str] | None,
+    token_format: TokenFormat,
+    segment_frames: int,
+    depth: int,
+) -> str:
+    """Registers the task of `register_events`, with a frame of `depth` values for each input token.
+
+    A transcription model has no embedding for input tokens. With a fixed random frame for each, its
+    input projection serves as one, so pre-training leaves a checkpoint of the very same network.
+    """
+    of_tokens = seqio.get_mixture_or_task(
+        register_events(name, data_dir, segment_frames=segment_frames, token_format=token_format)
+    )
+    token_features = of_tokens.output_features
+    vocabulary = token_features["targets"].vocabulary
+    codes = np.random.RandomState(0).standard_normal((vocabulary.vocab_size, depth))
+    *token_steps, corrupt, append_eos = of_tokens.preprocessors
+
+    def corrupt_to_frames(
+        dataset: tf.data.Dataset, sequence_length: Mapping[str, int]
+    ) -> tf.data.Dataset:
+        frames = tf.constant(codes, tf.float32)
+        for step in (corrupt, append_eos):
+            dataset = step(dataset, sequence_length=sequence_length, output_features=token_features)
+        return dataset.map(lambda row: row | {"inputs": tf.gather(frames, row["inputs"])})
+
+    features = {
+        "inputs": seqio.ContinuousFeature(dtype=tf.float32, rank=2),
+        "targets": token_features["targets"],
+    }
+    full_name = f"{of_tokens.name}_as_frames"
+    registry.put(
+        CorpusTask(full_name, of_tokens.source, features, [*token_steps, corrupt_to_frames])
+    )
     return full_name
 
 

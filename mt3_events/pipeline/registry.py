@@ -59,8 +59,9 @@ def register(
         vocab_config: A vocabulary to make tasks for, besides those with 127 and 1 velocity bins.
             By default it is that of the merges.
         raw_frames: Leaves the log-mel to the model. A frame is then its 128 samples and a 1.
-        augmentation: Random changes to the training windows: an `Augmentation`, or a list of
-            objects such as those of `mt3_events.augmentation`, which are applied in turn.
+        augmentation: Random changes to the training windows: the preset `"recording"`, an
+            `Augmentation`, or a list of objects such as those of `mt3_events.augmentation`, which
+            are applied in turn.
         datasets: Makes `name` a mixture of these, with the suffixes `train` and `eval`. For `mega`
             they are MT3's six by default.
         recipe: Makes `name` a mixture that trains on this view of `sampling.Records`. The view

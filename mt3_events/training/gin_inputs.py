@@ -60,6 +60,11 @@ def option_bindings(
     return [f"{name}={value!r}" for name, value in macros.items() if value is not None]
 
 
+def preset_binding(name: str) -> str:
+    """Returns the binding for `--augmentation`. An older run would not read a new macro."""
+    return f"Augmentation.preset={None if name == 'none' else name!r}"
+
+
 def quoted(text: str) -> str:
     """Returns a `--gin NAME=VALUE` in gin's syntax, with quotes around a bare word or path."""
     name, _, value = (part.strip() for part in text.partition("="))

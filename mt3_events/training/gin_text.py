@@ -10,7 +10,7 @@ from gin import config_parser
 SHIPPED_DIR = pathlib.Path(__file__).parents[1] / "gin"
 # The shipped files that each of T5X's functions is configured with.
 FILES_BY_SCRIPT = {
-    "train": ("tasks", "model", "train", "mt3", "tiny", "ismir2021", "finetune"),
+    "train": ("tasks", "model", "train", "mt3", "tiny", "ismir2021", "finetune", "pretrain"),
     "evaluate": ("trained", "eval"),
     "infer": ("trained", "infer"),
 }

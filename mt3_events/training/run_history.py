@@ -27,6 +27,11 @@ class Record:
     text: str
     bindings: gin_text.Bindings
 
+    @property
+    def is_pretraining(self) -> bool:
+        """Whether the run learns from events alone."""
+        return repr(self.bindings.get("TRAIN_TASK")) == "@runs.pretraining_task()"
+
 
 def latest(folder: str) -> Record | None:
     """Returns the settings that a run last had, or None if its directory does not hold them.

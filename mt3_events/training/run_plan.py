@@ -26,16 +26,20 @@ class RunPlan:
         config_file: A gin file. None for a run that is resumed without `--config`.
         kept: What a resumed run keeps of its earlier settings, as gin's text.
         bindings: Those of this command's flags.
+        is_pretraining: Whether `pretrain.gin` is read after `config_file`.
     """
 
     config_file: pathlib.Path | None
     kept: str
     bindings: Sequence[str]
+    is_pretraining: bool = False
 
     def parse(self) -> None:
         """Reads all three into gin's configuration, and says where the run overrides the file."""
         if self.config_file is not None:
             gin.parse_config_file(str(self.config_file.resolve()))
+            if self.is_pretraining:
+                gin.parse_config_file(str(gin_text.SHIPPED_DIR / "pretrain.gin"))
         of_file = gin.config_str()
         gin.parse_config(self.kept)
         if self.config_file is not None and self.kept:
@@ -57,13 +61,16 @@ class RunPlan:
         terminal.warn({title: lines}, in_report=False)
 
 
-def plan_run(config: str | None, options: Sequence[str], typed: Sequence[str]) -> RunPlan:
+def plan_run(
+    config: str | None, options: Sequence[str], typed: Sequence[str], is_pretraining: bool = False
+) -> RunPlan:
     """Joins the command's flags with the settings of any run in its model directory.
 
     Args:
         config: The value of `--config`, or None if it was not given.
         options: The bindings of the other flags, with DATASET and MODEL_DIR among them.
         typed: The values of `--gin`.
+        is_pretraining: Whether the command is `pretrain`.
 
     Returns:
         What to give to gin.
@@ -95,8 +102,19 @@ def plan_run(config: str | None, options: Sequence[str], typed: Sequence[str]) -
         if record is None:
             _logger.warning("%s does not hold its run's settings; using %s.", folder, config_file)
     if record is None:
-        return RunPlan(config_file, "", [*flags.values(), _flags_note(flags)])
-    return _plan_resuming(record, config_file if config else None, flags)
+        return RunPlan(config_file, "", [*flags.values(), _flags_note(flags)], is_pretraining)
+    _check_same_kind(record, folder, is_pretraining)
+    plan = _plan_resuming(record, config_file if config else None, flags)
+    return dataclasses.replace(plan, is_pretraining=is_pretraining)
+
+
+def _check_same_kind(record: run_history.Record, folder: str, is_pretraining: bool) -> None:
+    """Raises InputError if `train` is to resume a run of `pretrain`, or the reverse."""
+    if record.is_pretraining != is_pretraining:
+        raise InputError(
+            f"{folder} holds a run of `{'pretrain' if record.is_pretraining else 'train'}`. To "
+            "start from its weights, give it as --checkpoint, with a new --model-dir"
+        )
 
 
 def _plan_resuming(

@@ -20,6 +20,8 @@ from mt3_events import tasks
 from mt3_events.base import terminal
 from mt3_events.base.errors import InputError, printable
 from mt3_events.metrics import results
+from mt3_events.notes import timing
+from mt3_events.pipeline import pretraining
 from mt3_events.pipeline.evaluation import PieceScores
 from mt3_events.training import (
     evaluation_files,
@@ -128,6 +130,26 @@ def dataset_config(
         seed=0,
         use_memory_cache=False,
     )
+
+
+def pretraining_task(settings: ModelSettings, dataset: str, data_dir: str | None) -> str:
+    """Registers span corruption over a dataset's events, in a form that a model's network takes.
+
+    Args:
+        settings: Those of the model.
+        dataset: The name of a built dataset. It needs no audio.
+        data_dir: TFDS's data directory, or None for its default.
+
+    Returns:
+        The task's name.
+    """
+    frames = settings.spectrogram_config
+    segment_samples = timing.first_sample(settings.lengths["inputs"], frames)
+    segment_frames = max(segment_samples // timing.FRAME_SAMPLES, 1)
+    with gin.unlock_config():  # t5 adds its functions to gin as it is imported.
+        return pretraining.register_events_as_frames(
+            dataset, data_dir, settings.tokens, segment_frames, frames.num_mel_bins
+        )
 
 
 def restore_config(path: str | os.PathLike[str]) -> utils.RestoreCheckpointConfig:

@@ -160,3 +160,11 @@ def test_scores_equal_the_peers(shared, peer, monkeypatch):
     ours = score_notes(reference, estimate)
     assert len(theirs) == 84
     assert {name: ours[name] for name in theirs} == pytest.approx(theirs)
+
+
+def test_drums_of_one_class_match():
+    start = np.arange(5.0)
+    reference = me.Notes(start, start, [35, 38, 42, 49, 54], is_drum=True)
+    scores = score_notes(reference, reference.replace(pitch=[36, 38, 46, 45, 56]))
+    assert scores["Drum onset F1 (full)"] == pytest.approx(1 / 5)
+    assert scores["Drum class onset F1"] == pytest.approx(3 / 5)

@@ -9,6 +9,7 @@ import mt3_events as me
 from mt3_events import bpe, tasks
 from mt3_events.corpora import synthetic
 from mt3_events.datasets import DedupText, DedupTextConfig
+from mt3_events.pipeline import pretraining
 from tests.support import building
 from tests.support.texts import words, write
 
@@ -73,3 +74,20 @@ def test_a_damaged_record_of_events_is_named(tmp_path):
     shard.write_bytes(data)
     with pytest.raises(tf.errors.OpError, match=f"{shard.name} is damaged.*mt3-events build"):
         list(restored(tasks.register_events("midi", tmp_path), {"inputs": 64, "targets": 32}))
+
+
+def test_frames_stand_for_the_input_tokens(demo_data):
+    lengths = {"inputs": 64, "targets": 32}
+
+    def first_examples(name):
+        task = seqio.get_mixture_or_task(name)
+        return list(task.get_dataset(lengths, shuffle=False, seed=0).take(4).as_numpy_iterator())
+
+    of_tokens = first_examples(tasks.register_events("small", demo_data, segment_frames=64))
+    name = pretraining.register_events_as_frames("small", demo_data, me.TokenFormat(), 64, 20)
+    of_frames = first_examples(name)
+    tokens = np.concatenate([example["inputs"] for example in of_tokens])
+    frames = np.concatenate([example["inputs"] for example in of_frames])
+    assert frames.shape == (len(tokens), 20)
+    assert np.array_equal(tokens[:, None] == tokens, (frames[:, None] == frames).all(axis=2))
+    assert of_frames[0]["targets"].tolist() == of_tokens[0]["targets"].tolist()

@@ -14,6 +14,7 @@ import pytest
 import mt3_events as me
 from mt3_events import bpe, metrics, sampling, tasks, vocabularies
 from mt3_events.cli.main import main
+from mt3_events.corpora import synthetic
 from mt3_events.training import evaluation_files, model_dir, stream_position
 from mt3_events.training.settings import ModelSettings
 from tests.support import building
@@ -355,3 +356,30 @@ def test_a_checkpoint_of_the_peers_network_gives_its_logits(peer, tmp_path, use_
     narrower = TranscriptionModel(dataclasses.replace(ours.settings, mlp_dim=8))
     with pytest.raises(me.InputError, match="other settings"):
         restore(narrower, checkpoint)
+
+
+def test_pretraining_on_midi_alone_and_then_training_with_the_preset(data, tmp_path, capsys):
+    (tmp_path / "midi/train").mkdir(parents=True)
+    for seed in range(3):
+        me.write_midi(synthetic.compose(seed, bars=8), tmp_path / f"midi/train/{seed}.mid")
+    building.build(tmp_path / "midi", tmp_path, "midi")
+    pretrain = "mt3_events pretrain midi --data-dir . --model-dir pre --gin CUT_PADDING=False"
+    for steps in (1, 2):
+        done = run_module(*pretrain.split(), "--steps", steps, cwd=tmp_path)
+        assert f"Step {steps}: loss" in done.stdout
+        assert "does not read" not in done.stderr
+    pre = str(tmp_path / "pre")
+    assert main(["train", "small", "--model-dir", pre]) == 1
+    assert "holds a run of `pretrain`" in capsys.readouterr().err
+    assert main(["evaluate", "small", "--data-dir", data["DATA_DIR"], "--model-dir", pre]) == 1
+    assert "only pre-trained" in capsys.readouterr().err
+
+    train = "mt3_events train small --model-dir m --checkpoint pre --augmentation recording"
+    train += " --steps 1 --gin EVAL_EXAMPLES=1 --gin CUT_PADDING=False"
+    done = run_module(*train.split(), "--data-dir", data["DATA_DIR"], cwd=tmp_path)
+    assert "does not read" not in done.stderr
+    model = TranscriptionModel(model_dir.read_settings(pre))
+    first_weights = restore(model, f"{tmp_path}/m/checkpoint_0")
+    jax.tree.map(np.testing.assert_array_equal, restore(model, pre), first_weights)
+    inspect = "mt3_events inspect small_notes_ties_vb1_train --model-dir m"
+    assert "level changed by" in run_module(*inspect.split(), cwd=tmp_path).stdout

@@ -54,7 +54,7 @@ def unlabelled_spans(magnitudes: np.ndarray, notes: Notes) -> np.ndarray:
     found: list[list[int]] = []
     for gap_first, gap_stop in spans.complement(spans.union(first, stop), len(magnitudes)):
         sounds = spans.of_mask(is_loud[gap_first:gap_stop]) + gap_first
-        passages = spans.union(*sounds.T, gap=_LONGEST_REST_SECONDS * FRAME_RATE)
+        passages = spans.union(sounds[:, 0], sounds[:, 1], gap=_LONGEST_REST_SECONDS * FRAME_RATE)
         for start, end in _long(passages, _LEAST_UNLABELLED_SECONDS):
             after_ring = max(start, gap_first + ring) if gap_first else start
             if end - after_ring >= ring / 2 and _has_onsets(magnitudes[after_ring:end]):

@@ -1,0 +1,22 @@
+"""The five classes of drums in which drum transcription is usually scored."""
+
+import numpy as np
+
+from mt3_events.notes.columns import NUM_PITCHES, Notes
+
+# General MIDI's pitches. The first stands for its class.
+_CLASSES = {
+    "kick": (36, 35),
+    "snare": (38, 37, 40),
+    "hi-hat": (42, 44, 46),
+    "tom": (47, 41, 43, 45, 48, 50),
+    "cymbal": (49, 51, 52, 53, 55, 57, 59),
+}
+
+
+def by_drum_class(drums: Notes) -> Notes:
+    """Gives all the drums of a class one pitch. Other percussion keeps its own."""
+    pitch_of_class = np.arange(NUM_PITCHES)
+    for pitches in _CLASSES.values():
+        pitch_of_class[list(pitches)] = pitches[0]
+    return drums.replace(pitch=pitch_of_class[drums.pitch])
