@@ -26,8 +26,8 @@ class Augmentation:
         pitch_shift: The most semitones up or down, 0 to 12. As on tape, the speed changes too.
         across_datasets: Whether the windows of a mix come from any of a mixture's datasets, and
             not all from one.
-        preset: `recording` adds rooms, noise, filters and more, so that a model that learns from
-            rendered or clean audio hears real recordings.
+        preset: `recording` adds pitch shifts, rooms, noise, filters and more, so that a model that
+            learns from rendered audio hears real recordings. `pitch_shift` replaces its shift.
 
     Raises:
         InputError: A value is out of its range.
@@ -78,7 +78,7 @@ def steps_of(augmentation: AugmentationLike, max_examples_per_mix: int | None) -
             f"augmentation is {augmentation!r}; expected an Augmentation, a preset's name, or a "
             "list of objects that take an example and a random generator"
         )
-    steps = [step for entry in augmentation for step in _steps_of_entry(entry)]
+    steps = _with_presets(augmentation)
     _check_order(steps)
     if max_examples_per_mix is None:
         return tuple(steps)
@@ -87,11 +87,19 @@ def steps_of(augmentation: AugmentationLike, max_examples_per_mix: int | None) -
     return (*steps, Mix(max_examples_per_mix))
 
 
-def _steps_of_entry(entry: Step | str) -> tuple[Step, ...]:
-    if not isinstance(entry, str):
-        return (entry,)
-    preset = find_preset(entry)
-    return preset.playing + preset.recording
+def _with_presets(entries: Sequence[Step | str]) -> list[Step]:
+    """Puts a preset's steps in the place of its name, and its pitch shift where that must be."""
+    steps: list[Step] = []
+    for entry in entries:
+        if not isinstance(entry, str):
+            steps.append(entry)
+            continue
+        preset = find_preset(entry)
+        if preset.pitch_shift and not any(isinstance(step, PitchShift) for step in steps):
+            num_before = sum(isinstance(step, StemSubset) for step in steps)
+            steps.insert(num_before, preset.pitch_shift)
+        steps += preset.playing + preset.recording
+    return steps
 
 
 def _is_step(step: object) -> bool:
@@ -122,6 +130,8 @@ def _usual_steps(settings: Augmentation, max_examples_per_mix: int | None) -> tu
         steps.append(StemSubset(settings.stems[0], settings.max_stems))
     if settings.pitch_shift:
         steps.append(PitchShift(settings.pitch_shift))
+    elif preset.pitch_shift:
+        steps.append(preset.pitch_shift)
     steps += preset.playing
     if settings.gain_db:
         steps.append(Gain(settings.gain_db))

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from mt3_events.augmentation.effect import Effect
+from mt3_events.augmentation.effect import Effect, check_range
 from mt3_events.augmentation.example import Example
 
 
@@ -23,7 +23,7 @@ class Clipping(Effect):
     max_db: float = 12.0
 
     def _check(self) -> None:
-        self._check_range("max_db", 0, 40)
+        check_range(self, "max_db", 0, 40)
 
     def _apply(self, example: Example, rng: np.random.Generator) -> Example:
         decibels = rng.uniform(0, self.max_db)

@@ -5,9 +5,10 @@ import dataclasses
 import numpy as np
 
 from mt3_events.augmentation import tape
-from mt3_events.augmentation.effect import Effect
+from mt3_events.augmentation.effect import Effect, check_range
 from mt3_events.augmentation.example import Example
 
+MAX_CENTS = 49
 _CENTS_PER_OCTAVE = 1200
 
 
@@ -28,7 +29,7 @@ class Detune(Effect):
     max_cents: float = 25.0
 
     def _check(self) -> None:
-        self._check_range("max_cents", 0, 49)
+        check_range(self, "max_cents", 0, MAX_CENTS)
 
     def _apply(self, example: Example, rng: np.random.Generator) -> Example:
         cents = rng.uniform(-self.max_cents, self.max_cents)

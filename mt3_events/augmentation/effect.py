@@ -19,7 +19,7 @@ class Effect(abc.ABC):
 
     def __post_init__(self) -> None:
         """Refuses settings that are out of range."""
-        self._check_range("probability", 0, 1)
+        check_range(self, "probability", 0, 1)
         self._check()
 
     def __call__(self, example: Example, rng: np.random.Generator) -> Example:
@@ -42,10 +42,12 @@ class Effect(abc.ABC):
     def _apply(self, example: Example, rng: np.random.Generator) -> Example:
         """Makes the change."""
 
-    def _check_range(self, name: str, least: float, most: float) -> None:
-        value = getattr(self, name)
-        if not (isinstance(value, numbers.Real) and least <= float(value) <= most):
-            raise InputError(f"{type(self).__name__}'s {name} is {value!r}; use {least} to {most}")
+
+def check_range(step: object, name: str, least: float, most: float) -> None:
+    """Raises InputError unless a step's setting `name` is a number within a range."""
+    value = getattr(step, name)
+    if not (isinstance(value, numbers.Real) and least <= float(value) <= most):
+        raise InputError(f"{type(step).__name__}'s {name} is {value!r}; use {least} to {most}")
 
 
 def log_uniform(rng: np.random.Generator, least: float, most: float) -> float:

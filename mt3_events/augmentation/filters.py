@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from mt3_events.augmentation.effect import Effect, log_uniform
+from mt3_events.augmentation.effect import Effect, check_range, log_uniform
 from mt3_events.augmentation.example import Example
 from mt3_events.notes.timing import SAMPLE_RATE
 
@@ -36,8 +36,8 @@ class Equaliser(Effect):
     num_bands: int = 4
 
     def _check(self) -> None:
-        self._check_range("max_db", 0, 30)
-        self._check_range("num_bands", 1, 16)
+        check_range(self, "max_db", 0, 30)
+        check_range(self, "num_bands", 1, 16)
 
     def _apply(self, example: Example, rng: np.random.Generator) -> Example:
         span = _HIGHEST_CENTRE_HZ / _LOWEST_CENTRE_HZ
@@ -68,8 +68,8 @@ class BandLimit(Effect):
     min_high_hz: float = 3400.0
 
     def _check(self) -> None:
-        self._check_range("max_low_hz", _LOWEST_CUT_HZ, 1000)
-        self._check_range("min_high_hz", 2000, _HIGHEST_CUT_HZ)
+        check_range(self, "max_low_hz", _LOWEST_CUT_HZ, 1000)
+        check_range(self, "min_high_hz", 2000, _HIGHEST_CUT_HZ)
 
     def _apply(self, example: Example, rng: np.random.Generator) -> Example:
         # Designing a filter takes longer than running it, so the edges are rounded and remembered.

@@ -6,6 +6,8 @@ import numbers
 import numpy as np
 
 from mt3_events.augmentation import tape
+from mt3_events.augmentation.detune import MAX_CENTS
+from mt3_events.augmentation.effect import check_range
 from mt3_events.augmentation.example import Example, updated
 from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import COLUMNS, NUM_PITCHES
@@ -24,12 +26,16 @@ class PitchShift:
 
     Attributes:
         max_semitones: Each whole number from minus to plus this is as likely. From 0 to 12.
+        max_cents: Also detunes by up to this much, 0 to 49, which then costs no more time.
+        probability: The share of the examples that it changes.
 
     Raises:
-        InputError: It is out of that range.
+        InputError: A value is out of its range.
     """
 
     max_semitones: int
+    max_cents: float = 0.0
+    probability: float = dataclasses.field(default=1.0, kw_only=True)
 
     def __post_init__(self) -> None:
         """Refuses a shift that is out of range."""
@@ -38,6 +44,8 @@ class PitchShift:
             raise InputError(
                 f"pitch_shift is {self.max_semitones}; use 0 to {_SEMITONES_PER_OCTAVE} semitones"
             )
+        check_range(self, "max_cents", 0, MAX_CENTS)
+        check_range(self, "probability", 0, 1)
 
     def __call__(self, example: Example, rng: np.random.Generator) -> Example:
         """Draws a shift, and applies it.
@@ -49,11 +57,18 @@ class PitchShift:
         Returns:
             The example at a random pitch.
         """
+        # A setting at its default draws no number, so the streams of earlier runs stay the same.
+        if self.probability < 1 and rng.random() >= self.probability:
+            return example
         semitones = int(rng.integers(-self.max_semitones, self.max_semitones + 1))
+        cents = rng.uniform(-self.max_cents, self.max_cents) if self.max_cents else 0
         change = f"pitch shift of {semitones:+d} semitones"
-        if not semitones:
+        if cents:
+            change += f" and {cents:+.0f} cents"
+        elif not semitones:
             return updated(example, change)
-        played = tape.at_speed(example, 2 ** (semitones / _SEMITONES_PER_OCTAVE), change)
+        speed = 2 ** ((semitones + cents / 100) / _SEMITONES_PER_OCTAVE)
+        played = tape.at_speed(example, speed, change)
         return updated(played, note_table=_transposed(played.state.note_table, semitones))
 
 

@@ -6,7 +6,7 @@ import functools
 import numpy as np
 import scipy.fft
 
-from mt3_events.augmentation.effect import Effect, log_uniform
+from mt3_events.augmentation.effect import Effect, check_range, log_uniform
 from mt3_events.augmentation.example import Example
 from mt3_events.augmentation.sound_folders import Folder, sounds_in
 from mt3_events.notes.timing import SAMPLE_RATE
@@ -45,7 +45,7 @@ class Reverb(Effect):
     max_decay_seconds: float = 1.5
 
     def _check(self) -> None:
-        self._check_range("max_decay_seconds", _SHORTEST_DECAY_SECONDS, 10)
+        check_range(self, "max_decay_seconds", _SHORTEST_DECAY_SECONDS, 10)
         if self.folder is not None:
             sounds_in(self.folder)
 

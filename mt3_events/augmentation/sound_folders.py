@@ -24,7 +24,6 @@ class Sound(NamedTuple):
     samples: np.ndarray
 
 
-@functools.cache
 def sounds_in(folder: Folder) -> tuple[Sound, ...]:
     """Returns the audio files below a folder, in the order of their names.
 
@@ -33,7 +32,11 @@ def sounds_in(folder: Folder) -> tuple[Sound, ...]:
     """
     if not isinstance(folder, str | os.PathLike):
         raise InputError(f"{folder!r} is no folder; give the other settings by name")
-    root = pathlib.Path(folder).expanduser()
+    return _read_folder(pathlib.Path(folder).expanduser().absolute())
+
+
+@functools.cache
+def _read_folder(root: pathlib.Path) -> tuple[Sound, ...]:
     skipped = SkippedFiles()
     names = [name for name in list_files(root, skipped) if name.suffix.lower() in AUDIO_SUFFIXES]
     if skipped:

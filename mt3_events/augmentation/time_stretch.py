@@ -9,7 +9,7 @@ import dataclasses
 import numpy as np
 
 from mt3_events.augmentation import tape
-from mt3_events.augmentation.effect import Effect, log_uniform
+from mt3_events.augmentation.effect import Effect, check_range, log_uniform
 from mt3_events.augmentation.example import Example, updated
 from mt3_events.notes.columns import LATEST_TIME
 from mt3_events.notes.timing import SAMPLE_RATE
@@ -43,7 +43,7 @@ class TimeStretch(Effect):
     max_ratio: float = 1.1
 
     def _check(self) -> None:
-        self._check_range("max_ratio", 1, 1.5)
+        check_range(self, "max_ratio", 1, 1.5)
 
     def _apply(self, example: Example, rng: np.random.Generator) -> Example:
         speed = log_uniform(rng, 1 / self.max_ratio, self.max_ratio)

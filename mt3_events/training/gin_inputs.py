@@ -9,7 +9,7 @@ from mt3_events.base import text_files
 from mt3_events.base.errors import InputError
 from mt3_events.training import gin_text
 
-SHIPPED_CONFIGS = ("tiny", "mt3", "ismir2021", "finetune")
+SHIPPED_CONFIGS = ("tiny", "drums", "mt3", "ismir2021", "finetune")
 DEFAULT_CONFIG = "tiny"
 _MAX_MIXTURE_NAME_LENGTH = 100
 _MACRO_USE = re.compile(r"%(\w+)")

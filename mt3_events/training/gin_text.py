@@ -10,7 +10,17 @@ from gin import config_parser
 SHIPPED_DIR = pathlib.Path(__file__).parents[1] / "gin"
 # The shipped files that each of T5X's functions is configured with.
 FILES_BY_SCRIPT = {
-    "train": ("tasks", "model", "train", "mt3", "tiny", "ismir2021", "finetune", "pretrain"),
+    "train": (
+        "tasks",
+        "model",
+        "train",
+        "mt3",
+        "tiny",
+        "drums",
+        "ismir2021",
+        "finetune",
+        "pretrain",
+    ),
     "evaluate": ("trained", "eval"),
     "infer": ("trained", "infer"),
 }

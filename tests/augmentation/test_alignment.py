@@ -23,6 +23,7 @@ STEPS = [
     augmentation.Clipping(),
     augmentation.TimeStretch(1.5),
     augmentation.Level(),
+    augmentation.PitchShift(4, max_cents=49),
 ]
 
 
@@ -105,4 +106,4 @@ def test_the_tokens_of_the_preset(tmp_path):
                 before = example.audio[place - 2 * FRAME : place - FRAME]
                 around = example.audio[place - FRAME : place + FRAME]
                 assert np.abs(around).max() > 2 * np.abs(before).max()
-    assert len(kinds) == len(STEPS)
+    assert len(kinds) == len(STEPS) - 1  # The pitch shift detunes too.

@@ -39,8 +39,11 @@ def test_silent_and_short_windows(effect, samples):
         assert np.abs(audio).max() < (50 if samples.any() else 0.01)
 
 
-def test_the_probability():
-    results = [changed(aug.Clipping(probability=0.25), sine(440, 99), seed) for seed in range(400)]
+@pytest.mark.parametrize(
+    "step", [aug.Clipping(probability=0.25), aug.PitchShift(1, probability=0.25)]
+)
+def test_the_probability(step):
+    results = [changed(step, sine(440, 99), seed) for seed in range(400)]
     assert 75 < sum(bool(result.changes) for result in results) < 125
 
 
@@ -105,6 +108,10 @@ def test_detuning_and_stretching_a_held_note():
         assert cents == pytest.approx(stated(detuned, 2), abs=0.6)
         assert detuned.notes.pitch.tolist() == [69]
 
+        shifted = aug.PitchShift(4, max_cents=49)(example, np.random.default_rng(seed))
+        pitch = 69 + 12 * np.log2(frequency(shifted.audio) / 440)
+        assert pitch == pytest.approx(shifted.notes.pitch[0] + stated(shifted, 6) / 100, abs=0.006)
+
         stretched = aug.TimeStretch(1.3)(example, np.random.default_rng(seed))
         assert frequency(stretched.audio) == pytest.approx(440, abs=0.5)
         # A splice out of phase would make the tone dip.
@@ -132,7 +139,11 @@ def test_a_preset_plays_each_window_and_records_the_mix():
     alone = kinds("recording", None)
     assert kinds(aug.Augmentation(preset="recording"), None) == alone
     assert kinds("recording", 4) == [*alone[:2], "Mix", *alone[2:]]
-    assert kinds([aug.PitchShift(1), "recording"], None) == ["PitchShift", *alone]
+    listed = [aug.StemSubset(1), aug.Gain(3), "recording"]
+    assert kinds(listed, None) == ["StemSubset", "PitchShift", "Gain", *alone[1:]]
+    with_own_shift = (aug.PitchShift(1), *steps_of("recording", None)[1:])
+    assert steps_of([aug.PitchShift(1), "recording"], None) == with_own_shift
+    assert steps_of(aug.Augmentation(pitch_shift=1, preset="recording"), None) == with_own_shift
 
 
 @pytest.mark.parametrize(
