@@ -5,6 +5,7 @@ It plays the very notes that are stored, so that nothing else in a MIDI file can
 
 import os
 import pathlib
+import re
 import shutil
 import subprocess
 import tempfile
@@ -13,6 +14,7 @@ import numpy as np
 
 from mt3_events.audio.audio_files import read_audio
 from mt3_events.audio.samples import summed
+from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi.writer import write_midi
@@ -24,6 +26,7 @@ _RATE = 32000  # FluidSynth starts notes on blocks of 64 samples, which are then
 _SHORTEST_DRUM_SECONDS = 0.1
 _SHORTEST_NOTE_SECONDS = 1e-3
 _SILENCE = 1e-5
+_SUBSTITUTED = re.compile(r"Instrument not found on channel \d+ \[bank=0 prog=(\d+)\]")
 
 
 def check_soundfont(soundfont: pathlib.Path) -> None:
@@ -78,9 +81,20 @@ def _play(notes: Notes, soundfont: pathlib.Path) -> np.ndarray:
         if process.returncode or "error" in process.stderr.lower():
             raise InputError(f"fluidsynth failed: {process.stderr.strip()[:300]}")
         samples = read_audio(audio)
-    # FluidSynth puts the first program in the place of a missing one, but not of the drums.
-    if notes.is_drum.any() and "No preset found on channel 9 " in process.stderr:
-        raise InputError(f"{soundfont.name} has no General MIDI drum kit")
-    if "No preset found" in process.stderr and np.abs(samples).max() < _SILENCE:
-        raise InputError(f"{soundfont.name} lacks these instruments, and plays nothing")
+    _check_instruments(soundfont, process.stderr, notes, samples)
     return samples
+
+
+def _check_instruments(
+    soundfont: pathlib.Path, log: str, notes: Notes, samples: np.ndarray
+) -> None:
+    """Says what FluidSynth's log shows the soundfont to lack, since it plays on regardless."""
+    lacks_drums = "No preset found on channel 9 " in log
+    if lacks_drums and notes.is_drum.any():
+        raise InputError(f"{soundfont.name} has no General MIDI drum kit")
+    if "No preset found" in log and np.abs(samples).max() < _SILENCE:
+        raise InputError(f"{soundfont.name} lacks these instruments, and plays nothing")
+    if lacks_drums:
+        remarks.warn(soundfont, "it is not General MIDI, so listen to what it plays for the notes")
+    for program in sorted(set(_SUBSTITUTED.findall(log)), key=int):
+        remarks.warn(soundfont, f"it lacks program {program}, so another instrument plays that")

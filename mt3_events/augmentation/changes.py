@@ -27,7 +27,7 @@ class Augmentation:
         across_datasets: Whether the windows of a mix come from any of a mixture's datasets, and
             not all from one.
         preset: `recording` adds pitch shifts, rooms, noise, filters and more, so that a model that
-            learns from rendered audio hears real recordings. `pitch_shift` replaces its shift.
+            learns from rendered audio hears real recordings. `pitch_shift` replaces its semitones.
 
     Raises:
         InputError: A value is out of its range.
@@ -129,7 +129,8 @@ def _usual_steps(settings: Augmentation, max_examples_per_mix: int | None) -> tu
     if settings.uses_stems:
         steps.append(StemSubset(settings.stems[0], settings.max_stems))
     if settings.pitch_shift:
-        steps.append(PitchShift(settings.pitch_shift))
+        max_cents = preset.pitch_shift.max_cents if preset.pitch_shift else 0.0
+        steps.append(PitchShift(settings.pitch_shift, max_cents))
     elif preset.pitch_shift:
         steps.append(preset.pitch_shift)
     steps += preset.playing

@@ -50,6 +50,14 @@ def check_range(step: object, name: str, least: float, most: float) -> None:
         raise InputError(f"{type(step).__name__}'s {name} is {value!r}; use {least} to {most}")
 
 
+def check_bounds(step: object, lower: str, upper: str, least: float, most: float) -> None:
+    """Raises InputError unless two of a step's settings are in order, and within a range."""
+    check_range(step, lower, least, most)
+    check_range(step, upper, least, most)
+    if getattr(step, lower) > getattr(step, upper):
+        raise InputError(f"{step}: {lower} is above {upper}; give both")
+
+
 def log_uniform(rng: np.random.Generator, least: float, most: float) -> float:
     """Draws a number whose logarithm is uniform, as suits frequencies and durations."""
     return least * math.exp(rng.random() * math.log(most / least))

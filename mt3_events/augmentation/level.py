@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from mt3_events.audio.samples import root_mean_square
-from mt3_events.augmentation.effect import Effect, check_range
+from mt3_events.augmentation.effect import Effect, check_bounds
 from mt3_events.augmentation.example import Example
 
 _MAX_GAIN_DECIBELS = 30
@@ -31,8 +31,7 @@ class Level(Effect):
     max_db: float = -10.0
 
     def _check(self) -> None:
-        check_range(self, "min_db", -100, 0)
-        check_range(self, "max_db", self.min_db, 0)
+        check_bounds(self, "min_db", "max_db", -100, 0)
 
     def _apply(self, example: Example, rng: np.random.Generator) -> Example:
         wanted = rng.uniform(self.min_db, self.max_db)

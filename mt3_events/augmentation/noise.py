@@ -7,7 +7,7 @@ import numpy as np
 import scipy.fft
 
 from mt3_events.audio.samples import root_mean_square
-from mt3_events.augmentation.effect import Effect, check_range
+from mt3_events.augmentation.effect import Effect, check_bounds
 from mt3_events.augmentation.example import Example
 from mt3_events.augmentation.sound_folders import Folder, Sound, sounds_in
 from mt3_events.notes.timing import SAMPLE_RATE
@@ -38,8 +38,7 @@ class Noise(Effect):
     max_snr_db: float = 50.0
 
     def _check(self) -> None:
-        check_range(self, "min_snr_db", -20, 100)
-        check_range(self, "max_snr_db", self.min_snr_db, 100)
+        check_bounds(self, "min_snr_db", "max_snr_db", -20, 100)
         if self.folder is not None:
             sounds_in(self.folder)
 

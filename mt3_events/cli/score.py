@@ -42,6 +42,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("reference", metavar="REFERENCE", type=pathlib.Path)
     parser.add_argument("estimate", metavar="ESTIMATE", type=pathlib.Path)
     score_report.add_arguments(parser)
+    parser.add_argument("--layout", default="auto", help="that of the reference, as for build")
+    parser.add_argument(
+        "--exclude", nargs="+", default=(), metavar="ID", help="pieces of a corpus to leave out"
+    )
     arguments.add_label_options(parser)
     arguments.add_sustain(parser)
 
@@ -49,7 +53,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Prints the mean scores, and those of each piece."""
     report = score_report.Report(args)
-    options = BuildOptions(sustain=args.sustain, **arguments.label_options(args))
+    options = BuildOptions(
+        layout=args.layout,
+        exclude=args.exclude,
+        sustain=args.sustain,
+        **arguments.label_options(args),
+    )
     has_folder = args.reference.is_dir() or args.estimate.is_dir()
     read = _read_folders if has_folder else _read_files
 
@@ -74,13 +83,18 @@ def _read_folders(
 ) -> Iterator[Transcribed]:
     """Yields the pieces that can be scored, and warns of every other file."""
     estimates, skipped_estimates = _estimates(estimate, options)
+    warnings: list[str] = []
     for references, skipped in _references(reference, options):
         pairing = pair_pieces(_readable(references, options), _readable(estimates, options))
         if pairing.has_match:
-            warnings: list[str] = []
             yield from pairing.read(warnings)
             _warn([*warnings, *skipped, *skipped_estimates])
             return
+        if references:
+            warnings.append(
+                f"No estimate is named like a piece of the corpus, such as {references[0].id}, so "
+                f"the single files of {reference} are scored instead"
+            )
     raise InputError(f"No MIDI file or table in {estimate} is named like one in {reference}")
 
 
@@ -89,13 +103,16 @@ def _references(root: pathlib.Path, options: BuildOptions) -> Iterator[_Found]:
     listing = Listing(root, options, ListingReport())
     if layouts.choose(listing, wanted_layout(root, options), several_are_plain=True) != "folder":
         yield _corpus(root, options)
+    elif options.exclude:
+        raise InputError(f"--exclude is for a corpus or a manifest, and {root} is a plain folder")
     if root.is_dir():
         yield note_files(listing), _skipped(root, listing.report)
 
 
 def _estimates(root: pathlib.Path, options: BuildOptions) -> _Found:
     if root.is_file():
-        return _corpus(root, dataclasses.replace(options, manifest_map=None))
+        own = dataclasses.replace(options, manifest_map=None, layout="auto", exclude=())
+        return _corpus(root, own)
     listing = Listing(root, options, ListingReport())
     estimates: list[Source] = [
         _Estimate(file.id, None, file.labels) for file in note_files(listing)

@@ -206,7 +206,9 @@ class Report(ListingReport):
         left = [e for e in self.labels if e["action"] == "kept" and e["piece"] in stored]
         if left:
             in_train = any(entry["split"] == "train" for entry in left)
-            remedy = "--labels fix" if in_train else "--labels fix --labels-also validation test"
+            remedy = "--labels fix"
+            if not in_train:
+                remedy = "--labels-also validation test, with --labels fix or drop,"
             self.warn(
                 f"Pieces are stored with labels that do not match their audio: "
                 f"{len({entry['piece'] for entry in left})}, such as {left[0]['piece']}, where "

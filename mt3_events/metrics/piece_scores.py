@@ -50,7 +50,10 @@ class Pairing:
             if true_notes is None:
                 continue
             if not estimate:
-                warnings.append(f"{reference.file} has no estimate, and scores 0")
+                # One label file may serve several recordings.
+                is_shared = sum(other.file == reference.file for other, _ in self.pairs) > 1
+                name = f"{reference.id} of {reference.file}" if is_shared else reference.file
+                warnings.append(f"{name} has no estimate, and scores 0")
             notes = _read(estimate, "scores 0", warnings) if estimate else None
             yield Transcribed(reference.id, true_notes, notes or Notes([], [], []))
         warnings += [f"{extra.file} has no reference, and is not scored" for extra in self.unused]

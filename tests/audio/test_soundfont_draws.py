@@ -1,4 +1,5 @@
 import json
+import struct
 
 import numpy as np
 import pytest
@@ -10,6 +11,19 @@ from mt3_events.cli.main import main
 from mt3_events.corpora import synthetic
 from mt3_events.stored.built import BuiltDataset
 from tests.audio.test_rendering import SOUNDFONT, needs_fluidsynth
+from tests.support import building
+
+
+def moved_presets(folder, moves):
+    """Copies the soundfont, with some presets at another (program, bank)."""
+    data = bytearray(SOUNDFONT.read_bytes())
+    first = data.rindex(b"phdr") + 8
+    (size,) = struct.unpack_from("<I", data, first - 4)
+    for place in range(first + 20, first + size - 38, 38):
+        number = struct.unpack_from("<HH", data, place)
+        struct.pack_into("<HH", data, place, *moves.get(number, number))
+    (folder / "moved.sf2").write_bytes(data)
+    return folder / "moved.sf2"
 
 
 def test_a_track_draws_by_its_own_notes():
@@ -48,18 +62,11 @@ def test_a_build_plays_each_stem_and_its_share_of_the_mix_with_one_soundfont(tmp
 
 @needs_fluidsynth
 def test_a_soundfont_without_the_instrument_is_named(tmp_path):
-    """The copy's drum kits are moved from bank 128 to one that nothing asks for."""
-    data = bytearray(SOUNDFONT.read_bytes())
-    first = data.rindex(b"phdr") + 8
-    size = int.from_bytes(data[first - 4 : first], "little")
-    for bank in range(first + 22, first + size, 38):
-        if data[bank] == 128:
-            data[bank] = 77
-    (tmp_path / "no_drums.sf2").write_bytes(data)
+    soundfont = moved_presets(tmp_path, {(0, 128): (0, 77)})
     band = me.Notes([0, 0], [1, 1], [60, 38], is_drum=[False, True])
-    assert rendering.render(band[:1], tmp_path / "no_drums.sf2").max() > 0.01
-    with pytest.raises(me.InputError, match=r"no_drums\.sf2 has no General MIDI drum kit"):
-        rendering.render(band, tmp_path / "no_drums.sf2")
+    assert rendering.render(band[:1], soundfont).max() > 0.01
+    with pytest.raises(me.InputError, match=r"moved\.sf2 has no General MIDI drum kit"):
+        rendering.render(band, soundfont)
 
 
 def test_drums_draw_a_kit_only_among_several_soundfonts():
@@ -75,3 +82,14 @@ def test_a_kit_has_its_own_sound_and_a_missing_one_the_standard():
     standard, power, missing = (rendering.render(snare, SOUNDFONT, kit) for kit in (0, 16, 99))
     assert np.abs(power[:4000] - standard[:4000]).max() > 0.05
     np.testing.assert_array_equal(missing, standard)
+
+
+@needs_fluidsynth
+def test_a_soundfont_with_other_sounds_is_reported(tmp_path):
+    """In the copy, the standard drum kit stands in the piano's place, and the violin is gone."""
+    soundfont = moved_presets(tmp_path, {(0, 0): (0, 77), (0, 128): (0, 0), (40, 0): (40, 77)})
+    (tmp_path / "in/train").mkdir(parents=True)
+    me.write_midi(me.Notes([0], [1], [60], program=40), tmp_path / "in/train/violin.mid")
+    report = building.build(tmp_path / "in", tmp_path, soundfont=soundfont).report()
+    assert any("not General MIDI" in warning for warning in report.warnings)
+    assert any("lacks program 40" in warning for warning in report.warnings)

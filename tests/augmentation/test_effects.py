@@ -143,7 +143,8 @@ def test_a_preset_plays_each_window_and_records_the_mix():
     assert kinds(listed, None) == ["StemSubset", "PitchShift", "Gain", *alone[1:]]
     with_own_shift = (aug.PitchShift(1), *steps_of("recording", None)[1:])
     assert steps_of([aug.PitchShift(1), "recording"], None) == with_own_shift
-    assert steps_of(aug.Augmentation(pitch_shift=1, preset="recording"), None) == with_own_shift
+    settings = aug.Augmentation(pitch_shift=1, preset="recording")
+    assert steps_of(settings, None) == (aug.PitchShift(1, max_cents=25), *with_own_shift[1:])
 
 
 @pytest.mark.parametrize(
@@ -151,7 +152,7 @@ def test_a_preset_plays_each_window_and_records_the_mix():
     [
         (lambda: steps_of("record", None), "No augmentation preset is named 'record'; use rec"),
         (lambda: aug.Noise(probability=90), "Noise's probability is 90; use 0 to 1"),
-        (lambda: aug.Noise(min_snr_db=40, max_snr_db=30), "max_snr_db is 30; use 40 to"),
+        (lambda: aug.Noise(min_snr_db=40, max_snr_db=30), "min_snr_db is above max_snr_db"),
         (lambda: aug.Detune(50), "max_cents"),
         (lambda: aug.TimeStretch(0.9), "max_ratio"),
         (lambda: aug.Clipping(float("nan")), "max_db"),

@@ -190,6 +190,27 @@ def test_mdb_drums_versions_and_splits(tmp_path):
     assert list(find(tmp_path, exclude=["MusicDelta_Punk"])[0]) == audio[:1]
 
 
+def test_scoring_one_version_of_a_corpus(tmp_path, capsys):
+    audio = ["audio/drum_only/MusicDelta_Rock_Drum.wav", "audio/full_mix/MusicDelta_Rock_MIX.wav"]
+    write(tmp_path / "mdb", *audio, **{MDB_LABELS: "0.5 \t KD \n"})
+    write(tmp_path / "out", **{"MusicDelta_Rock_Drum.txt": "0.5 \t KD \n"})
+    command = ["score", str(tmp_path / "mdb"), str(tmp_path / "out"), "--json"]
+
+    def scored(*flags):
+        assert main([*command, *flags]) == 0
+        printed = capsys.readouterr()
+        return json.loads(printed.out)["Drum class onset F1"], printed.err
+
+    score, warnings = scored()
+    assert score == 0.5
+    assert "full_mix/MusicDelta_Rock_MIX of " in warnings
+    assert scored("--exclude", "full_mix") == (1, "")
+
+    estimate = tmp_path / "out/MusicDelta_Rock_Drum.txt"
+    estimate.rename(estimate.with_stem("MusicDelta_Rock_subclass"))
+    assert "single files of" in scored()[1]
+
+
 def test_a_version_that_was_not_downloaded_can_be_excluded(tmp_path):
     write_smallest(tmp_path, "mdb-drums")
     assert list(find(tmp_path, exclude=["full_mix"])[0]) == ["drum_only/MusicDelta_Rock_Drum"]

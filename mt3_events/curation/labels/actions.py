@@ -52,6 +52,7 @@ def check_names(options: BuildOptions, sources: Sequence[Source]) -> None:
 
 
 def lines(entries: Sequence[dict[str, Any]]) -> list[str]:
-    """Returns a line for each entry of a report's `labels`."""
+    """Returns a line for each entry of a report's `labels`, with the changed pieces first."""
     outcomes = {"kept": "", "corrected": "; corrected", "dropped": "; dropped"}
+    entries = sorted(entries, key=lambda entry: entry["action"] == "kept")
     return [f"{entry['piece']}: {entry['reason']}{outcomes[entry['action']]}" for entry in entries]
