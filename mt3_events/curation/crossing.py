@@ -9,9 +9,12 @@ from mt3_events.base.workers import Workers
 from mt3_events.corpora.sources import Source
 from mt3_events.curation import recordings, splitting
 from mt3_events.curation.compositions import groups, linking
-from mt3_events.curation.copies import Matches, with_recordings
+from mt3_events.curation.copies import Matches, Pair, with_recordings
 from mt3_events.curation.label_reading import Labelled, read_labels
 from mt3_events.curation.removal import Removal, Verdict
+
+# A copied passage that is this much of a piece links two compositions by itself.
+_QUOTED_SHARE = 0.4
 
 
 def leaks(corpora: Mapping[str, Sequence[Source]]) -> dict[tuple[str, str], Verdict]:
@@ -41,7 +44,8 @@ def leaks(corpora: Mapping[str, Sequence[Source]]) -> dict[tuple[str, str], Verd
     pairs = matches.pairs([corpus * len(SPLITS) + split for corpus, split in splits])
     pairs = with_recordings(pairs, same_recording)
     across = [pair for pair in pairs if corpus_of[pair.a.piece] != corpus_of[pair.b.piece]]
-    removal = Removal(pieces, across, "compositions", _compositions_across(pieces, corpus_of))
+    compositions = _compositions_across(pieces, corpus_of, across)
+    removal = Removal(pieces, across, "compositions", compositions)
     verdicts = {
         keys[number]: removal.judge_labels(number)
         for number, piece in enumerate(pieces)
@@ -50,15 +54,25 @@ def leaks(corpora: Mapping[str, Sequence[Source]]) -> dict[tuple[str, str], Verd
     return {key: verdict for key, verdict in verdicts.items() if verdict.others}
 
 
-def _compositions_across(pieces: Sequence[Labelled], corpus_of: Sequence[int]) -> list[list[int]]:
+def _compositions_across(
+    pieces: Sequence[Labelled], corpus_of: Sequence[int], pairs: Sequence[Pair]
+) -> list[list[int]]:
     """Returns, for each composition and corpus, its training pieces with the others' held-out ones.
 
-    A composition in two splits of one corpus is that corpus's own affair.
+    A composition in two splits of one corpus is that corpus's own affair. A long piece that only
+    quotes another loses that passage, and is not of its composition.
     """
+    quotations = {(pair.a.piece, pair.b.piece) for pair in pairs if _is_quotation(pair)}
+    links = linking.links([piece.signature for piece in pieces])
     found = []
-    for group in groups.groups_of(pieces, linking.links([piece.signature for piece in pieces])):
+    for group in groups.groups_of(pieces, [link for link in links if link not in quotations]):
         for corpus in {corpus_of[number] for number in group}:
             found.append(
                 [n for n in group if (corpus_of[n] == corpus) == (pieces[n].split == "train")]
             )
     return found
+
+
+def _is_quotation(pair: Pair) -> bool:
+    smaller, larger = sorted((pair.a.share, pair.b.share))
+    return smaller < _QUOTED_SHARE <= larger

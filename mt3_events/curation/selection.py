@@ -152,6 +152,9 @@ class Selection:
             self._survey.reuse.loaded[labelled.id] = result.without_content()
             return result
         self._survey.reuse.loaded.pop(labelled.id, None)
+        # A recalled piece has been listed before it turned out to be unreadable.
+        self.flagged = [flagged for flagged in self.flagged if flagged.piece != labelled.id]
+        self._report.unchecked = [name for name in self._report.unchecked if name != labelled.id]
         self._survey.skip(labelled.source, result)
         self._leave_out_of_evaluation(number)
         return None

@@ -207,7 +207,8 @@ def test_scoring_one_version_of_a_corpus(tmp_path, capsys):
     assert scored("--exclude", "full_mix") == (1, "")
 
     estimate = tmp_path / "out/MusicDelta_Rock_Drum.txt"
-    estimate.rename(estimate.with_stem("MusicDelta_Rock_subclass"))
+    (tmp_path / "mdb/loose.txt").write_text(estimate.read_text())
+    estimate.rename(estimate.with_stem("loose"))
     assert "single files of" in scored()[1]
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import mt3_events as me
 from mt3_events.cli.main import main
-from mt3_events.corpora import sources
+from mt3_events.notes import label_files
 from tests.audio.test_rendering import SOUNDFONT, needs_fluidsynth
 from tests.support import building
 from tests.support.disguises import joined, tune
@@ -64,7 +64,7 @@ def test_a_build_parses_each_label_file_once(corpus, tmp_path, monkeypatch, rend
         parsed[path.name] += 1
         return me.read_midi(path, sustain)
 
-    monkeypatch.setattr(sources, "read_midi", counting)
+    monkeypatch.setattr(label_files, "read_midi", counting)
     options = {}
     if renders:
         (corpus / "manifest.csv").write_text(MANIFEST.replace("audio,", "unused,"))

@@ -18,6 +18,7 @@ from mt3_events.corpora.sources import Ensemble
 from mt3_events.curation import loading
 from mt3_events.curation.pieces import Piece
 from mt3_events.datasets import CorpusConfig, Mt3Corpus, corpus
+from mt3_events.notes import label_files
 from mt3_events.stored import reuse_file
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.piece_index import stored_pieces
@@ -137,7 +138,7 @@ def test_only_new_labels_are_parsed(empty, monkeypatch):
     empty.build()
     empty.add("train/b", tune(1, 21))
     parsed = []
-    monkeypatch.setattr(sources, "read_midi", noting)
+    monkeypatch.setattr(label_files, "read_midi", noting)
     empty.build()
     assert parsed == ["b"]
 
@@ -276,9 +277,9 @@ def test_notes_alone(empty, monkeypatch):
 
 @needs_fluidsynth
 def test_rendering(empty, tmp_path, monkeypatch):
-    def noting(notes, soundfont):
+    def noting(notes, *sound):
         rendered.append(len(notes))
-        return render(notes, soundfont)
+        return render(notes, *sound)
 
     rendered = []
     render = rendering.render
@@ -328,16 +329,14 @@ class Finding:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class CheckedPiece(Piece):
-    findings: tuple[Finding, ...]
+    doubts: tuple[Finding, ...]
 
 
 def test_a_new_field_of_a_piece_is_kept(empty, monkeypatch):
     findings = (Finding("offset", np.float32(0.25)), Finding("transposed", np.int64(12)))
-    monkeypatch.setattr(
-        loading, "Piece", lambda **fields: CheckedPiece(**fields, findings=findings)
-    )
+    monkeypatch.setattr(loading, "Piece", lambda **fields: CheckedPiece(**fields, doubts=findings))
     monkeypatch.setattr(reuse_file, "Piece", CheckedPiece)
     empty.add("train/a", tune(0, 20))
     kept = reuse_file.read(empty.build().folder)
     keys = {"train/a": kept["pieces"]["train/a"]["key"]}
-    assert reuse_file.of_unchanged(kept, keys).loaded["train/a"].findings == findings
+    assert reuse_file.of_unchanged(kept, keys).loaded["train/a"].doubts == findings
