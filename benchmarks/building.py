@@ -26,7 +26,7 @@ def compare(corpus):
 
     def build():
         with tempfile.TemporaryDirectory() as data_dir, contextlib.redirect_stdout(io.StringIO()):
-            Mt3Corpus.build(corpus, CorpusConfig(name=next(names)), data_dir)
+            Mt3Corpus.build(corpus, CorpusConfig(name=next(names), labels="off"), data_dir)
         return len(files)
 
-    timing.compare("Building a piece, against only decoding and resampling it", decode, build)
+    timing.compare("Building a piece with no label check, against only decoding it", decode, build)

@@ -380,6 +380,7 @@ def test_pretraining_on_midi_alone_and_then_training_with_the_preset(data, tmp_p
     assert "does not read" not in done.stderr
     model = TranscriptionModel(model_dir.read_settings(pre))
     first_weights = restore(model, f"{tmp_path}/m/checkpoint_0")
-    jax.tree.map(np.testing.assert_array_equal, restore(model, pre), first_weights)
+    pretrained = restore(model, f"{pre}/checkpoint_2")
+    jax.tree.map(np.testing.assert_array_equal, pretrained, first_weights)
     inspect = "mt3_events inspect small_notes_ties_vb1_train --model-dir m"
     assert "level changed by" in run_module(*inspect.split(), cwd=tmp_path).stdout
