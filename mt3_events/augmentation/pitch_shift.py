@@ -1,10 +1,12 @@
 """Shifts an example's pitch as a tape does, by playing it faster or slower."""
 
 import dataclasses
+import math
 import numbers
 
 import numpy as np
 
+from mt3_events.audio.block_resampling import simple_speed
 from mt3_events.augmentation import tape
 from mt3_events.augmentation.detune import MAX_CENTS
 from mt3_events.augmentation.effect import check_range
@@ -13,6 +15,7 @@ from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import COLUMNS, NUM_PITCHES
 
 _SEMITONES_PER_OCTAVE = 12
+_CENTS_STEP = 5  # Each speed has its own filter, which is remembered.
 _PITCH = COLUMNS.index("pitch")
 _IS_DRUM = COLUMNS.index("is_drum")
 
@@ -26,7 +29,7 @@ class PitchShift:
 
     Attributes:
         max_semitones: Each whole number from minus to plus this is as likely. From 0 to 12.
-        max_cents: Also detunes by up to this much, 0 to 49, which then costs no more time.
+        max_cents: Also detunes by up to this much, 0 to 49, in steps of about 5.
         probability: The share of the examples that it changes.
 
     Raises:
@@ -61,15 +64,23 @@ class PitchShift:
         if self.probability < 1 and rng.random() >= self.probability:
             return example
         semitones = int(rng.integers(-self.max_semitones, self.max_semitones + 1))
-        cents = rng.uniform(-self.max_cents, self.max_cents) if self.max_cents else 0
         change = f"pitch shift of {semitones:+d} semitones"
-        if cents:
-            change += f" and {cents:+.0f} cents"
-        elif not semitones:
+        if self.max_cents:
+            played = self._detuned(example, rng, semitones, change)
+        elif semitones:
+            played = tape.at_speed(example, 2 ** (semitones / _SEMITONES_PER_OCTAVE), change)
+        else:
             return updated(example, change)
-        speed = 2 ** ((semitones + cents / 100) / _SEMITONES_PER_OCTAVE)
-        played = tape.at_speed(example, speed, change)
         return updated(played, note_table=_transposed(played.state.note_table, semitones))
+
+    def _detuned(
+        self, example: Example, rng: np.random.Generator, semitones: int, change: str
+    ) -> Example:
+        """Plays the example some cents away from the shift."""
+        cents = math.trunc(rng.uniform(-self.max_cents, self.max_cents) / _CENTS_STEP) * _CENTS_STEP
+        speed = simple_speed(2 ** ((semitones + cents / 100) / _SEMITONES_PER_OCTAVE))
+        true_cents = 100 * (_SEMITONES_PER_OCTAVE * math.log2(speed) - semitones)
+        return tape.at_speed(example, speed, f"{change} and {true_cents:+.0f} cents")
 
 
 def _transposed(note_table: np.ndarray, semitones: int) -> np.ndarray:

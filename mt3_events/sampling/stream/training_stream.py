@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mt3_events.augmentation.effect import Effect
 from mt3_events.augmentation.example import Example, Step, updated
 from mt3_events.augmentation.mix import Mix
 from mt3_events.augmentation.stem_subset import StemSubset
@@ -116,8 +117,10 @@ class TrainingStream(Stream):
         num_samples = self._window_samples(place.first_frame)
         example = place.read(num_samples)
         for number, step in enumerate(steps):
-            draw = functools.partial(self._draw_another, place.dataset, steps[:number])
-            given = updated(example, draw=draw)
+            given = example
+            if not isinstance(step, Effect):  # Those draw no other window, and most often skip.
+                draw = functools.partial(self._draw_another, place.dataset, steps[:number])
+                given = updated(example, draw=draw)
             example = _checked(step(given, rng), step, given)
             if len(example.audio) > num_samples:
                 example = updated(example, audio=example.audio[:num_samples], ends_piece=False)
