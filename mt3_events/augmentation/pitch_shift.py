@@ -29,7 +29,8 @@ class PitchShift:
 
     Attributes:
         max_semitones: Each whole number from minus to plus this is as likely. From 0 to 12.
-        max_cents: Also detunes by up to this much, 0 to 49, in steps of about 5.
+        max_cents: Also detunes by up to this much, 0 to 49. The speed is then rounded to a simple
+            fraction, which can move the pitch by 9 cents more.
         probability: The share of the examples that it changes.
 
     Raises:
