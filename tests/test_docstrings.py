@@ -23,7 +23,7 @@ MAIN_NAMES = """
 def test_arguments_and_result_are_described(name):
     value = CALLABLES[name]
     text = inspect.cleandoc(value.__doc__ or "")
-    arguments = {re.sub(r"^[.*]+|=.*", "", item) for item in interface.parameters(value)} - {""}
+    arguments = interface.parameter_names(value)
     assert arguments <= set(re.findall(r"^    \**(\w+):", text, re.M))
     if not inspect.isclass(value) and value.__annotations__.get("return") not in (None, "None"):
         assert re.search(r"^(Returns|Yields):", text, re.M)

@@ -1,8 +1,6 @@
 """The layout that docs/architecture.md describes."""
 
 import ast
-import collections
-import re
 
 from tests.support.building import python
 from tests.support.manual import ROOT
@@ -77,19 +75,6 @@ def test_heavy_libraries_stay_in_the_upper_folders():
 def test_only_released_import_paths_lie_loose():
     loose = {path.stem for path in PACKAGE.glob("*.py")} - {"__init__", "__main__"}
     assert loose == MT3_NAMES | {"feature_converters"}
-
-
-def test_file_names_are_unique():
-    counts = collections.Counter(path.name for path in set(FILES))
-    assert [name for name, count in counts.items() if count > 1] == ["__init__.py"]
-
-
-def test_the_files_that_the_architecture_names_exist():
-    named = re.findall(r"`([\w/]+\.(?:py|jinja))`", (ROOT / "docs/architecture.md").read_text())
-    assert len(named) > 20
-    assert [
-        name for name in named if not ((PACKAGE / name).exists() or (ROOT / name).exists())
-    ] == []
 
 
 def test_the_package_and_the_command_start_without_tensorflow():

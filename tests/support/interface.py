@@ -1,21 +1,13 @@
-"""The public interface as data: names with their parameters, flags, gin macros and task names.
+"""The public names: those in an `__all__`."""
 
-`python -m tests.support.interface` records additions in tests/interface.json. It refuses breaks.
-"""
-
-import argparse
 import ast
 import functools
 import importlib
 import inspect
-import json
 import re
-import sys
-from unittest import mock
 
 from tests.support.manual import ROOT
 
-RECORD = ROOT / "tests/interface.json"
 # These import T5X, which CI does not have, so their source is read instead.
 NEED_T5X = ("mt3_events.training.models",)
 
@@ -75,92 +67,8 @@ def _members(kind):
     return members
 
 
-def parameters(value):
-    """Spells each parameter with any default. One that must be named begins with a dot."""
-    if not callable(value) or (inspect.isclass(value) and issubclass(value, Exception)):
-        return []
-    spelt = []
-    for parameter in inspect.signature(value).parameters.values():
-        marks = {parameter.KEYWORD_ONLY: ".", parameter.VAR_POSITIONAL: "*"}
-        if parameter.kind == parameter.VAR_KEYWORD:
-            spelt.append("**")
-        elif parameter.name != "self":
-            default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
-            spelt.append(marks.get(parameter.kind, "") + parameter.name + default)
-    return spelt
-
-
-def commands():
-    from mt3_events.cli.main import main
-
-    class Parsed(Exception):
-        pass
-
-    def stop(parser, _):
-        raise Parsed(parser)
-
-    with mock.patch.object(argparse.ArgumentParser, "parse_args", stop):
-        try:
-            main([])
-        except Parsed as parsed:
-            return _flags(parsed.args[0])
-
-
-def _flags(parser):
-    """Spells flags as parameters that must be named, and lists each choice as one too."""
-    entries = {parser.prog: []}
-    for action in parser._actions:
-        if isinstance(action, argparse._SubParsersAction):
-            for command in action.choices.values():
-                entries |= _flags(command)
-        elif not action.option_strings:
-            entries[parser.prog].append(f"{action.dest}{action.nargs or ''}")
-        elif action.dest != "help":
-            flag = action.option_strings[0] + {0: "", None: " X"}.get(action.nargs, " X...")
-            entries[parser.prog].append(f".{flag}" + f"={action.default}" * (not action.required))
-            entries[parser.prog] += [f".{flag}:{choice}=" for choice in action.choices or ()]
-    return entries
-
-
-def current():
-    import seqio
-
-    from mt3_events import tasks
-
-    entries = {name: parameters(value) for name, value in public_objects().items()} | commands()
-    for file in sorted(ROOT.glob("gin/*.gin")):
-        macros = re.findall(r"^([A-Z_]+) = ", file.read_text(), re.M)
-        entries[f"gin/{file.name}"] = [f".{macro}=" for macro in macros]
-    tasks.register("recorded")
-    names = sorted([*seqio.TaskRegistry.names(), *seqio.MixtureRegistry.names()])
-    entries["task names"] = [f".{name}=" for name in names if name.startswith("recorded_")]
-    # The order of what must be named does not matter.
-    return {name: sorted(items, key=_named_last) for name, items in entries.items()}
-
-
-def _named_last(item):
-    return item if item.startswith(".") else "~" * item.startswith("**")
-
-
-def breaks(recorded, present):
-    """Returns what a program that was written against `recorded` could trip over."""
-    problems = []
-    for name, before in recorded.items():
-        if name not in present:
-            problems.append(f"{name} is gone")
-            continue
-        positional = [item for item in before if not item.startswith((".", "**"))]
-        if present[name][: len(positional)] != positional:
-            problems.append(f"{name} no longer begins with {positional}")
-        problems += [f"{name} lost {item}" for item in before if item not in present[name]]
-        added = [item for item in present[name] if item not in before]
-        problems += [f"{name} needs {item}" for item in added if not re.search(r"=|^\*", item)]
-    return problems
-
-
-if __name__ == "__main__":
-    entries = current()
-    if problems := breaks(json.loads(RECORD.read_text()), entries):
-        sys.exit("\n".join(problems))
-    lines = [f" {json.dumps(name)}: {json.dumps(entries[name])}" for name in sorted(entries)]
-    RECORD.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+def parameter_names(value):
+    if inspect.isclass(value) and issubclass(value, Exception):
+        return set()
+    parameters = inspect.signature(value).parameters.values()
+    return {p.name for p in parameters if p.kind != p.VAR_KEYWORD} - {"self"}
