@@ -2,9 +2,41 @@
 
 import os
 import pathlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+
+from etils import epath
 
 from mt3_events.base.errors import InputError
+
+_Path = str | os.PathLike[str]
+
+
+def check_output(path: _Path, inputs: Iterable[_Path], overwrite: bool) -> None:
+    """Raises InputError unless a command may write the file `path`.
+
+    Nothing is replaced without `--overwrite`, and an input or a folder never is.
+
+    Args:
+        path: Where the output is to go.
+        inputs: The files that the command reads. A link to one counts as the file itself.
+        overwrite: Whether the user gave `--overwrite`.
+    """
+    output = epath.Path(path)
+    if not output.exists():
+        return
+    is_device = os.path.exists(output) and not os.path.isfile(output)
+    if is_device or output.is_dir():
+        raise InputError(f"{output} is not a file, so it is never replaced; name another output")
+    if any(_is_same_file(output, source) for source in inputs):
+        raise InputError(f"{output} is an input, so it is never replaced; name another output")
+    if not overwrite:
+        raise InputError(f"{output} exists; name another output, or pass --overwrite")
+
+
+def _is_same_file(first: _Path, second: _Path) -> bool:
+    if os.path.exists(first) and os.path.exists(second):
+        return os.path.samefile(first, second)
+    return epath.Path(first) == epath.Path(second)
 
 
 def check_replaceable(

@@ -52,6 +52,13 @@ def add_data_dir(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    """Adds `--overwrite`, whose value is for `outputs.check_output`."""
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace outputs that exist, but never an input"
+    )
+
+
 def add_grouping(parser: argparse.ArgumentParser) -> None:
     """Adds `--grouping`."""
     parser.add_argument(
