@@ -2,13 +2,14 @@
 
 import os
 import pathlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 
 from etils import epath
 
 from mt3_events.base.errors import InputError
 
 _Path = str | os.PathLike[str]
+_REMEDY = "name another output"
 
 
 def check_output(path: _Path, inputs: Iterable[_Path], overwrite: bool) -> None:
@@ -21,22 +22,31 @@ def check_output(path: _Path, inputs: Iterable[_Path], overwrite: bool) -> None:
         inputs: The files that the command reads. A link to one counts as the file itself.
         overwrite: Whether the user gave `--overwrite`.
     """
-    output = epath.Path(path)
-    if not output.exists():
+    check_outputs([path], inputs, overwrite)
+
+
+def check_outputs(paths: Iterable[_Path], inputs: Iterable[_Path], overwrite: bool) -> None:
+    """Does `check_output` for many files, and looks at each input only once."""
+    existing = [output for output in map(epath.Path, paths) if output.exists()]
+    if not existing:
         return
-    is_device = os.path.exists(output) and not os.path.isfile(output)
-    if is_device or output.is_dir():
-        raise InputError(f"{output} is not a file, so it is never replaced; name another output")
-    if any(_is_same_file(output, source) for source in inputs):
-        raise InputError(f"{output} is an input, so it is never replaced; name another output")
+    input_files = set(map(_identity, inputs))
+    for output in existing:
+        is_device = os.path.exists(output) and not os.path.isfile(output)
+        if is_device or output.is_dir():
+            raise InputError(f"{output} is not a file, so it is never replaced; {_REMEDY}")
+        if _identity(output) in input_files:
+            raise InputError(f"{output} is an input, so it is never replaced; {_REMEDY}")
     if not overwrite:
-        raise InputError(f"{output} exists; name another output, or pass --overwrite")
+        raise InputError(f"{existing[0]} exists; {_REMEDY}, or pass --overwrite")
 
 
-def _is_same_file(first: _Path, second: _Path) -> bool:
-    if os.path.exists(first) and os.path.exists(second):
-        return os.path.samefile(first, second)
-    return epath.Path(first) == epath.Path(second)
+def _identity(path: _Path) -> Hashable:
+    """Returns a value that is equal for all names of one file. On a bucket it has only one."""
+    if not os.path.exists(path):
+        return os.fspath(path)
+    status = os.stat(path)
+    return status.st_dev, status.st_ino
 
 
 def check_replaceable(

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mt3_events.base.errors import InputError
-from mt3_events.bpe.growth import Growth, Pair
+from mt3_events.bpe.growing_vocabulary import GrowingVocabulary, Pair
 from mt3_events.tokens.merges import MAX_RUN, EventMerges, free_ids
 from mt3_events.tokens.note_codec import ONE_BIN, VocabularyConfig, build_codec
 
@@ -72,19 +72,19 @@ def learn_merges(
             raise InputError(f"A segment holds an id that none of {segment_frames} frames can")
         texts.append(_spell(events))
 
-    growth = Growth({letter: event for event, letter in enumerate(letters)}, merges=[])
+    grown = GrowingVocabulary({letter: event for event, letter in enumerate(letters)}, merges=[])
     for pair in _train(texts, letters, max_merges):
         # Two pairs can spell the same run, which needs only one id.
-        if growth.joined(pair) not in growth.new_tokens:
-            growth.add_merge(pair)
-    num_learnt = len(growth.new_tokens)
+        if grown.joined(pair) not in grown.new_tokens:
+            grown.add_merge(pair)
+    num_learnt = len(grown.new_tokens)
     if num_learnt == 0 or (num_merges is not None and num_learnt < num_merges):
         raise InputError(f"The pieces have repeated pairs for only {num_learnt} merges")
 
     # From the longest shift down, so that few merges would leave room for longer segments.
-    growth.reuse_ids([letters[event] for event in reversed(free)])
-    ids = growth.vocab
-    merges = tuple((ids[left + right], ids[left], ids[right]) for left, right in growth.merges)
+    grown.reuse_ids([letters[event] for event in reversed(free)])
+    ids = grown.vocab
+    merges = tuple((ids[left + right], ids[left], ids[right]) for left, right in grown.merges)
     return EventMerges(vocab_config, segment_frames, merges)
 
 

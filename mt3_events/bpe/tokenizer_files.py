@@ -12,7 +12,7 @@ from typing import Any
 
 from mt3_events.base import text_files
 from mt3_events.base.errors import InputError
-from mt3_events.bpe.growth import Growth, Pair
+from mt3_events.bpe.growing_vocabulary import GrowingVocabulary, Pair
 
 _FALLBACK_BYTE = re.compile(r"<0x[0-9A-F]{2}>")  # How a model with byte fallback spells a byte.
 _CONTINUATION_BYTES = range(0x80, 0xC0)  # In UTF-8, the bytes of a character after its first.
@@ -47,7 +47,7 @@ class TokenizerFile:
         added_by_id = self.tokenizer.get_added_tokens_decoder()
         self.added_tokens = {token.content: token_id for token_id, token in added_by_id.items()}
 
-    def start_growth(self) -> Growth:
+    def copy_vocabulary(self) -> GrowingVocabulary:
         """Returns a copy of the model's vocabulary and merges, to add to."""
         merges = []
         for merge in self._model["merges"]:
@@ -56,7 +56,7 @@ class TokenizerFile:
             merges.append((left, right))
         # On loading, an added token outside the model is numbered after it, so it would move.
         vocab = self._model["vocab"] | self.added_tokens
-        return Growth(vocab, merges, self._prefix)
+        return GrowingVocabulary(vocab, merges, self._prefix)
 
     def special_tokens(self) -> set[str]:
         """Returns the added tokens, and the token for unknown text."""
@@ -101,18 +101,18 @@ class TokenizerFile:
         symbols[-1] += self._suffix
         return symbols
 
-    def grown_json(self, growth: Growth, word_tokens: Mapping[str, str]) -> str:
+    def grown_json(self, grown: GrowingVocabulary, word_tokens: Mapping[str, str]) -> str:
         """Returns the file's JSON with the grown vocabulary and merges.
 
         Args:
-            growth: The grown model, in which every token has an id.
+            grown: The grown model, in which every token has an id.
             word_tokens: The one token that each word is meant to become.
 
         Raises:
             InputError: `tokenizers` encodes one of the words in another way.
         """
-        vocab = dict(sorted(growth.vocab.items(), key=lambda item: item[1]))
-        model = self._model | {"vocab": vocab, "merges": self._in_file_style(growth.merges)}
+        vocab = dict(sorted(grown.vocab.items(), key=lambda item: item[1]))
+        model = self._model | {"vocab": vocab, "merges": self._in_file_style(grown.merges)}
         text = json.dumps(self._fields | {"model": model}, ensure_ascii=False)
 
         encodings = _load_tokenizer(text).encode_batch(list(word_tokens), add_special_tokens=False)

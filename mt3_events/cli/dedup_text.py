@@ -3,14 +3,15 @@
 import argparse
 import dataclasses
 import pathlib
+import urllib.parse
 
 from mt3_events.base import option_fields, terminal
 from mt3_events.base.errors import InputError
 from mt3_events.base.skipped import SkippedFiles
 from mt3_events.base.workers import Workers
 from mt3_events.cli import arguments, startup
-from mt3_events.texts import cleaning, text_counts, text_parts, writing
-from mt3_events.texts.text_options import TextOptions
+from mt3_events.texts import cut_plan, output_files, text_counts, text_parts
+from mt3_events.texts.text_options import TextOptions, option_files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         help="a .jsonl file or a folder; for a TFDS dataset, the data directory",
     )
+    arguments.add_overwrite(parser)
     arguments.add_options(parser, TextOptions)
     parser.add_argument("--name", default="default", help="the name of the new TFDS dataset")
     arguments.add_beam(parser)
@@ -49,19 +51,22 @@ def _clean_dataset(args: argparse.Namespace, options: TextOptions) -> None:
 
     source = str(args.inputs[0])
     config = DedupTextConfig(name=args.name, source=source, **dataclasses.asdict(options))
+    target = DedupText(config=config, data_dir=args.out).data_path
+    if target.exists() and not args.overwrite:
+        raise InputError(f"{target} exists; give another --name, or pass --overwrite")
     DedupText.build(None, config, args.out, args.beam)
     print(f"Wrote dedup_text/{args.name} in {args.out}")
 
 
 def _clean_files(args: argparse.Namespace, options: TextOptions) -> None:
-    if "://" in args.out:
+    if urllib.parse.urlsplit(args.out).netloc:
         raise InputError(f"--out {args.out}: files are written to a mounted disk, not to a bucket")
     out = pathlib.Path(args.out)
     skipped = SkippedFiles()
     parts = text_parts.find_parts(args.inputs, options.text_key, skipped)
-    writing.check_out(out, args.inputs, parts)
+    output_files.check_out(out, [*args.inputs, *option_files(options)], parts, args.overwrite)
     with Workers(args.beam) as pool:
-        jobs, warnings = cleaning.plan(parts, options, pool)
-        counts = writing.write(jobs, parts, out, pool)
+        jobs, warnings = cut_plan.plan(parts, options, pool)
+        counts = output_files.write(jobs, parts, out, pool)
         print(text_counts.table(counts))
     terminal.warn({"Skipped": skipped.lines(), "Warnings": warnings}, in_report=False)

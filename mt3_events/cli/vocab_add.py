@@ -4,10 +4,11 @@ import argparse
 import pathlib
 from collections.abc import Iterator
 
-from mt3_events.base import terminal, text_files
+from mt3_events.base import outputs, terminal, text_files
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.skipped import SkippedFiles
-from mt3_events.bpe.words import add_words, report_path
+from mt3_events.bpe.words import add_words, output_files
+from mt3_events.cli import arguments
 from mt3_events.texts import text_parts
 
 _SHOWN_LETTERS = 50
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("tokenizer", metavar="TOKENIZER_JSON", type=pathlib.Path)
     add("--words", required=True, metavar="FILE", help="one word on each line")
     add("--out", required=True, type=pathlib.Path, help="the new tokenizer's file")
+    arguments.add_overwrite(parser)
     add("--with-space", action="store_true", help="also add each word behind a space")
     add("--strict", action="store_true", help="fail if a word cannot be one token")
     reuse = parser.add_mutually_exclusive_group()
@@ -39,14 +41,24 @@ def run(args: argparse.Namespace) -> None:
         words += [f" {word}" for word in words]
     skipped = SkippedFiles()
     spare = _lines(args.spare) if args.spare else None
-    corpus = _documents(args.corpus, skipped) if args.corpus else None
+    corpus = text_parts.find_parts(args.corpus, "text", skipped) if args.corpus else []
+
+    files = output_files(args.out)
+    inputs = [args.tokenizer, args.words, args.spare, *text_parts.paths(corpus)]
+    outputs.check_outputs(files, filter(None, inputs), args.overwrite)
     report = add_words(
-        args.tokenizer, words, args.out, spare=spare, corpus=corpus, strict=args.strict
+        args.tokenizer,
+        words,
+        args.out,
+        spare=spare,
+        corpus=_texts(corpus) if corpus else None,
+        strict=args.strict,
+        overwrite=args.overwrite,
     )
 
     how = "reused" if args.spare or args.corpus else "appended"
     print(f"{len(report['words'])} words are one token each; {len(report['ids'])} ids {how}")
-    print(f"Report: {printable(report_path(args.out))}")
+    print(f"Report: {printable(files.report)}")
     refused = [
         f"{entry['word'][:_SHOWN_LETTERS]!r}: {entry['reason']}" for entry in report["refused"]
     ]
@@ -62,7 +74,7 @@ def _lines(path: str) -> list[str]:
     return [line for line in lines if line]
 
 
-def _documents(paths: list[pathlib.Path], skipped: SkippedFiles) -> Iterator[str]:
-    for part in text_parts.find_parts(paths, "text", skipped):
+def _texts(parts: list[text_parts.FilePart]) -> Iterator[str]:
+    for part in parts:
         for text, _ in part.documents():
             yield text.decode()

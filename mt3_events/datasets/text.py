@@ -21,8 +21,8 @@ from mt3_events.datasets.replacing_builder import ReplacingBuilder, WrittenSplit
 from mt3_events.datasets.tfds_overrides import Info
 from mt3_events.stored import built
 from mt3_events.stored.dataset_names import check_name
-from mt3_events.texts import cleaning, text_counts, text_parts
-from mt3_events.texts.text_jobs import Job
+from mt3_events.texts import cut_plan, text_counts, text_parts
+from mt3_events.texts.cut_jobs import CutJob
 from mt3_events.texts.text_options import TextOptions, option_files
 
 
@@ -129,7 +129,7 @@ class DedupText(ReplacingBuilder):
     ) -> None:
         is_interleaved = documents.dataset is not None and not documents.dataset.disable_shuffling
         order = tfds_sources.reading_order if is_interleaved else None
-        jobs, warnings = cleaning.plan(documents.parts, options, pool, order)
+        jobs, warnings = cut_plan.plan(documents.parts, options, pool, order)
         if documents.dataset is None:
             types = list(pool.map(text_examples.field_types, documents.parts))
             fields = text_examples.Fields.of(types, options.text_key)
@@ -148,16 +148,16 @@ class DedupText(ReplacingBuilder):
 
     def _write_splits(
         self,
-        jobs: list[Job],
+        jobs: list[CutJob],
         fields: text_examples.Fields | None,
         draft: epath.Path,
         pool: Workers,
     ) -> list[WrittenSplit]:
         """Writes each part as one shard, so that the order is kept."""
-        jobs_by_split: dict[str, list[Job]] = {}
+        jobs_by_split: dict[str, list[CutJob]] = {}
         for job in jobs:
             jobs_by_split.setdefault(job.part.split, []).append(job)
-        jobs_with_paths: list[tuple[Job, str]] = []
+        jobs_with_paths: list[tuple[CutJob, str]] = []
         for split, its_jobs in jobs_by_split.items():
             paths = self._shard_names(split, draft).sharded_filepaths(len(its_jobs))
             jobs_with_paths += zip(its_jobs, map(os.fspath, paths), strict=True)

@@ -14,8 +14,8 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_datasets as tfds
 
+from mt3_events.texts.cut_jobs import CutJob
 from mt3_events.texts.text_counts import Counts
-from mt3_events.texts.text_jobs import Job
 from mt3_events.texts.text_parts import Part
 
 # How many records have each pair of a field's name and the name of a type.
@@ -93,7 +93,7 @@ def _feature(type_name: str) -> tfds.features.FeatureConnector:
     return tfds.features.Text(doc="JSON" if type_name == "json" else None)
 
 
-def write_shard(fields: Fields | None, placed: tuple[Job, str]) -> tuple[int, int, Counts]:
+def write_shard(fields: Fields | None, placed: tuple[CutJob, str]) -> tuple[int, int, Counts]:
     """Runs a job, and writes its documents as one TFRecord file.
 
     Args:
@@ -115,7 +115,7 @@ def write_shard(fields: Fields | None, placed: tuple[Job, str]) -> tuple[int, in
     return num_examples, num_bytes, job.counts
 
 
-def _new_examples(job: Job, fields: Fields) -> Iterator[bytes]:
+def _new_examples(job: CutJob, fields: Fields) -> Iterator[bytes]:
     """Yields a serialized example for each JSON record, with its new text."""
     features = fields.features()
     for text, record in job.documents():
@@ -123,7 +123,7 @@ def _new_examples(job: Job, fields: Fields) -> Iterator[bytes]:
         yield features.serialize_example(values)
 
 
-def _updated_examples(job: Job) -> Iterator[bytes]:
+def _updated_examples(job: CutJob) -> Iterator[bytes]:
     """Yields each example of a prepared dataset, serialized with its new text."""
     key = job.options.text_key
     for text, example in job.documents():

@@ -10,7 +10,7 @@ import numpy as np
 
 from mt3_events.base.errors import InputError
 from mt3_events.texts import byteranges
-from mt3_events.texts.text_jobs import Job
+from mt3_events.texts.cut_jobs import CutJob
 
 # Takes the number of documents in each part. Returns the documents' numbers, counted through all
 # parts, in the order in which deduplicate-text-datasets read them.
@@ -21,7 +21,7 @@ _PROBE_BYTES = 40
 
 
 def assign(
-    training: Sequence[Job], size_file: str, byterange_file: str, order: ReadingOrder | None
+    training: Sequence[CutJob], size_file: str, byterange_file: str, order: ReadingOrder | None
 ) -> None:
     """Gives each training job the ranges that lie in its documents.
 
@@ -44,7 +44,9 @@ def assign(
         first_document += size
 
 
-def check_repeated(training: Sequence[Job], all_jobs: Sequence[Job], byterange_file: str) -> None:
+def check_repeated(
+    training: Sequence[CutJob], all_jobs: Sequence[CutJob], byterange_file: str
+) -> None:
     """Raises InputError if a sample of the assigned spans holds text that occurs only once.
 
     Offsets can fit the wrong data. The right ranges begin and end with text that is repeated.
@@ -59,7 +61,7 @@ def check_repeated(training: Sequence[Job], all_jobs: Sequence[Job], byterange_f
         )
 
 
-def _probes(training: Sequence[Job], probe_length: int) -> Iterator[bytes]:
+def _probes(training: Sequence[CutJob], probe_length: int) -> Iterator[bytes]:
     """Yields the first and the last bytes of an evenly spread sample of the spans."""
     num_spans = sum(len(job.results[0]) for job in training)
     stride = max(num_spans // _SPANS_TO_PROBE, 1)
@@ -69,7 +71,7 @@ def _probes(training: Sequence[Job], probe_length: int) -> Iterator[bytes]:
             yield text[stop - probe_length : stop]
 
 
-def _spans_with_texts(jobs: Sequence[Job]) -> Iterator[tuple[bytes, tuple[int, int]]]:
+def _spans_with_texts(jobs: Sequence[CutJob]) -> Iterator[tuple[bytes, tuple[int, int]]]:
     """Yields each span after the text of its document."""
     for job in jobs:
         for (text, _), spans in zip(job.part.documents(), job.spans(), strict=False):

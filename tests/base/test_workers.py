@@ -10,7 +10,7 @@ import mt3_events as me
 from mt3_events.base.skipped import SkippedFiles
 from mt3_events.base.workers import Workers
 from mt3_events.cli.main import main
-from mt3_events.texts import cleaning, text_parts, writing
+from mt3_events.texts import cut_plan, output_files, text_parts
 from mt3_events.texts.text_options import TextOptions
 from tests.support import tokenizing
 from tests.support.texts import read, words, write
@@ -65,8 +65,8 @@ def test_workers_need_no_working_directory(tmp_path):
     parts = text_parts.find_parts([pathlib.Path("in")], "text", SkippedFiles())
     with FarWorkers(["--temp_location=scratch"]) as pool:
         assert pathlib.Path(pool.folder).parent == tmp_path / "scratch"
-        jobs, _ = cleaning.plan(parts, TextOptions(tokenizer="tokenizer.json"), pool)
-        writing.write(jobs, parts, pathlib.Path("out"), pool)
+        jobs, _ = cut_plan.plan(parts, TextOptions(tokenizer="tokenizer.json"), pool)
+        output_files.write(jobs, parts, pathlib.Path("out"), pool)
     assert read(tmp_path / "out/a.jsonl") == [X, ""]
     assert (tmp_path / "out/b.txt").read_text() == ""
 

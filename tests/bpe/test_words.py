@@ -51,7 +51,7 @@ def test_ids_are_appended(tmp_path, kind):
 @example(["中文", "é"], "中é")
 def test_rare_ids_are_reused_and_any_text_round_trips(base, added, text):
     out = base.with_name("out.json")
-    report = add_words(base, added, out, corpus=TEXTS[:1])
+    report = add_words(base, added, out, corpus=TEXTS[:1], overwrite=True)
     reused = check(base, out, report, added)
     assert len(reused) == len(report["ids"])
     assert all(number > 256 for number in reused)  # Not a byte, nor the special token.
@@ -85,6 +85,14 @@ def test_the_command(base, tmp_path, capsys):
     assert len(json.loads((tmp_path / "0.report.json").read_text())["words"]) == 4
     assert main([*command, "--out", str(tmp_path / "2.json"), "--strict"]) == 1
     assert "'ab1' cannot be one token" in capsys.readouterr().err
+
+
+def test_a_file_is_replaced_only_on_request(base, tmp_path):
+    add_words(base, ["中"], tmp_path)
+    with pytest.raises(me.InputError, match=r"tokenizer\.json exists"):
+        add_words(base, ["文"], tmp_path)
+    with pytest.raises(me.InputError, match="is an input"):
+        add_words(tmp_path / "tokenizer.json", ["文"], tmp_path, overwrite=True)
 
 
 def test_transformers_loads_it(base, tmp_path):

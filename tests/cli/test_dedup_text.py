@@ -17,7 +17,8 @@ def clean(tmp_path):
     def run(texts, *options):
         source = write(tmp_path / "in.jsonl", texts)
         out = tmp_path / "out.jsonl"
-        assert main(["dedup-text", str(source), "--out", str(out), *map(str, options)]) == 0
+        command = ["dedup-text", source, "--out", out, "--overwrite", *options]
+        assert main(list(map(str, command))) == 0
         return read(out)
 
     return run
@@ -80,15 +81,17 @@ def test_several_inputs_are_joined_in_one_gzipped_file(tmp_path):
     assert main(["dedup-text", str(first), str(second), "--out", str(out)]) == 0
     lines = gzip.decompress(out.read_bytes()).splitlines()
     assert [json.loads(line)["text"] for line in lines] == [X, "12"]
-    assert sorted(os.listdir(out.parent)) == [".dedup-text", out.name]
+    assert os.listdir(out.parent) == [out.name]
 
 
 def test_a_folder_keeps_its_other_files_and_no_draft(tmp_path):
     write(tmp_path / "in/a.jsonl", ["new"])
     other = write(tmp_path / "out/b.jsonl", ["other"])
-    assert main(["dedup-text", str(tmp_path / "in"), "--out", str(tmp_path / "out")]) == 0
+    write(tmp_path / "out/a.jsonl", ["old"])
+    command = ["dedup-text", str(tmp_path / "in"), "--out", str(tmp_path / "out")]
+    assert main([*command, "--overwrite"]) == 0
     assert read(tmp_path / "out/a.jsonl") + read(other) == ["new", "other"]
-    assert list(tmp_path.rglob(".*")) == [tmp_path / "out/.dedup-text"]
+    assert list(tmp_path.rglob(".*")) == []
 
 
 def test_lengths_in_tokens(clean, tmp_path):

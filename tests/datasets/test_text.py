@@ -80,7 +80,9 @@ def test_byteranges_follow_the_order_of_tfds_load(tmp_path):
     first = sum(len(text) + 6 for text in texts[:20]) + 6
     options = byterange_options(tmp_path, map(len, texts), (first, first + len(X)))
     command = ["dedup-text", source.data_dir, "--out", str(tmp_path), "--text-key", "page/body"]
-    assert main([*command, *options]) == 0
+    assert main(command) == 0
+    assert main([*command, *options]) == 1  # The dataset exists.
+    assert main([*command, *options, "--overwrite"]) == 0
     texts[20] = texts[20][len(X) :]
     rows = tfds.load("dedup_text/default", data_dir=tmp_path, split="train").as_numpy_iterator()
     assert [row["page"]["body"] for row in rows] == texts

@@ -19,7 +19,7 @@ class IdChange(NamedTuple):
     new: str
 
 
-class Growth:
+class GrowingVocabulary:
     """A BPE model while merges are added to it.
 
     New merges rank after all others, so they change no split that earlier merges complete. Their

@@ -8,31 +8,48 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
-from mt3_events.base import atomic, text_files
+from mt3_events.base import atomic, outputs, text_files
 from mt3_events.base.errors import InputError
 from mt3_events.base.text_files import BYTE_ORDER_MARK, Storage
 from mt3_events.base.workers import Workers
-from mt3_events.texts import placing, rewriting, text_counts, text_parts
+from mt3_events.texts import exact_cuts, text_counts, text_parts
+from mt3_events.texts.cut_jobs import CutJob
 from mt3_events.texts.text_counts import Counts, CountsBySplit
-from mt3_events.texts.text_jobs import Job
 
 _GZIP_LEVEL = 6  # That of the gzip program. Python's own default is much slower.
 
 
 def check_out(
-    out: pathlib.Path, inputs: Sequence[pathlib.Path], parts: Sequence[text_parts.FilePart]
+    out: pathlib.Path,
+    inputs: Sequence[pathlib.Path],
+    parts: Sequence[text_parts.FilePart],
+    overwrite: bool,
 ) -> None:
-    """Raises InputError if `out` overlaps an input, or cannot hold these parts."""
+    """Raises InputError unless the documents of `parts` may be written to `out`.
+
+    Args:
+        out: A file for all the documents, or a folder in which each file keeps its name.
+        inputs: The files and folders that the command reads, a tokenizer among them.
+        parts: The documents.
+        overwrite: Whether files in the outputs' places may be replaced.
+    """
     real_out = out.resolve()
     for source in inputs:
         real_source = source.resolve()
         if real_out.is_relative_to(real_source) or real_source.is_relative_to(real_out):
             raise InputError(f"--out {out} and the input {source} overlap; choose another place")
 
-    if not _is_one_file(out):
-        if out.is_file():
-            raise InputError(f"--out {out} is a file; name a folder or a .jsonl file")
-        return
+    if _is_one_file(out):
+        _check_one_file(out, parts)
+        targets = [out]
+    elif out.is_file():
+        raise InputError(f"--out {out} is a file; name a folder or a .jsonl file")
+    else:
+        targets = [out / name for name in text_parts.files(parts)]
+    outputs.check_outputs(targets, [*inputs, *text_parts.paths(parts)], overwrite)
+
+
+def _check_one_file(out: pathlib.Path, parts: Sequence[text_parts.FilePart]) -> None:
     if len({part.split for part in parts}) > 1:
         raise InputError(f"--out {out} would join several splits; name a folder")
     if text_parts.suffix(out) in text_parts.TEXT_SUFFIXES:
@@ -42,21 +59,21 @@ def check_out(
 
 
 def write(
-    jobs: Sequence[Job], parts: Sequence[text_parts.FilePart], out: pathlib.Path, pool: Workers
+    jobs: Sequence[CutJob], parts: Sequence[text_parts.FilePart], out: pathlib.Path, pool: Workers
 ) -> CountsBySplit:
     """Runs the jobs and writes their documents. No file is put in place until all are whole.
 
     Args:
         jobs: The spans that each part loses.
         parts: The part of each job.
-        out: A file for all the documents, or a folder in which each file keeps its name.
+        out: A file or a folder that has passed `check_out`. A folder's other files stay.
         pool: The workers that cut and write.
 
     Returns:
         The counts of each split.
 
     Raises:
-        InputError: A file cannot be written, or would replace one that this command did not write.
+        InputError: A file cannot be written.
     """
     out = out.resolve()
     work = list(zip(jobs, parts, strict=True))
@@ -68,12 +85,24 @@ def write(
             counts = list(pool.map(write_piece, list(enumerate(work))))
             whole, *others = (_piece(folder, number, out) for number in range(len(work)))
             _append_files(whole, others)
-            placing.place({out.name: whole}, out.parent)
+            _put_in_place(whole, out)
         else:
             counts = list(pool.map(functools.partial(_write_to_folder, folder, out), work))
-            placing.place({name: folder / name for name in text_parts.files(parts)}, out)
+            for name in text_parts.files(parts):
+                _put_in_place(folder / name, out / name)
     splits = [part.split for part in parts]
     return text_counts.totals(list(zip(splits, counts, strict=True)))
+
+
+def _put_in_place(draft: pathlib.Path, target: pathlib.Path) -> None:
+    """Moves a draft to its place. A document that is left out has none, and must not stay there."""
+    if not draft.exists():
+        target.unlink(missing_ok=True)
+        return
+    # The target may be on a mounted disk, which a rename from outside it cannot reach.
+    with atomic.writing(target), atomic.drafting(target) as beside_target:
+        shutil.move(draft, beside_target)
+        atomic.put_in_place(beside_target, target)
 
 
 def _is_one_file(out: pathlib.Path) -> bool:
@@ -86,7 +115,7 @@ def _piece(folder: pathlib.Path, number: int, out: pathlib.Path) -> pathlib.Path
 
 
 def _write_to_folder(
-    folder: pathlib.Path, out: pathlib.Path, work: tuple[Job, text_parts.FilePart]
+    folder: pathlib.Path, out: pathlib.Path, work: tuple[CutJob, text_parts.FilePart]
 ) -> Counts:
     """Writes a job's files into the draft of `out`, stored as they were, and returns its counts."""
     job, part = work
@@ -100,7 +129,7 @@ def _write_piece(
     folder: pathlib.Path,
     out: pathlib.Path,
     is_joined: bool,
-    numbered_work: tuple[int, tuple[Job, text_parts.FilePart]],
+    numbered_work: tuple[int, tuple[CutJob, text_parts.FilePart]],
 ) -> Counts:
     """Writes all of a job's documents as its share of the file `out`, and returns its counts."""
     number, (job, part) = numbered_work
@@ -124,7 +153,7 @@ def _write_piece(
 
 
 def _edited_files(
-    job: Job, part: text_parts.FilePart
+    job: CutJob, part: text_parts.FilePart
 ) -> Iterator[tuple[str, pathlib.Path, Iterable[str] | None]]:
     """Yields the name and the path of each file that stays, and its new lines if it changes.
 
@@ -137,11 +166,11 @@ def _edited_files(
     for number, (name, path) in enumerate(files.items()):
         kept = edits.get(number)
         if isinstance(part, text_parts.JsonLines):
-            yield name, path, rewriting.cut_json_lines(part, edits) if edits else None
+            yield name, path, exact_cuts.cut_json_lines(part, edits) if edits else None
         elif number not in edits:
             yield name, path, None
         elif kept is not None:  # None drops the file.
-            yield name, path, [rewriting.cut_text_file(path, kept)]
+            yield name, path, [exact_cuts.cut_text_file(path, kept)]
         if path.stat().st_ctime_ns != change_times[path]:
             raise InputError(f"{path} changed while it was read; run this again")
 

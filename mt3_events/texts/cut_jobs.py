@@ -11,7 +11,7 @@ import numpy as np
 from mt3_events.base.errors import InputError
 from mt3_events.dedup import documents as packing
 from mt3_events.dedup.documents import Contents, Spans
-from mt3_events.texts import units
+from mt3_events.texts import search_units
 from mt3_events.texts.text_counts import Counts
 from mt3_events.texts.text_options import TextOptions
 from mt3_events.texts.text_parts import Part
@@ -29,7 +29,7 @@ class _Cut(NamedTuple):
 
 
 @dataclasses.dataclass
-class Job:
+class CutJob:
     """A part of the input, and the spans that it loses.
 
     Attributes:
@@ -84,7 +84,7 @@ class Job:
             kept = None
             new_text = text
             if spans:
-                kept = units.kept_characters(text, spans, self.options.tokenizer)
+                kept = search_units.kept_characters(text, spans, self.options.tokenizer)
                 characters = text.decode()
                 new_text = "".join(characters[start:stop] for start, stop in kept).encode()
             is_emptied = bool(text) and not new_text

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mt3_events.cli.main import main
-from mt3_events.texts import rewriting
+from mt3_events.texts import exact_cuts
 from mt3_events.texts.text_parts import JsonLines
 from tests.support.texts import words
 
@@ -87,5 +87,5 @@ def test_a_cut_of_the_json_equals_that_of_the_text(tmp_path_factory, text, edges
     path = tmp_path_factory.getbasetemp() / "cut.jsonl"
     path.write_bytes(spell(text).encode())
     a, b, c, d = sorted(min(edge, len(text)) for edge in edges)
-    lines = rewriting.cut_json_lines(JsonLines("train", "", path, "text"), {0: [(a, b), (c, d)]})
+    lines = exact_cuts.cut_json_lines(JsonLines("train", "", path, "text"), {0: [(a, b), (c, d)]})
     assert list(lines) == [spell(text[a:b] + text[c:d])]

@@ -18,9 +18,9 @@ from mt3_events.base.workers import Saved, Workers
 from mt3_events.dedup import documents as packing
 from mt3_events.dedup.repeats import Repeats
 from mt3_events.dedup.search import Search
-from mt3_events.texts import byterange_plan, text_parts, units
+from mt3_events.texts import byterange_plan, search_units, text_parts
 from mt3_events.texts.byterange_plan import ReadingOrder
-from mt3_events.texts.text_jobs import Job, extend_checksum
+from mt3_events.texts.cut_jobs import CutJob, extend_checksum
 from mt3_events.texts.text_options import TextOptions
 from mt3_events.texts.text_parts import Part
 from mt3_events.texts.text_splits import is_evaluation
@@ -39,7 +39,7 @@ class _SavedBlock:
 class _StagedPart:
     """A part that has been read: its job, still without spans, and its blocks."""
 
-    job: Job
+    job: CutJob
     blocks: list[_SavedBlock]
 
     @property
@@ -49,7 +49,7 @@ class _StagedPart:
 
 def plan(
     parts: Sequence[Part], options: TextOptions, pool: Workers, order: ReadingOrder | None = None
-) -> tuple[list[Job], list[str]]:
+) -> tuple[list[CutJob], list[str]]:
     """Works out what each part loses.
 
     Args:
@@ -93,12 +93,12 @@ def plan(
 
 def _stage(options: TextOptions, block_size: int, folder: str, part: Part) -> _StagedPart:
     """Reads a part, takes its checksum, and saves its blocks in the scratch folder."""
-    job = Job(part, options)
+    job = CutJob(part, options)
 
     def read_symbols() -> Iterator[bytes | np.ndarray]:
         for text, _ in part.documents():
             job.checksum = extend_checksum(job.checksum, text)
-            yield units.symbols(text, options.tokenizer)
+            yield search_units.symbols(text, options.tokenizer)
 
     if options.size_file:
         # Nothing is searched, so the part counts as one block, of which only the edges are kept.
