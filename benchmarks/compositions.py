@@ -10,7 +10,7 @@ import mt3_events as me
 from mt3_events.base.linked_groups import group_leaders
 from mt3_events.corpora.synthetic import compose
 from mt3_events.curation.compositions.linking import links
-from mt3_events.curation.compositions.signatures import signature
+from mt3_events.curation.compositions.run_samples import sample_runs
 from tests.support.disguises import DISGUISES
 from tests.support.performances import performed
 
@@ -22,10 +22,10 @@ def count_pairs(labels):
     return sum(size * (size - 1) // 2 for size in collections.Counter(labels).values())
 
 
-def cells(compositions, signatures):
+def cells(compositions, samples):
     """True pairs are counted within connected groups, and false links one by one."""
-    linked = links(signatures)
-    groups = group_leaders(len(signatures), linked)
+    linked = links(samples)
+    groups = group_leaders(len(samples), linked)
     found = count_pairs(zip(compositions, groups, strict=True))
     false = sum(compositions[one] != compositions[other] for one, other in linked)
     return f"{found:,} of {count_pairs(compositions):,} | {false} of {len(linked):,}"
@@ -42,21 +42,21 @@ def composition_of(file):
 def folders(root):
     """The MIDI files of one folder under `root` are one composition."""
     files = sorted(root.rglob("*.mid"))
-    signatures = [signature(me.read_midi(file, sustain=False)) for file in files]
+    samples = [sample_runs(me.read_midi(file, sustain=False)) for file in files]
     compositions = [composition_of(file) for file in files]
     print("\n| Corpus | Files | True pairs found | False links |\n|---|--:|--:|--:|")
-    print(f"| {root.name} | {len(files):,} | {cells(compositions, signatures)} |", flush=True)
+    print(f"| {root.name} | {len(files):,} | {cells(compositions, samples)} |", flush=True)
 
 
 def disguised(folder):
     """Each file is a composition of its own, and gets one changed copy."""
     pieces = [me.read_midi(file, sustain=False) for file in sorted(folder.rglob("*.mid"))]
-    originals = [signature(notes) for notes in pieces]
+    originals = [sample_runs(notes) for notes in pieces]
     compositions = 2 * list(range(len(pieces)))
     print("\n| Disguise | True pairs found | False links |\n|---|--:|--:|")
     for disguise in [performed, *DISGUISES]:
         copies = [
-            signature(disguise(notes, np.random.default_rng(seed)))
+            sample_runs(disguise(notes, np.random.default_rng(seed)))
             for seed, notes in enumerate(pieces)
         ]
         print(f"| {disguise.__name__} | {cells(compositions, originals + copies)} |", flush=True)
@@ -75,21 +75,21 @@ def generated(number):
 
 def scale(sizes=(10_000, 100_000)):
     """A crowd performs one piece, and every hundredth other piece performs the one before it."""
-    titles = "Pieces | Signatures (CPU s) | Links (CPU s) | Peak memory (GB)"
+    titles = "Pieces | Run samples (CPU s) | Links (CPU s) | Peak memory (GB)"
     print(f"\n| {titles} | True pairs found | False links |\n|--:|--:|--:|--:|--:|--:|")
     compositions = []
-    signatures = []
-    signing_seconds = 0
+    samples = []
+    sampling_seconds = 0
     for size in sizes:
-        for number in range(len(signatures), size):
+        for number in range(len(samples), size):
             seed, notes = generated(number)
             began = time.process_time()
-            signatures.append(signature(notes))
-            signing_seconds += time.process_time() - began
+            samples.append(sample_runs(notes))
+            sampling_seconds += time.process_time() - began
             compositions.append(seed)
         began = time.process_time()
-        results = cells(compositions, signatures)
+        results = cells(compositions, samples)
         linking_seconds = time.process_time() - began
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-        costs = f"{signing_seconds:.0f} | {linking_seconds:.0f} | {peak:.1f}"
+        costs = f"{sampling_seconds:.0f} | {linking_seconds:.0f} | {peak:.1f}"
         print(f"| {size:,} | {costs} | {results} |", flush=True)

@@ -1,22 +1,30 @@
 """What each released format version wrote must open for ever. Never write these files again."""
 
 import json
+import logging
 import pathlib
+import shutil
 
 import numpy as np
 import seqio
+import soundfile
 import tensorflow_datasets as tfds
 
+import mt3_events as me
 from mt3_events import sampling, tasks
+from mt3_events.curation.adding import piece_keys
+from mt3_events.curation.adding.reuse_file import ReuseFile
 from mt3_events.metrics import results
 from mt3_events.preprocessors import MergedVocabulary
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.record_maps import RecordMap
 from mt3_events.stored.split_reader import SplitReader
 from mt3_events.training import model_dir, stream_position
+from tests.support import building
 from tests.support.building import LENGTHS
 
 V1 = pathlib.Path(__file__).parent / "formats" / "1"
+WITH_STEMS = V1.with_name("573d966")
 TOKENS = [1134, 13, 1135, 1133, 1064, 23, 1132, 1064, 1]  # Pitch 60 from 0.1 to 0.2 s.
 
 
@@ -27,6 +35,85 @@ def test_a_corpus():
     (segment,) = sampling.Segments("kept", V1, "test")
     assert example["targets"].tolist() == segment["targets"].tolist() == TOKENS
     np.testing.assert_array_equal(example["raw_inputs"], np.arange(3840) % 64 / 128)
+
+
+def saw(period):
+    """0.2 s of a sawtooth, which 16 bits hold exactly."""
+    return (np.arange(3200) % period / 256).astype(np.float32)
+
+
+def write_band(root, more_rows=(), splits=("train", "test")):
+    """Writes the files from which the dataset `band` was built, with the option `stems`."""
+    root.mkdir(exist_ok=True)
+    for name, pitch, period in ("low", 48, 64), ("high", 72, 16), ("solo", 60, 32), ("new", 65, 8):
+        me.write_midi(me.Notes([0.05], [0.15], [pitch]), root / f"{name}.mid")
+        soundfile.write(root / f"{name}.wav", saw(period), 16000, "PCM_16")
+    rows = [
+        "id,audio,labels,stem_of,split",
+        f",low.wav,low.mid,duo,{splits[0]}",
+        f",high.wav,high.mid,duo,{splits[0]}",
+        f"solo,solo.wav,solo.mid,,{splits[1]}",
+    ]
+    (root / "manifest.csv").write_text("\n".join([*rows, *more_rows]))
+
+
+def pitches_in(targets):
+    return sorted({token - 1004 for token in targets.tolist() if 1004 <= token < 1132})
+
+
+def test_a_corpus_with_stems_and_record_maps():
+    dataset = BuiltDataset.find("band", WITH_STEMS)
+    dataset.check_all_files()
+    np.testing.assert_array_equal(
+        SplitReader(dataset, "train").read(0, 0, 3200, [1]).audio, saw(16)
+    )
+
+    tasks.register("band", WITH_STEMS)
+    test_task = seqio.get_mixture_or_task("band_notes_ties_vb1_test")
+    (example,) = test_task.get_dataset(LENGTHS, "eval").as_numpy_iterator()
+    np.testing.assert_array_equal(example["raw_inputs"], saw(32))
+    assert pitches_in(example["targets"]) == [60]
+
+    train_task = seqio.get_mixture_or_task("band_notes_ties_vb1_train")
+    stream = train_task.get_dataset(LENGTHS, "train", seed=0, num_epochs=None)
+    by_index = sampling.Examples("band_notes_ties_vb1_train", WITH_STEMS, seed=0)
+    pitches = set()
+    for index, example in enumerate(stream.take(8).as_numpy_iterator()):
+        np.testing.assert_array_equal(by_index[index]["targets"], example["targets"])
+        np.testing.assert_allclose(by_index[index]["inputs"], example["inputs"], atol=1e-4)
+        pitches.update(pitches_in(example["targets"]))
+    assert pitches == {48, 72}
+
+
+def band_with_a_new_piece(tmp_path, **corpus):
+    shutil.copytree(WITH_STEMS / "mt3_corpus", tmp_path / "mt3_corpus")
+    write_band(tmp_path / "in", **corpus)
+    return building.build(tmp_path / "in", tmp_path, "band", stems=True)
+
+
+def test_a_corpus_keeps_its_splits_when_a_piece_is_added(tmp_path):
+    dataset = band_with_a_new_piece(tmp_path, more_rows=["new,new.wav,new.mid,,"], splits=("", ""))
+    splits = {entry["piece"]: entry["split"] for entry in dataset.report().kept}
+    assert splits == {"duo": "train", "solo": "test", "new": "train"}
+    fresh = building.build(tmp_path / "in", tmp_path, "fresh", stems=True)
+    assert {entry["piece"]: entry["split"] for entry in fresh.report().kept} != splits
+
+
+def test_the_pieces_of_a_corpus_are_reused(tmp_path, monkeypatch, caplog):
+    # A key holds the paths and times of files, which no copy of them has.
+    entries = ReuseFile.read(BuiltDataset.find("band", WITH_STEMS).folder).pieces
+    keys = {name: entry.key for name, entry in entries.items()} | {"new": "new"}
+    monkeypatch.setattr(piece_keys, "piece_keys", lambda *_: keys)
+    caplog.set_level(logging.INFO)
+    dataset = band_with_a_new_piece(tmp_path, more_rows=["new,new.wav,new.mid,,validation"])
+    assert "Reused 2 of 3 pieces" in caplog.text
+
+    fresh = building.build(tmp_path / "in", tmp_path, "fresh", stems=True)
+    assert dataset.report().to_json() == fresh.report().to_json()
+    for split, old_split in BuiltDataset.find("band", WITH_STEMS).splits.items():
+        (shard,) = old_split["shards"]
+        old_bytes = (WITH_STEMS / "mt3_corpus/band/1.0.0" / shard).read_bytes()
+        assert pathlib.Path(*dataset.shards(split)).read_bytes() == old_bytes
 
 
 def test_a_text_dataset():

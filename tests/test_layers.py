@@ -11,7 +11,7 @@ MT3_NAMES = {"event_codec", "run_length_encoding", "spectrograms", "vocabularies
 # Each has a level of its own, and imports only from those before it.
 ORDER = """
     base event_codec notes audio tokens __init__ dedup augmentation bpe metrics texts corpora
-    curation stored sampling inspection datasets spectrograms preprocessors vocabularies
+    stored curation sampling inspection datasets spectrograms preprocessors vocabularies
     run_length_encoding feature_converters pipeline tasks gin training cli __main__
 """
 LEVEL = {name: level for level, name in enumerate(ORDER.split())}

@@ -12,10 +12,10 @@ from mt3_events.cli import arguments
 from mt3_events.curation.auditing import Audit, audit
 from mt3_events.curation.compositions import groups
 from mt3_events.curation.labels import actions
-from mt3_events.curation.report_page import render_page
-from mt3_events.curation.shared_music import HEADINGS
+from mt3_events.curation.reporting.page import render_page
+from mt3_events.curation.reporting.shared_music import HEADINGS
 
-# How an audit's page begins, in every release.
+# How an audit's page begins.
 _PAGE_START = re.compile(
     rb'<!doctype html>\s*<html lang="en">\s*<meta charset="utf-8">\s*'
     rb'<meta name="viewport" content="width=device-width">\s*<title>Audit of '

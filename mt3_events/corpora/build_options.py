@@ -23,7 +23,6 @@ _LABELS_HELP = "what to do where training labels do not match their audio (defau
 _LABELS_ALSO_HELP = "validation, test or pieces of them that --labels may fix or drop too"
 _SOUNDFONT_HELP = "render MIDI that has no audio; of several, each track draws one"
 _SHARE_HELP = "the share for {} where DIR has no splits (default: %(default)s)"
-_LATER_OPTIONS = (*LABEL_OPTIONS, "labels", "labels_also")  # Than the first release.
 
 
 # Not frozen, since `CorpusConfig` also inherits from TFDS's config, which is not.
@@ -85,16 +84,6 @@ class BuildOptions:
 def _sorted_names(names: Sequence[str]) -> tuple[str, ...]:
     names = [names] if isinstance(names, str) else names
     return tuple(sorted({unicodedata.normalize("NFC", str(name)) for name in names}))
-
-
-def stored_options(options: BuildOptions) -> dict[str, object]:
-    """Returns the options as a dataset records them. The later ones stand only if they are set."""
-    defaults = BuildOptions()
-    return {
-        name: value
-        for name, value in dataclasses.asdict(options).items()
-        if name not in _LATER_OPTIONS or value != getattr(defaults, name)
-    }
 
 
 def soundfont_paths(options: BuildOptions) -> list[pathlib.Path]:

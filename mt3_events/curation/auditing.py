@@ -10,13 +10,13 @@ from mt3_events.base.progress import bar
 from mt3_events.base.workers import Workers
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.listing_report import ListingReport
-from mt3_events.curation import shared_music
 from mt3_events.curation.compositions import groups
-from mt3_events.curation.label_reading import Labelled
+from mt3_events.curation.label_reading import LabelledPiece
 from mt3_events.curation.labels.actions import Flagged
 from mt3_events.curation.labels.checking import check_labels
 from mt3_events.curation.labels.findings import Finding
-from mt3_events.curation.shared_music import SharedMusic
+from mt3_events.curation.reporting import shared_music
+from mt3_events.curation.reporting.shared_music import SharedMusic
 from mt3_events.curation.survey import Survey, survey_folder
 
 
@@ -118,7 +118,7 @@ def _check_all_labels(survey: Survey) -> tuple[list[Flagged], list[str]]:
     return flagged, unchecked
 
 
-def _check(piece: Labelled) -> tuple[Finding, ...] | InputError | None:
+def _check(piece: LabelledPiece) -> tuple[Finding, ...] | InputError | None:
     try:
         with remarks.collecting():  # A build reports what a reader says of the audio.
             samples = piece.source.read_audio()

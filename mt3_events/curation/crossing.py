@@ -7,11 +7,12 @@ from mt3_events.base.errors import InputError
 from mt3_events.base.splits import SPLITS
 from mt3_events.base.workers import Workers
 from mt3_events.corpora.sources import Source
-from mt3_events.curation import recordings, splitting
+from mt3_events.curation import splitting
 from mt3_events.curation.compositions import groups, linking
-from mt3_events.curation.copies import Matches, Pair, with_recordings
-from mt3_events.curation.label_reading import Labelled, read_labels
-from mt3_events.curation.removal import Removal, Verdict
+from mt3_events.curation.copies import same_recordings
+from mt3_events.curation.copies.pairs import CopySearch, Pair, with_recordings
+from mt3_events.curation.label_reading import LabelledPiece, read_labels
+from mt3_events.curation.removal import TrainingJudge, Verdict
 
 # A copied passage that is this much of a piece links two compositions by itself.
 _QUOTED_SHARE = 0.4
@@ -34,10 +35,10 @@ def leaks(corpora: Mapping[str, Sequence[Source]]) -> dict[tuple[str, str], Verd
             if isinstance(result, InputError):
                 raise result
             pieces.append(result)
-        matches = Matches([piece.sketch for piece in pieces], pool)
+        matches = CopySearch([piece.chord_tokens for piece in pieces], pool)
         # Each corpus's train against everything that is held out.
         sides = [source.split == "train" for source in sources]
-        same_recording = recordings.find_same(sources, sides, pool)
+        same_recording = same_recordings.find_same(sources, sides, pool)
 
     # Each corpus's splits count apart, so that a crowd of copies hides no leak across corpora.
     splits = zip(corpus_of, splitting.split_numbers(pieces), strict=True)
@@ -45,7 +46,7 @@ def leaks(corpora: Mapping[str, Sequence[Source]]) -> dict[tuple[str, str], Verd
     pairs = with_recordings(pairs, same_recording)
     across = [pair for pair in pairs if corpus_of[pair.a.piece] != corpus_of[pair.b.piece]]
     compositions = _compositions_across(pieces, corpus_of, across)
-    removal = Removal(pieces, across, "compositions", compositions)
+    removal = TrainingJudge(pieces, across, "compositions", compositions)
     verdicts = {
         keys[number]: removal.judge_labels(number)
         for number, piece in enumerate(pieces)
@@ -55,7 +56,7 @@ def leaks(corpora: Mapping[str, Sequence[Source]]) -> dict[tuple[str, str], Verd
 
 
 def _compositions_across(
-    pieces: Sequence[Labelled], corpus_of: Sequence[int], pairs: Sequence[Pair]
+    pieces: Sequence[LabelledPiece], corpus_of: Sequence[int], pairs: Sequence[Pair]
 ) -> list[list[int]]:
     """Returns, for each composition and corpus, its training pieces with the others' held-out ones.
 
@@ -63,7 +64,7 @@ def _compositions_across(
     quotes another loses that passage, and is not of its composition.
     """
     quotations = {(pair.a.piece, pair.b.piece) for pair in pairs if _is_quotation(pair)}
-    links = linking.links([piece.signature for piece in pieces])
+    links = linking.links([piece.run_sample for piece in pieces])
     found = []
     for group in groups.groups_of(pieces, [link for link in links if link not in quotations]):
         for corpus in {corpus_of[number] for number in group}:

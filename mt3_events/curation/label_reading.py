@@ -1,9 +1,8 @@
-"""Reads the labels of many pieces once, and sketches them for copies and compositions."""
+"""Reads the labels of many pieces once, for the searches for copies and compositions."""
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
 from mt3_events.base import workers
 from mt3_events.base.digests import digest
@@ -11,31 +10,29 @@ from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
 from mt3_events.base.remarks import Remarks, collecting
 from mt3_events.corpora.sources import Source
-from mt3_events.curation.compositions.signatures import Signature, signature
-from mt3_events.curation.sketches import Sketch, sketch
+from mt3_events.curation.compositions.run_samples import RunSample, sample_runs
+from mt3_events.curation.copies.chord_tokens import ChordTokens, tokenize_chords
 from mt3_events.notes.columns import Notes
 
 _PIECES_A_BATCH = 100
 _PIECES_WORTH_PROCESSES = 500
-# The fields of a `Labelled` that each build has from the corpus. `reuse.json` keeps the others.
-FROM_SOURCE = ("source", "read_notes")
 
 
 @dataclasses.dataclass(frozen=True)
-class Labelled:
+class LabelledPiece:
     """A piece whose labels could be read.
 
     Attributes:
         source: Its files, its id and its split.
-        sketch: What the search for copies compares.
-        signature: What the search for compositions compares.
+        chord_tokens: What the search for copies compares.
+        run_sample: What the search for compositions compares.
         read_notes: Gives its notes again. A corpus's notes would not fit in memory.
         remarks: What the reader said of its labels.
     """
 
     source: Source
-    sketch: Sketch
-    signature: Signature
+    chord_tokens: ChordTokens
+    run_sample: RunSample
     read_notes: Callable[[], Notes]
     remarks: Remarks
 
@@ -52,16 +49,16 @@ class Labelled:
     @property
     def digest(self) -> str:
         """What its place and any drawn split follow from: its music, or without notes its name."""
-        return self.sketch.digest or digest(self.id.encode())
+        return self.chord_tokens.digest or digest(self.id.encode())
 
-    def in_split(self, split: str | None) -> "Labelled":
+    def in_split(self, split: str | None) -> "LabelledPiece":
         """Returns the piece in another split."""
         return dataclasses.replace(self, source=dataclasses.replace(self.source, split=split))
 
 
 def read_labels(
     sources: Sequence[Source], pool: workers.Workers, sustain: bool, save_notes: bool
-) -> Iterator[Labelled | InputError]:
+) -> Iterator[LabelledPiece | InputError]:
     """Reads the labels of each piece, in order.
 
     Args:
@@ -84,18 +81,12 @@ def read_labels(
             yield from results
 
 
-def recall_labels(source: Source, sustain: bool, fields: Mapping[str, Any]) -> Labelled:
-    """Returns a piece from the fields that an earlier build kept, without reading its labels."""
-    read_notes = functools.partial(_read_again, source, sustain)
-    return Labelled(source=source, read_notes=read_notes, **fields)
-
-
 def _read_batch(
     sustain: bool, scratch: str | None, sources: Sequence[Source]
-) -> list[Labelled | InputError]:
-    results: list[Labelled | InputError] = []
+) -> list[LabelledPiece | InputError]:
+    results: list[LabelledPiece | InputError] = []
     for source in sources:
-        read_notes: Callable[[], Notes] = functools.partial(_read_again, source, sustain)
+        read_notes: Callable[[], Notes] = functools.partial(read_again, source, sustain)
         try:
             with collecting() as remarks:
                 notes = source.read_notes(sustain)
@@ -105,10 +96,13 @@ def _read_batch(
         if scratch:
             (saved,) = workers.save(scratch, [notes])
             read_notes = saved.load
-        results.append(Labelled(source, sketch(notes), signature(notes), read_notes, remarks))
+        results.append(
+            LabelledPiece(source, tokenize_chords(notes), sample_runs(notes), read_notes, remarks)
+        )
     return results
 
 
-def _read_again(source: Source, sustain: bool) -> Notes:
-    with collecting():  # Its remarks are known already.
+def read_again(source: Source, sustain: bool) -> Notes:
+    """Reads the notes of a piece whose remarks are known already."""
+    with collecting():
         return source.read_notes(sustain)

@@ -9,17 +9,17 @@ from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
 from mt3_events.corpora.sources import Source
-from mt3_events.curation import identity
-from mt3_events.curation.label_reading import Labelled
+from mt3_events.curation.copies import equal_pieces
+from mt3_events.curation.label_reading import LabelledPiece
 from mt3_events.curation.labels.actions import action_for
 from mt3_events.curation.labels.checking import check_labels
 from mt3_events.curation.labels.findings import corrected_audio, corrected_notes
-from mt3_events.curation.pieces import Piece
+from mt3_events.curation.loaded_piece import LoadedPiece
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import SAMPLE_RATE
 
 
-def load(options: BuildOptions, labelled: Labelled) -> Piece | InputError:
+def load(options: BuildOptions, labelled: LabelledPiece) -> LoadedPiece | InputError:
     """Returns the piece, or else the error, so that one bad file does not stop the workers."""
     labels = labelled.read_notes()
     try:
@@ -49,7 +49,7 @@ def load(options: BuildOptions, labelled: Labelled) -> Piece | InputError:
     seconds = num_samples / SAMPLE_RATE
     notes = labels[labels.start < seconds]
     notes = notes.replace(end=np.minimum(notes.end, seconds))
-    return Piece(
+    return LoadedPiece(
         id=labelled.id,
         split=labelled.split or "train",
         notes=notes,
@@ -57,7 +57,7 @@ def load(options: BuildOptions, labelled: Labelled) -> Piece | InputError:
         audio=audio,
         audio_scale=scale,
         stems=stems,
-        digest=digest(identity.label_digest(notes).encode(), audio, np.array([scale])),
+        digest=digest(equal_pieces.label_digest(notes).encode(), audio, np.array([scale])),
         num_notes_cut=num_labels - len(notes),
         label_seconds=labels.duration,
         num_notes_bent=labelled.remarks.counts["bent_notes"],

@@ -9,13 +9,14 @@ import numpy as np
 
 from mt3_events.base import spans
 from mt3_events.base.linked_groups import group_leaders
-from mt3_events.curation.copies import Pair, Side
-from mt3_events.curation.label_reading import Labelled
+from mt3_events.curation.copies.chord_tokens import Chords
+from mt3_events.curation.copies.pairs import Pair, PairSide
+from mt3_events.curation.label_reading import LabelledPiece
 from mt3_events.curation.labels.findings import Finding, corrected_times
-from mt3_events.curation.pieces import Piece, no_spans
-from mt3_events.curation.sketches import Chords
+from mt3_events.curation.loaded_piece import LoadedPiece
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import FRAMES_PER_SECOND
+from mt3_events.stored.pieces import no_spans
 
 NEAR_IDENTICAL = 0.8  # The share of both pieces from which only one of them is kept.
 MOST_NOTES_MASKED = 0.5  # A piece that would lose a larger share of its notes is dropped.
@@ -45,11 +46,11 @@ class _Partner(NamedTuple):
     """A piece that shares music with the one that is judged, whose side of the pair is `own`."""
 
     number: int
-    own: Side
+    own: PairSide
     pair: Pair
 
 
-class Removal:
+class TrainingJudge:
     """Judges each training piece against evaluation, and against the training pieces kept so far.
 
     So a piece is never given up for one that then turns out to be unreadable.
@@ -63,7 +64,7 @@ class Removal:
 
     def __init__(
         self,
-        pieces: Sequence[Labelled],
+        pieces: Sequence[LabelledPiece],
         pairs: Sequence[Pair],
         mode: str,
         compositions: Sequence[Sequence[int]] = (),
@@ -93,7 +94,7 @@ class Removal:
             return Verdict("composition", (self._pieces[self._held_out_performance[number]].id,))
         return verdict
 
-    def judge(self, number: int, piece: Piece) -> Verdict:
+    def judge(self, number: int, piece: LoadedPiece) -> Verdict:
         """Returns all that a piece loses, and remembers it if it stays."""
         verdict = self._verdict(number, piece)
         if not verdict.kind:
@@ -102,7 +103,7 @@ class Removal:
             self._id_by_content[piece.digest] = piece.id
         return verdict
 
-    def _verdict(self, number: int, piece: Piece) -> Verdict:
+    def _verdict(self, number: int, piece: LoadedPiece) -> Verdict:
         if piece.digest in self._id_by_content:
             return Verdict("duplicate", (self._id_by_content[piece.digest],))
         first = self._first_kept_of_group.get(self._group_of[number])
@@ -137,7 +138,7 @@ class Removal:
         return family is not None and family == self._pieces[other].source.family
 
     def _mask_or_drop(
-        self, number: int, partners: list[_Partner], piece: Piece | None, kind: str
+        self, number: int, partners: list[_Partner], piece: LoadedPiece | None, kind: str
     ) -> Verdict:
         """Masks what a piece shares with its partners, or drops it as `kind` if that is most."""
         if not partners:

@@ -8,13 +8,14 @@ from tqdm import tqdm
 
 from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
-from mt3_events.curation import loading, shared_music
+from mt3_events.curation import loading
 from mt3_events.curation.compositions import groups
-from mt3_events.curation.copies import Pair
-from mt3_events.curation.label_reading import Labelled
+from mt3_events.curation.copies.pairs import Pair
+from mt3_events.curation.label_reading import LabelledPiece
 from mt3_events.curation.labels.actions import Flagged, action_for, check_names
-from mt3_events.curation.pieces import Piece
-from mt3_events.curation.removal import Removal, Verdict
+from mt3_events.curation.loaded_piece import LoadedPiece
+from mt3_events.curation.removal import TrainingJudge, Verdict
+from mt3_events.curation.reporting import shared_music
 from mt3_events.curation.survey import Survey
 
 
@@ -38,9 +39,11 @@ class Selection:
 
     def estimated_seconds(self, split: str) -> float:
         """Returns the length of a split's labels."""
-        return sum(self._labelled[number].sketch.seconds for number in self._numbers_in(split))
+        return sum(
+            self._labelled[number].chord_tokens.seconds for number in self._numbers_in(split)
+        )
 
-    def pieces(self) -> Generator[Piece, None, None]:
+    def pieces(self) -> Generator[LoadedPiece, None, None]:
         """Yields the pieces of test, validation and train in turn, and completes the report."""
         with bar("Storing pieces", "piece", total=len(self._labelled)) as progress:
             held_out = self._numbers_in("test") + self._numbers_in("validation")
@@ -56,12 +59,12 @@ class Selection:
             self._report.compositions = groups.ids_of(self._labelled, compositions)
         self._report.finish(self._survey.root, self.shared)
 
-    def _all_of(self, numbers: list[int], progress: tqdm) -> Iterator[Piece]:
+    def _all_of(self, numbers: list[int], progress: tqdm) -> Iterator[LoadedPiece]:
         for number, piece in self._load(numbers, progress):
             if kept := self._keep(number, piece, Verdict()):
                 yield kept
 
-    def _cleaned_train(self, progress: tqdm) -> Iterator[Piece]:
+    def _cleaned_train(self, progress: tqdm) -> Iterator[LoadedPiece]:
         pairs = self._survey.pairs(self._labelled)
         self.shared = shared_music.worst_first(shared_music.describe(pairs, self._labelled))
         removal = self._removal(pairs)
@@ -90,15 +93,15 @@ class Selection:
                 for earlier in staying:
                     removal.judge(*earlier)
 
-    def _removal(self, pairs: list[Pair]) -> Removal:
+    def _removal(self, pairs: list[Pair]) -> TrainingJudge:
         mode = self._survey.options.dedup
         compositions = self._survey.compositions if mode == "compositions" else []
-        return Removal(self._labelled, pairs, mode, compositions)
+        return TrainingJudge(self._labelled, pairs, mode, compositions)
 
     def _numbers_in(self, split: str) -> list[int]:
         return [number for number, piece in enumerate(self._labelled) if piece.split == split]
 
-    def _load(self, numbers: list[int], progress: tqdm) -> Iterator[tuple[int, Piece]]:
+    def _load(self, numbers: list[int], progress: tqdm) -> Iterator[tuple[int, LoadedPiece]]:
         """Yields the pieces whose audio can be read and whose labels will do.
 
         One that an earlier build has loaded comes without its notes and sound. That is enough to
@@ -117,7 +120,7 @@ class Selection:
             if piece and self._passes_label_check(number, piece):
                 yield number, piece
 
-    def _recalled(self, labelled: Labelled) -> Piece | None:
+    def _recalled(self, labelled: LabelledPiece) -> LoadedPiece | None:
         """Returns what an earlier build loaded, if it corrected the piece as this one would."""
         piece = self._survey.reuse.recall(labelled)
         if piece is None:
@@ -125,7 +128,7 @@ class Selection:
         action = action_for(self._survey.options, labelled.source, piece.findings)
         return piece if piece.is_corrected == (action == "corrected") else None
 
-    def _passes_label_check(self, number: int, piece: Piece) -> bool:
+    def _passes_label_check(self, number: int, piece: LoadedPiece) -> bool:
         """Lists a piece's findings, and drops it if the options say so."""
         labelled = self._labelled[number]
         if piece.findings is None:
@@ -145,10 +148,10 @@ class Selection:
         if self._labelled[number].split != "train":
             self._labelled[number] = self._labelled[number].in_split(None)
 
-    def _note_result(self, number: int, result: Piece | InputError) -> Piece | None:
+    def _note_result(self, number: int, result: LoadedPiece | InputError) -> LoadedPiece | None:
         """Remembers a piece that was loaded for the next build, or skips one that could not be."""
         labelled = self._labelled[number]
-        if isinstance(result, Piece):
+        if isinstance(result, LoadedPiece):
             self._survey.reuse.loaded[labelled.id] = result.without_content()
             return result
         self._survey.reuse.loaded.pop(labelled.id, None)
@@ -159,7 +162,7 @@ class Selection:
         self._leave_out_of_evaluation(number)
         return None
 
-    def _keep(self, number: int, piece: Piece, verdict: Verdict) -> Piece | None:
+    def _keep(self, number: int, piece: LoadedPiece, verdict: Verdict) -> LoadedPiece | None:
         """Lists a piece and returns it as it is stored, or skips it if it cannot be read."""
         whole = self._restored(number, verdict) if number in self.reused else piece
         if whole is None:
@@ -168,7 +171,7 @@ class Selection:
         self._report.keep(self._survey.root, self._labelled[number].source, whole, verdict)
         return whole
 
-    def _restored(self, number: int, verdict: Verdict) -> Piece | None:
+    def _restored(self, number: int, verdict: Verdict) -> LoadedPiece | None:
         """Returns a recalled piece with its notes and sound, from the old dataset or its files."""
         labelled = self._labelled[number]
         if piece := self._survey.reuse.restore(labelled.id, verdict.masked):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from mt3_events.base.linked_groups import group_leaders
 from mt3_events.base.splits import SPLITS
 from mt3_events.corpora.build_options import BuildOptions
-from mt3_events.curation.label_reading import Labelled
+from mt3_events.curation.label_reading import LabelledPiece
 
 # Medleys can chain many pieces together. A group of more pieces than this, that is also more than
 # this share of the corpus, would swamp an evaluation split.
@@ -16,11 +16,11 @@ _ALWAYS_TRAIN = 1.0  # A draw that is above every share.
 
 
 def draw_splits(
-    pieces: Sequence[Labelled],
+    pieces: Sequence[LabelledPiece],
     links: Sequence[tuple[int, int]],
     options: BuildOptions,
     kept: Sequence[str | None],
-) -> list[Labelled]:
+) -> list[LabelledPiece]:
     """Gives each group of linked pieces one split, but moves no piece that had one before.
 
     A group's draw is a hash of its first piece, so that other files have no say in it. New pieces
@@ -53,12 +53,12 @@ def draw_splits(
     ]
 
 
-def split_numbers(pieces: Iterable[Labelled]) -> list[int]:
+def split_numbers(pieces: Iterable[LabelledPiece]) -> list[int]:
     """Numbers each piece's split, and gives pieces without one a number of their own."""
     return [(*SPLITS, None).index(piece.split) for piece in pieces]
 
 
-def family_links(pieces: Sequence[Labelled]) -> list[tuple[int, int]]:
+def family_links(pieces: Sequence[LabelledPiece]) -> list[tuple[int, int]]:
     """Links each declared variant to the first of its family."""
     first_of_family: dict[str, int] = {}
     return [
@@ -85,7 +85,7 @@ def _inherited_splits(
     ]
 
 
-def _draw(piece: Labelled) -> float:
+def _draw(piece: LabelledPiece) -> float:
     """Returns a number from 0 to 1. The leading digits of a group's first digest run low."""
     return int(piece.digest[-8:], 16) / 16**8
 

@@ -15,13 +15,15 @@ from mt3_events.base.workers import Workers
 from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
 from mt3_events.corpora.finding import find_sources
 from mt3_events.corpora.sources import Source
-from mt3_events.curation import kept_splits, recordings, splitting
+from mt3_events.curation import splitting
+from mt3_events.curation.adding import kept_splits
+from mt3_events.curation.adding.kept_splits import EarlierSplits
+from mt3_events.curation.adding.reuse import Reuse
 from mt3_events.curation.compositions import groups, linking
-from mt3_events.curation.copies import Matches, Pair, with_recordings
-from mt3_events.curation.kept_splits import EarlierSplits
-from mt3_events.curation.label_reading import Labelled, read_labels, recall_labels
-from mt3_events.curation.report import Report, relative_path
-from mt3_events.curation.reuse import Reuse
+from mt3_events.curation.copies import same_recordings
+from mt3_events.curation.copies.pairs import CopySearch, Pair, with_recordings
+from mt3_events.curation.label_reading import LabelledPiece, read_again, read_labels
+from mt3_events.curation.reporting.build_report import BuildReport, relative_path
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,14 +44,14 @@ class Survey:
     root: pathlib.Path
     sources: list[Source]
     options: BuildOptions
-    report: Report
+    report: BuildReport
     pool: Workers
     saves_notes: bool
     earlier_splits: EarlierSplits = dataclasses.field(default_factory=EarlierSplits)
     reuse: Reuse = dataclasses.field(default_factory=Reuse)
 
     @functools.cached_property
-    def labelled(self) -> list[Labelled]:
+    def labelled(self) -> list[LabelledPiece]:
         """The pieces whose labels can be read, with the splits that the corpus gives.
 
         If it gives any, the pieces without one are for training. They are in the order of a hash,
@@ -58,11 +60,7 @@ class Survey:
         self._check_strict()
         sustain = self.options.sustain
         known = self.reuse.labels
-        pieces = [
-            recall_labels(source, sustain, known[source.id])
-            for source in self.sources
-            if source.id in known
-        ]
+        pieces = [self._recalled(source) for source in self.sources if source.id in known]
         unknown = [source for source in self.sources if source.id not in known]
         results = read_labels(unknown, self.pool, sustain, self.saves_notes)
         for source, result in zip(unknown, results, strict=True):
@@ -80,8 +78,14 @@ class Survey:
         )
         return [piece.in_split(piece.split or "train") for piece in pieces]
 
+    def _recalled(self, source: Source) -> LabelledPiece:
+        """Returns a piece as an earlier build left it, without reading its labels."""
+        entry = self.reuse.labels[source.id]
+        read_notes = functools.partial(read_again, source, self.options.sustain)
+        return LabelledPiece(source, entry.sketch, entry.signature, read_notes, entry.remarks)
+
     @functools.cached_property
-    def pieces(self) -> list[Labelled]:
+    def pieces(self) -> list[LabelledPiece]:
         """The pieces of `labelled`, with splits that are kept or drawn if the corpus gives none."""
         if all(piece.split for piece in self.labelled):
             return self.labelled
@@ -97,7 +101,7 @@ class Survey:
         copies = [(pair.a.piece, pair.b.piece) for pair in self.pairs(self.labelled) if pair.linked]
         return [*copies, *self._composition_links, *splitting.family_links(self.labelled)]
 
-    def pairs(self, pieces: Sequence[Labelled]) -> list[Pair]:
+    def pairs(self, pieces: Sequence[LabelledPiece]) -> list[Pair]:
         """Returns the pairs that share music or a recording, given `labelled` in any splits."""
         splits = splitting.split_numbers(pieces)
         # Within one split, a recording with two sets of labels is no fault.
@@ -115,18 +119,20 @@ class Survey:
 
     @functools.cached_property
     def _composition_links(self) -> list[tuple[int, int]]:
-        return linking.links([piece.signature for piece in self.labelled])
+        return linking.links([piece.run_sample for piece in self.labelled])
 
     @functools.cached_property
-    def _matches(self) -> Matches:
-        return Matches([piece.sketch for piece in self.labelled], self.pool)
+    def _matches(self) -> CopySearch:
+        return CopySearch([piece.chord_tokens for piece in self.labelled], self.pool)
 
     @functools.cached_property
     def _same_recordings(self) -> list[tuple[int, int]]:
         sides = [piece.split or piece.id for piece in self.labelled]
         sources = [piece.source for piece in self.labelled]
         reuse = self.reuse
-        return recordings.find_same(sources, sides, self.pool, reuse.comparisons, reuse.sounds)
+        return same_recordings.find_same(
+            sources, sides, self.pool, reuse.comparisons, reuse.sounds()
+        )
 
     def skip(self, source: Source, error: InputError) -> None:
         """Lists a piece that cannot be read, under the file that the error names."""
@@ -172,7 +178,7 @@ def survey_folder(
         root = root.absolute()
         if soundfonts := soundfont_paths(options):
             options = dataclasses.replace(options, soundfont=list(map(os.path.abspath, soundfonts)))
-    report = Report()
+    report = BuildReport()
     sources = find_sources(root, options, report, labels_only=labels_only, by_path=by_path)
     folder = root.parent if root.is_file() else root
     return Survey(folder, sources, options, report, pool, save_notes)

@@ -23,6 +23,10 @@ class BuildInputs:
         in_order = [self.stamps[file] for file in files]
         self.digest = digest(json.dumps([settings, *in_order]).encode())
 
+    def add(self, settings: Any) -> None:
+        """Makes the digest cover more settings, such as those that follow from the stamps."""
+        self.digest = digest(json.dumps([self.digest, settings]).encode())
+
     def check_unchanged(self) -> None:
         """Raises InputError if a file has been touched since."""
         for file, stamp in self.stamps.items():

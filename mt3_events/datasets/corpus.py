@@ -8,7 +8,7 @@ import json
 import logging
 import os
 import pathlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import ClassVar
 
 import tensorflow_datasets as tfds
@@ -18,31 +18,24 @@ from mt3_events.base import option_fields, terminal
 from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
 from mt3_events.base.workers import Workers
-from mt3_events.corpora import layouts
-from mt3_events.corpora.build_options import BuildOptions, soundfont_paths, stored_options
-from mt3_events.corpora.excerpts import Excerpt
-from mt3_events.corpora.sources import Ensemble, Source
+from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
 from mt3_events.curation import loading
+from mt3_events.curation.adding import piece_keys
+from mt3_events.curation.adding.kept_splits import EarlierSplits, read_splits
+from mt3_events.curation.adding.reuse import Reuse
 from mt3_events.curation.compositions import groups
-from mt3_events.curation.kept_splits import EarlierSplits
-from mt3_events.curation.pieces import Piece
-from mt3_events.curation.report import Report
-from mt3_events.curation.report_page import render_page
+from mt3_events.curation.reporting.build_report import BuildReport
+from mt3_events.curation.reporting.page import render_page
 from mt3_events.curation.selection import Selection
 from mt3_events.curation.survey import Survey, survey_folder
+from mt3_events.datasets import shard_writer
 from mt3_events.datasets.build_inputs import BuildInputs
-from mt3_events.datasets.piece_keys import piece_keys
-from mt3_events.datasets.reader_code import code_digest
 from mt3_events.datasets.replacing_builder import ReplacingBuilder, WrittenSplit
 from mt3_events.datasets.tfds_overrides import Info
-from mt3_events.stored import built, piece_index, records, restoring, reuse_file, shards
+from mt3_events.stored import built, piece_index, records
 from mt3_events.stored.dataset_names import check_name
-from mt3_events.stored.earlier_splits import read_splits
 
 _logger = logging.getLogger(__name__)
-# Raise this when the same files and options give other data, or other sketches or fingerprints, so
-# that they are built again and no piece is reused.
-_RECIPE = 3
 
 
 @dataclasses.dataclass(eq=False)
@@ -117,17 +110,17 @@ class Mt3Corpus(ReplacingBuilder):
         options = option_fields.collect(BuildOptions, self.builder_config)
         root = pathlib.Path(config.manual_dir).expanduser()
         survey = survey_folder(root, options, pool)
-        code = _reader_code(survey)
-        inputs = _inputs(survey, code)
+        inputs = _inputs(survey)
+        keys = piece_keys.piece_keys(survey.sources, survey.options, inputs.stamps, pool)
+        inputs.add(keys)
         if self._is_up_to_date(inputs, config) and not self._can_read_more(survey):
             self._log_up_to_date()
         else:
-            keys = piece_keys(survey.sources, survey.options, inputs, [_RECIPE, code])
             with self._drafting(inputs) as draft:
                 survey = self._with_earlier_build(survey, keys, config)
                 self._write(root, survey, inputs, keys, draft, config.num_shards)
 
-        report = built.BuiltDataset.at(self.data_path).report()
+        report = BuildReport.from_json((self.data_path / built.REPORT_FILE).read_text())
         terminal.warn({"Warnings": report.warnings})
         terminal.results.info(report.summary())
         page = self.data_path / built.PAGE_FILE
@@ -153,7 +146,7 @@ class Mt3Corpus(ReplacingBuilder):
         return dataclasses.replace(
             survey,
             earlier_splits=read_splits(self.data_path, survey.options),
-            reuse=restoring.reuse_of(self.data_path, keys),
+            reuse=Reuse.read(self.data_path, keys),
         )
 
     def _write(
@@ -169,11 +162,12 @@ class Mt3Corpus(ReplacingBuilder):
         splits = []
         with contextlib.closing(selection.pieces()) as pieces, piece_index.indexing(draft) as add:
             for split, its_pieces in itertools.groupby(pieces, lambda piece: piece.split):
-                most_shards = num_shards or shards.num_shards(selection.estimated_seconds(split))
+                seconds = selection.estimated_seconds(split)
+                most_shards = num_shards or shard_writer.num_shards(seconds)
                 names = self._shard_names(split, draft)
-                splits.append(_write_split(its_pieces, names, most_shards, add))
+                splits.append(shard_writer.write_split(its_pieces, names, most_shards, add))
         splits.reverse()  # Train is written last, and listed first.
-        reuse_file.write(draft, survey.pieces, keys, survey.reuse)
+        survey.reuse.write(draft, survey.pieces, keys)
         if self.data_path.exists():
             _logger.info("Reused %s of %s pieces.", len(selection.reused), len(survey.pieces))
 
@@ -183,7 +177,7 @@ class Mt3Corpus(ReplacingBuilder):
             report.warn("Stems were asked for, but no training piece has any, so none are stored.")
         self._write_reports(draft, survey, selection)
         metadata = {
-            "options": stored_options(survey.options),
+            "options": dataclasses.asdict(survey.options),
             "source": os.path.abspath(root),
             "inputs": inputs.digest,
             "fingerprint": _fingerprint(report),
@@ -226,77 +220,23 @@ def _features() -> tfds.features.FeaturesDict:
     return tfds.features.FeaturesDict(features)
 
 
-def _reader_code(survey: Survey) -> str:
-    """Returns a digest of any code of the user's that lists or reads the pieces."""
-    source_types = {kind for source in survey.sources for kind in type(source).__mro__[:-1]}
-    return code_digest([layouts.reader(survey.report.layout), *source_types])
-
-
-def _inputs(survey: Survey, code: str) -> BuildInputs:
-    """Returns all that the data depends on."""
-    pieces = [
-        (piece.id, piece.split, piece.family, piece.program, piece.semitones, piece.corrections)
-        for piece in survey.sources
-    ]
+def _inputs(survey: Survey) -> BuildInputs:
+    """Returns the files that the data depends on, and the settings that no piece's key covers."""
     options = dataclasses.replace(survey.options, soundfont=None)  # It is among the files.
-    settings = [_RECIPE, code, repr(options), pieces, survey.report.skipped.to_json()]
+    settings = [repr(options), survey.report.skipped.to_json(), survey.report.excluded]
     files = [file for source in survey.sources for file in source.files()]
-    files += soundfont_paths(survey.options)
-    settings += [(piece.id, piece.columns) for piece in survey.sources if piece.columns]
-    if survey.report.layout == "manifest":
-        settings += map(_manifest_cells, survey.sources)
-    return BuildInputs(settings, files)
+    return BuildInputs(settings, files + soundfont_paths(survey.options))
 
 
-def _manifest_cells(source: Source) -> list[object]:
-    """Returns all that a manifest says of a piece and its stems, beside the files."""
-    if isinstance(source, Excerpt):
-        return [source.start, source.end, source.labels_start, _manifest_cells(source.whole)]
-    parts = source.parts if isinstance(source, Ensemble) else ()
-    return [source.program, source.columns, source.drum_names, *map(_manifest_cells, parts)]
-
-
-def _write_split(
-    pieces: Iterable[Piece],
-    names: tfds.core.ShardedFileTemplate,
-    most_shards: int,
-    add_to_index: piece_index.AddToIndex,
-) -> tuple[tfds.core.SplitInfo, dict[str, int]]:
-    """Writes a split's shards. Returns its description, and each shard's checksum by name."""
-
-    def unnamed(shard: int) -> epath.Path:
-        return names.data_dir / f"{names.split}-{shard}"
-
-    with contextlib.ExitStack() as files:
-        written = shards.write_split(
-            pieces,
-            most_shards,
-            open_shard=lambda shard: files.enter_context(unnamed(shard).open("wb")),
-            add_to_index=add_to_index,
-        )
-    # A shard's name holds the number of shards, which is known only now.
-    checksums = {}
-    for shard, path in enumerate(names.sharded_filepaths(len(written))):
-        unnamed(shard).replace(path)
-        checksums[path.name] = written[shard].checksum
-    info = tfds.core.SplitInfo(
-        name=names.split,
-        shard_lengths=[shard.num_records for shard in written],
-        num_bytes=sum(shard.data_bytes for shard in written),
-        filename_template=names,
-    )
-    return info, checksums
-
-
-def _counts(report: Report, split: str) -> dict[str, float]:
+def _counts(report: BuildReport, split: str) -> dict[str, float]:
     seconds = [piece["seconds"] for piece in report.kept_in(split)]
     return {"pieces": len(seconds), "seconds": sum(seconds)}
 
 
-def _fingerprint(report: Report) -> str:
+def _fingerprint(report: BuildReport) -> str:
     """Returns a digest of the content, by which a stale seqio cache is told."""
     content = [
         (piece["piece"], piece["split"], piece["digest"], piece["stems"]) for piece in report.kept
     ]
     masks = [(piece["piece"], piece["spans"]) for piece in report.masked]
-    return digest(json.dumps([_RECIPE, content, masks]).encode())
+    return digest(json.dumps([piece_keys.RECIPE, content, masks]).encode())

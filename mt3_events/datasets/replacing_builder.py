@@ -16,10 +16,12 @@ from etils import epath
 
 from mt3_events.base.errors import InputError
 from mt3_events.base.workers import Workers
+from mt3_events.curation.adding import reuse_file
 from mt3_events.datasets.build_inputs import BuildInputs
 from mt3_events.datasets.tfds_overrides import Info, SelfPreparingBuilder
-from mt3_events.stored import built, record_maps, replacement, reuse_file
+from mt3_events.stored import built, record_maps, replacement
 from mt3_events.stored.checksums import file_checksum
+from mt3_events.stored.file_access import is_remote
 
 _logger = logging.getLogger(__name__)
 _SHARD_NAME = re.compile(r".+\.tfrecord-\d+-of-\d+")
@@ -94,7 +96,7 @@ class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: i
         pool = Workers(config.beam_options, config.beam_runner)
         with replacement.exclusive(self.data_path), pool:
             self._build(config, pool)
-        if mode is not None and "://" not in self.data_dir:
+        if mode is not None and not is_remote(self.data_path):
             os.chmod(self.data_dir, mode)
 
     def _is_up_to_date(self, inputs: BuildInputs, config: tfds.download.DownloadConfig) -> bool:
@@ -121,7 +123,7 @@ class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: i
             self._check_no_other_files()
             _logger.info("Replacing %s, once the new data is whole.", self.data_dir)
         with replacement.replacing(self.data_path) as draft:
-            if "://" not in os.fspath(draft):
+            if not is_remote(draft):
                 draft = draft.resolve()  # Remote workers have another working directory.
             try:
                 yield draft

@@ -12,9 +12,9 @@ from mt3_events.base import option_fields
 from mt3_events.base.errors import InputError, check_version
 from mt3_events.base.progress import bar
 from mt3_events.corpora.build_options import BuildOptions
-from mt3_events.curation.report import Report
 from mt3_events.stored import replacement
 from mt3_events.stored.checksums import file_checksum
+from mt3_events.stored.report import Report
 
 BUILDER_NAME = "mt3_corpus"
 FORMAT_VERSION = 1
@@ -77,7 +77,7 @@ class BuiltDataset:
     def check_file(self, name: str) -> None:
         """Raises InputError unless a file is as it was written.
 
-        The first release stored no checksums, so of its files only the size is checked.
+        Of a dataset without checksums, only the size is checked.
         """
         path = self.folder / name
         sizes = [self.metadata["files"], *(split["shards"] for split in self.splits.values())]

@@ -3,8 +3,6 @@
 import contextlib
 import dataclasses
 import json
-import math
-import os
 import pathlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -15,12 +13,11 @@ from etils import epath
 from mt3_events.base import tfrecords
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.sources import Source
-from mt3_events.curation.pieces import Piece
-from mt3_events.curation.recordings import Recording, recording_of
 from mt3_events.notes.columns import COLUMNS, Notes
 from mt3_events.notes.timing import FRAME_SAMPLES
-from mt3_events.stored import record_maps
+from mt3_events.stored import file_access, record_maps
 from mt3_events.stored.built import BuiltDataset
+from mt3_events.stored.pieces import Piece
 from mt3_events.stored.records import FRAME_BYTES
 
 _NOTES_FILE = "notes.bin"
@@ -79,62 +76,36 @@ class StoredPiece(Source):
 
     def read_labels(self, sustain: bool) -> Notes:
         """Reads the stored notes, to which the build has applied any pedal."""
-        data = read_bytes(self.file, *self.place)
+        data = _read_bytes(self.file, *self.place)
         return Notes.from_array(np.frombuffer(data, "<f8").reshape(-1, len(COLUMNS)))
 
-
-@dataclasses.dataclass(frozen=True)
-class _StoredRecording:
-    """A stored piece's sound, with silence in its masks. It is compared, and never trained on."""
-
-    piece: StoredPiece
-
-    def opening(self, num_samples: int) -> tuple[np.ndarray, int]:
-        samples = self._first_frames(math.ceil(num_samples / FRAME_SAMPLES))
-        return samples, self.piece.frames * FRAME_SAMPLES
-
-    def whole(self) -> np.ndarray:
-        return self._first_frames(self.piece.frames)
-
-    def _first_frames(self, count: int) -> np.ndarray:
-        frames = np.zeros((min(count, self.piece.frames), FRAME_SAMPLES), np.float32)
-        for record in self.piece.records:
+    def read_first_frames(self, count: int) -> np.ndarray:
+        """Returns float32 samples, with silence in the masks. They are not checked for damage."""
+        frames = np.zeros((min(count, self.frames), FRAME_SAMPLES), np.float32)
+        for record in self.records:
             part = frames[record.first_frame : record.first_frame + record.num_frames]
             if len(part):
-                shard = self.piece.shards[record.shard]
-                data = read_bytes(shard, record.audio_offset, len(part) * FRAME_BYTES)
-                part[:] = np.frombuffer(data, "<i2").reshape(part.shape) * self.piece.scale
+                shard = self.shards[record.shard]
+                data = _read_bytes(shard, record.audio_offset, len(part) * FRAME_BYTES)
+                part[:] = np.frombuffer(data, "<i2").reshape(part.shape) * self.scale
         return frames.ravel()
-
-
-@recording_of.register
-def _recording_of_stored(piece: StoredPiece) -> Recording | None:
-    return _StoredRecording(piece) if piece.has_samples else None
 
 
 def read_record(dataset: BuiltDataset, shard: str, record: Record) -> bytes:
     """Reads a record's serialized example. Raises InputError if it does not have its checksum."""
     try:
-        with epath.Path(shard).open("rb") as file:
+        with file_access.open_file(shard) as file:
             return tfrecords.read_record(file, record.offset - tfrecords.HEADER_BYTES)
     except ValueError as error:
         raise dataset.damaged(shard, f"is damaged at byte {record.offset}: {error}") from None
 
 
-def read_bytes(path: str, offset: int, size: int) -> bytes:
-    """Reads a part of a stored file. Raises InputError if the file ends before it."""
-    # Making an `epath.Path` takes as long as reading a local record.
-    with epath.Path(path).open("rb") if "://" in path else open(path, "rb") as file:
-        file.seek(offset)
-        data: bytes = file.read(size)
-    if len(data) != size:
-        raise InputError(f"{path} is cut short; build the dataset again")
-    return data
-
-
-def stamp(path: str) -> object:
-    """Returns a value that changes when the file is written again."""
-    return epath.Path(path).stat().mtime if "://" in path else os.stat(path).st_mtime_ns
+def _read_bytes(path: str, offset: int, size: int) -> bytes:
+    with file_access.open_file(path) as file:
+        try:
+            return file_access.read_part(file, offset, size)
+        except ValueError:
+            raise InputError(f"{path} is cut short; build the dataset again") from None
 
 
 @contextlib.contextmanager

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mt3_events.base import spans
-from mt3_events.curation.pieces import Piece
 from mt3_events.notes.columns import COLUMNS, Notes
 from mt3_events.notes.overlaps import next_onsets, voice_keys
 from mt3_events.notes.timing import FRAME_SAMPLES, FRAMES_PER_SECOND
+from mt3_events.stored.pieces import Piece
 
 MAX_FRAMES = 2000
 FRAME_BYTES = FRAME_SAMPLES * np.dtype(np.int16).itemsize

@@ -14,6 +14,7 @@ import filelock
 from etils import epath
 
 from mt3_events.base import atomic
+from mt3_events.stored.file_access import is_remote
 
 METADATA_FILE = "metadata.json"
 _logger = logging.getLogger(__name__)
@@ -24,9 +25,8 @@ def current(folder: epath.Path) -> epath.Path:
     previous = _beside(folder, "previous")
     if not previous.exists():
         return folder
-    # A build of the first release, killed on a bucket, can have left only its draft whole.
-    copies = (folder, previous, _beside(folder, "incomplete"))
-    return next(filter(_is_whole, copies), folder if folder.exists() else previous)
+    # On a bucket, a folder is moved file by file, so either may be partly there.
+    return next(filter(_is_whole, (folder, previous)), folder if folder.exists() else previous)
 
 
 @contextlib.contextmanager
@@ -34,7 +34,7 @@ def exclusive(folder: epath.Path) -> Iterator[None]:
     """Waits for any other local build of this dataset, then clears up after a killed one."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
-        if not _is_on_bucket(folder):
+        if not is_remote(folder):
             lock = filelock.FileLock(os.fspath(folder.with_name(".lock")))
             try:
                 stack.enter_context(lock.acquire(blocking=False))
@@ -68,13 +68,9 @@ def _beside(folder: epath.Path, prefix: str) -> epath.Path:
     return folder.with_name(f"{prefix}.{folder.name}")
 
 
-def _is_on_bucket(folder: epath.Path) -> bool:
-    return "://" in os.fspath(folder)
-
-
 def _move(source: epath.Path, target: epath.Path) -> None:
     """Moves a folder so that at every moment one of the two is whole."""
-    if not _is_on_bucket(source):
+    if not is_remote(source):
         atomic.put_in_place(source, target)
         return
     # A bucket would rename object by object. The metadata says that a folder is whole, so it

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import IO, NamedTuple
 
 import numpy as np
-from etils import epath
 
 from mt3_events.base import array_runs
 from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import COLUMNS
 from mt3_events.notes.timing import FRAME_SAMPLES, FRAMES_PER_SECOND
-from mt3_events.stored import piece_index, record_maps
+from mt3_events.stored import file_access, piece_index, record_maps
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.piece_index import Record
 from mt3_events.stored.record_maps import BLOCK_BYTES, RecordMap
@@ -53,8 +52,8 @@ class SplitReader:
         self.name = dataset.folder.parent.name
         self.split = split
         self.shards = dataset.shards(split)
-        self.is_remote = "://" in os.fspath(dataset.folder)
-        self._stamps = [piece_index.stamp(shard) for shard in self.shards]
+        self.is_remote = file_access.is_remote(dataset.folder)
+        self._stamps = [file_access.stamp(shard) for shard in self.shards]
 
         entries = piece_index.read_index(dataset)
         rows = itertools.chain.from_iterable(entry["records"] for entry in entries)
@@ -107,7 +106,9 @@ class SplitReader:
         audio = np.empty(stop_sample - first_sample, np.float32)
         note_tables: list[np.ndarray] = []
         num_stems = 0
-        for opened in self._open_records(piece, first_sample, stop_sample):
+        first_record = self.record_at(piece, first_sample // FRAME_SAMPLES)
+        last_record = self.record_at(piece, (stop_sample - 1) // FRAME_SAMPLES)
+        for opened in self._open_records(first_record, last_record + 1):
             record_start = opened.record.first_frame * FRAME_SAMPLES
             first = max(first_sample, record_start)
             stop = min(stop_sample, record_start + opened.record.num_frames * FRAME_SAMPLES)
@@ -120,21 +121,31 @@ class SplitReader:
 
     def read_all_notes(self, piece: int) -> np.ndarray:
         """Returns the table of all the notes of a piece that has no masks."""
-        records = self._open_records(piece, 0, int(self.piece_frames[piece]) * FRAME_SAMPLES)
+        records = self._open_records(*self._first_records[piece : piece + 2])
         return np.concatenate([opened.read_notes(with_carried=False) for opened in records])
 
-    def _open_records(
-        self, piece: int, first_sample: int, stop_sample: int
-    ) -> Iterator["_OpenRecord"]:
-        """Yields the records that hold these samples, each while its file is open."""
-        first = self.record_at(piece, first_sample // FRAME_SAMPLES)
-        last = self.record_at(piece, (stop_sample - 1) // FRAME_SAMPLES)
-        for number in range(first, last + 1):
+    def read_signals(self, piece: int) -> np.ndarray:
+        """Returns a piece's mix and stems as int16 [1 + stems, samples], silent in any masks."""
+        signals = np.zeros((0, 0), _SAMPLE)
+        for opened in self._open_records(*self._first_records[piece : piece + 2]):
+            if not len(signals):
+                shape = (1 + opened.num_stems, self.piece_frames[piece] * FRAME_SAMPLES)
+                signals = np.zeros(shape, _SAMPLE)
+            first = opened.record.first_frame * FRAME_SAMPLES
+            mix, *stems = signals[:, first : first + opened.record.num_frames * FRAME_SAMPLES]
+            opened.read_audio_into(mix, 0, None)
+            for number, stem in enumerate(stems):
+                opened.read_audio_into(stem, 0, [number])
+        return signals
+
+    def _open_records(self, first: int, stop: int) -> Iterator["_OpenRecord"]:
+        """Yields the records of these numbers, each while its file is open."""
+        for number in range(first, stop):
             record = self.record(number)
             self._check_unchanged(record.shard)
             record_map = self._map_of(number, record)
             path = self.shards[record.shard]
-            with _open(path) as file:
+            with file_access.open_file(path) as file:
                 yield _OpenRecord(self.dataset, path, file, record, record_map)
 
     def _map_of(self, number: int, record: Record) -> RecordMap:
@@ -144,9 +155,10 @@ class SplitReader:
                 self._made_maps[number] = RecordMap.of(self.read_record(number))
             return self._made_maps[number]
         try:
-            with _open(self._maps_file) as file:
+            with file_access.open_file(self._maps_file) as file:
                 size = record_maps.stored_size(record.size)
-                return RecordMap.from_bytes(_read(file, int(self._map_offsets[number]), size))
+                data = file_access.read_part(file, int(self._map_offsets[number]), size)
+                return RecordMap.from_bytes(data)
         except (ValueError, FileNotFoundError):
             raise self.dataset.damaged(self._maps_file, "is missing or damaged") from None
 
@@ -154,7 +166,7 @@ class SplitReader:
         """Raises InputError if a shard has been written again, which moves its records."""
         path = self.shards[shard]
         try:
-            is_unchanged = piece_index.stamp(path) == self._stamps[shard]
+            is_unchanged = file_access.stamp(path) == self._stamps[shard]
         except FileNotFoundError:
             is_unchanged = False
         if not is_unchanged:
@@ -208,23 +220,9 @@ class _OpenRecord(NamedTuple):
         stop = min(stop_block * BLOCK_BYTES, self.record.size)
         position = self.record.offset + start
         try:
-            data = _read(self.file, position, stop - start)
+            data = file_access.read_part(self.file, position, stop - start)
         except ValueError:
             raise self.dataset.damaged(self.path, "is cut short") from None
         if not self.map.holds(first_block, stop_block, data):
             raise self.dataset.damaged(self.path, f"is damaged after byte {position}")
         return np.frombuffer(data, dtype, count, offset - start)
-
-
-def _open(path: str) -> IO[bytes]:
-    """Opens a file. A local one gets no buffer, which would read more than is asked for."""
-    return epath.Path(path).open("rb") if "://" in path else open(path, "rb", buffering=0)
-
-
-def _read(file: IO[bytes], offset: int, size: int) -> bytes:
-    """Reads a part of a file. Raises ValueError if the file ends before it."""
-    file.seek(offset)
-    data = file.read(size)
-    if len(data) != size:
-        raise ValueError("it is cut short")
-    return data

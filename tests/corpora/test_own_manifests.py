@@ -12,7 +12,7 @@ from mt3_events.cli.main import main
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.finding import find_sources
 from mt3_events.corpora.listing_report import ListingReport
-from mt3_events.curation.recordings import find_same
+from mt3_events.curation.copies.same_recordings import find_same
 
 RATE = 16000
 

@@ -14,7 +14,7 @@ from mt3_events.curation.compositions import linking
 from mt3_events.curation.compositions.agreement import are_one_composition
 from mt3_events.curation.compositions.interval_runs import RUN, distinctive_runs
 from mt3_events.curation.compositions.linking import links
-from mt3_events.curation.compositions.signatures import signature
+from mt3_events.curation.compositions.run_samples import sample_runs
 from mt3_events.curation.compositions.voices import voices
 from tests.support import stock
 from tests.support.disguises import DISGUISES, joined, one_track, tune
@@ -22,7 +22,7 @@ from tests.support.performances import performed
 
 
 def linked(pieces):
-    return links([signature(notes) for notes in pieces])
+    return links([sample_runs(notes) for notes in pieces])
 
 
 def groups(pieces):
@@ -86,12 +86,12 @@ def test_the_runs_are_those_of_a_plain_loop(phrases):
 
 @pytest.fixture(scope="module")
 def pool():
-    """Signatures of scores, their performances and excerpts, a medley, and songs over one bass."""
+    """Run samples of scores, their performances and excerpts, a medley, and songs over one bass."""
     scores = [compose(seed, 32) for seed in range(3)]
     pieces = [*scores, joined(scores[0], scores[1]), scores[2][:150], scores[2][-150:]]
     pieces += [played(scores[seed % 3], seed) for seed in range(12)]
     pieces += [stock.song(seed, stock.long_backing) for seed in range(6)]
-    return [signature(notes) for notes in [*pieces, melody([])]]
+    return [sample_runs(notes) for notes in [*pieces, melody([])]]
 
 
 @hypothesis.settings(max_examples=15)
@@ -170,7 +170,7 @@ def test_a_crowd_is_one_group_at_less_than_its_square(monkeypatch):
 def test_songs_over_one_accompaniment_are_not_linked(backing, form):
     songs = [stock.song(seed, backing, **form) for seed in range(6)]
     songs[4:] = [one_track(notes, None) for notes in songs[4:]]
-    for pair in itertools.combinations(map(signature, songs), 2):
+    for pair in itertools.combinations(map(sample_runs, songs), 2):
         assert links(pair) == []
 
 
@@ -211,11 +211,11 @@ def test_pieces_with_next_to_no_pitches_are_not_linked():
     assert links([]) == []
 
 
-def test_a_signature_is_small_and_ignores_ends_and_the_order_of_notes_and_tracks():
+def test_a_run_sample_is_small_and_ignores_ends_and_the_order_of_notes_and_tracks():
     notes = compose(0, 200)
     changed = notes.replace(end=notes.end + 3, track=100 - notes.track)[::-1]
-    pickled = pickle.dumps(signature(notes))
-    assert pickle.dumps(signature(changed)) == pickled
+    pickled = pickle.dumps(sample_runs(notes))
+    assert pickle.dumps(sample_runs(changed)) == pickled
     assert len(pickled) < 5000
 
 

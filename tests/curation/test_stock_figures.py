@@ -5,14 +5,14 @@ import pytest
 
 import mt3_events as me
 from mt3_events.base.workers import Workers
-from mt3_events.curation.copies import Matches
-from mt3_events.curation.sketches import sketch
+from mt3_events.curation.copies.chord_tokens import tokenize_chords
+from mt3_events.curation.copies.pairs import CopySearch
 from tests.support import stock
 from tests.support.disguises import DISGUISES, joined, tune
 
 
 def pairs(pieces):
-    matches = Matches(list(map(sketch, pieces)), Workers())
+    matches = CopySearch(list(map(tokenize_chords, pieces)), Workers())
     return {(pair.a.piece, pair.b.piece) for pair in matches.pairs([0] * len(pieces))}
 
 

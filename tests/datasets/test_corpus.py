@@ -117,7 +117,7 @@ def test_the_config_checks_itself(options, message):
         CorpusConfig(**options)
 
 
-def test_columns_are_followed_and_stored_only_where_given(tmp_path):
+def test_columns_are_followed_and_stored(tmp_path):
     root = tmp_path / "music"
     piece(root, "a", 0)
     (root / "a.txt").write_text("0.5 1 110")
@@ -127,9 +127,9 @@ def test_columns_are_followed_and_stored_only_where_given(tmp_path):
         dataset = build(root, tmp_path / "data", **options)
         (stored,) = stored_pieces(dataset)
         (pitch,) = stored.read_notes(True).pitch
-        return pitch, dataset.metadata["options"].get("columns", "absent")
+        return pitch, dataset.metadata["options"]["columns"]
 
     assert built(columns="Start End Hz") == (45, "onset,offset,frequency")
-    assert built() == (110, "absent")
+    assert built() == (110, None)
     (root / "manifest.csv").write_text("audio,labels,split,columns\na.wav,a.txt,train,start end hz")
-    assert built() == (45, "absent")
+    assert built() == (45, None)

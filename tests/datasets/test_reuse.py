@@ -16,10 +16,9 @@ from mt3_events.audio import audio_files, rendering
 from mt3_events.corpora import Source, layouts, sources
 from mt3_events.corpora.sources import Ensemble
 from mt3_events.curation import loading
-from mt3_events.curation.pieces import Piece
-from mt3_events.datasets import CorpusConfig, Mt3Corpus, corpus
+from mt3_events.curation.adding import piece_keys, reuse_file
+from mt3_events.datasets import CorpusConfig, Mt3Corpus
 from mt3_events.notes import label_files
-from mt3_events.stored import reuse_file
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.piece_index import stored_pieces
 from tests.audio.test_rendering import SOUNDFONT, needs_fluidsynth
@@ -206,7 +205,7 @@ def test_what_loading_depends_on(empty, monkeypatch):
     assert empty.build_again() == set()
     empty.options["sustain"] = False
     assert empty.build_again() == {"train/a"}
-    monkeypatch.setattr(corpus, "_RECIPE", -1)
+    monkeypatch.setattr(piece_keys, "RECIPE", -1)
     assert empty.build_again() == {"train/a"}
 
     empty.opened.clear()
@@ -225,7 +224,7 @@ class Scaled(Source):
         return super().read_audio() * np.float32(self.gain() if callable(self.gain) else self.gain)
 
 
-def test_the_fields_of_a_plug_ins_source(empty):
+def test_a_plug_ins_source_is_reused_while_it_reads_the_same(empty, caplog):
     gains = {"same": 0.5, "changed": 0.5, "opaque": lambda: 0.5}
 
     def read(listing):
@@ -240,8 +239,12 @@ def test_the_fields_of_a_plug_ins_source(empty):
     for seed, name in enumerate([*gains, "new"]):
         empty.add(name, tune(seed, 10 + seed))
     empty.build()
-    gains.update(changed=0.3, new=1)
-    assert empty.build_again() == {"changed", "opaque", "new"}
+    gains.update(changed=0.3, opaque=lambda: 0.25, new=1)
+    caplog.set_level(logging.INFO)
+    empty.build_again()
+    assert "Reused 1 of 4 pieces" in caplog.text
+    empty.build()
+    assert "is up to date" in caplog.text
 
 
 def test_stems(empty):
@@ -319,24 +322,3 @@ def test_on_beam(music):
     assert music.opened == {"train/new"}
     fresh = building.build(music.root, music.data_dir.with_name("fresh"))
     assert content(BuiltDataset.find("mine", music.data_dir)) == content(fresh)
-
-
-@dataclasses.dataclass(frozen=True)
-class Finding:
-    kind: str
-    amount: float
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class CheckedPiece(Piece):
-    doubts: tuple[Finding, ...]
-
-
-def test_a_new_field_of_a_piece_is_kept(empty, monkeypatch):
-    findings = (Finding("offset", np.float32(0.25)), Finding("transposed", np.int64(12)))
-    monkeypatch.setattr(loading, "Piece", lambda **fields: CheckedPiece(**fields, doubts=findings))
-    monkeypatch.setattr(reuse_file, "Piece", CheckedPiece)
-    empty.add("train/a", tune(0, 20))
-    kept = reuse_file.read(empty.build().folder)
-    keys = {"train/a": kept["pieces"]["train/a"]["key"]}
-    assert reuse_file.of_unchanged(kept, keys).loaded["train/a"].doubts == findings

@@ -80,7 +80,7 @@ def on_a_bucket(patch, operations):
 
     path_type = type(epath.Path("."))
     with patch.context() as context, contextlib.suppress(Killed):
-        context.setattr(replacement, "_is_on_bucket", lambda _: True)
+        context.setattr(replacement, "is_remote", lambda _: True)
         context.setattr(path_type, "copy", counted(path_type.copy))
         context.setattr(
             path_type,

@@ -8,7 +8,7 @@ import pytest
 import tensorflow as tf
 
 import mt3_events as me
-from mt3_events.stored import record_maps, split_reader
+from mt3_events.stored import file_access, record_maps
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.split_reader import SplitReader
 
@@ -16,7 +16,7 @@ from mt3_events.stored.split_reader import SplitReader
 WINDOW = (1, 1500 * 128, 1756 * 128)
 
 
-@pytest.fixture(params=["with maps", "as the first release wrote it"])
+@pytest.fixture(params=["with maps", "without maps or checksums"])
 def dataset(corpus, tmp_path, request):
     copy = BuiltDataset.find("crowded", shutil.copytree(corpus.data_dir, tmp_path / "data"))
     if request.param != "with maps":
@@ -42,7 +42,7 @@ def test_a_window_reads_little_more_than_its_own_bytes(corpus, dataset, monkeypa
 
     reader = SplitReader(dataset, "train")
     reader.read(*WINDOW)  # Without maps, a record is read whole the first time.
-    monkeypatch.setattr(split_reader, "_open", Counting)
+    monkeypatch.setattr(file_access, "open_file", Counting)
     window = reader.read(*WINDOW)
     np.testing.assert_array_equal(window.audio, corpus.pieces["train/a"][0][slice(*WINDOW[1:])])
     assert 256 * 256 < sum(sizes) < 1.6 * 256 * 256
@@ -75,3 +75,11 @@ def test_a_map_finds_what_tensorflows_parser_does(corpus):
     notes = data[record_map.notes_offset :][: record_map.notes_size]
     assert [notes] == features["notes"].bytes_list.value
     assert len(record_map.to_bytes()) == record_maps.stored_size(len(data))
+
+
+@pytest.mark.parametrize(
+    ("path", "is_remote"),
+    [("gs://bucket/a", True), ("s3://bucket/a", True), ("/data/a", False), ("gs/a", False)],
+)
+def test_only_a_bucket_is_remote(path, is_remote):
+    assert file_access.is_remote(path) == is_remote

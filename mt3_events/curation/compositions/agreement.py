@@ -1,11 +1,11 @@
-"""Decides whether two pieces are one composition, from their two signatures alone.
+"""Decides whether two pieces are one composition, from their two run samples alone.
 
 One pair of voices that go along together is enough, unless it is only a bass under two different
 tunes. So are several tracks that each fall short. The shorter a match, the closer it must be.
 """
 
 from mt3_events.curation.compositions.interval_runs import LOOP_RUNS
-from mt3_events.curation.compositions.signatures import Signature
+from mt3_events.curation.compositions.run_samples import RunSample
 from mt3_events.curation.compositions.voice_matches import VoiceMatch, measure, shared_runs
 from mt3_events.curation.compositions.voices import FIRST_TRACK, TEXTURE
 
@@ -36,7 +36,7 @@ _OCTAVE = 12
 _MIDDLE_C = 60
 
 
-def are_one_composition(one: Signature, other: Signature) -> bool:
+def are_one_composition(one: RunSample, other: RunSample) -> bool:
     """Returns whether two pieces are performances or arrangements of one score, or one holds it."""
     all_shared = shared_runs(one, other)
     track_pairs = [shared.voices for shared in all_shared if _are_tracks(shared.voices)]
@@ -61,7 +61,7 @@ def _are_tracks(voices: tuple[int, int]) -> bool:
     return min(voices) >= FIRST_TRACK
 
 
-def _is_bass(piece: Signature, voice: int) -> bool:
+def _is_bass(piece: RunSample, voice: int) -> bool:
     """Returns whether a voice is a low track that lies far below one with a tune of its own."""
     if voice < FIRST_TRACK:
         return False
@@ -70,7 +70,7 @@ def _is_bass(piece: Signature, voice: int) -> bool:
     return bool(piece.heights[voice] < min(highest - _OCTAVE, _MIDDLE_C))
 
 
-def _are_basses(one: Signature, other: Signature, voices: tuple[int, int]) -> bool:
+def _are_basses(one: RunSample, other: RunSample, voices: tuple[int, int]) -> bool:
     return _is_bass(one, voices[0]) and _is_bass(other, voices[1])
 
 
@@ -81,7 +81,7 @@ def _goes_along(match: VoiceMatch) -> bool:
     )
 
 
-def _is_enough(one: Signature, other: Signature, match: VoiceMatch) -> bool:
+def _is_enough(one: RunSample, other: RunSample, match: VoiceMatch) -> bool:
     """Returns whether a match links two pieces with no help from other voices."""
     if match.runs < _FEWEST_RUNS or _are_basses(one, other, match.voices):
         return False

@@ -4,12 +4,12 @@ import collections
 from collections.abc import Sequence
 
 from mt3_events.base.linked_groups import group_leaders
-from mt3_events.curation.label_reading import Labelled
+from mt3_events.curation.label_reading import LabelledPiece
 
 HEADING = "Compositions in several splits"
 
 
-def groups_of(pieces: Sequence[Labelled], links: Sequence[tuple[int, int]]) -> list[list[int]]:
+def groups_of(pieces: Sequence[LabelledPiece], links: Sequence[tuple[int, int]]) -> list[list[int]]:
     """Returns the numbers of the pieces of each composition that has several, by their ids."""
     by_leader = collections.defaultdict(list)
     leaders = group_leaders(len(pieces), links)
@@ -18,12 +18,12 @@ def groups_of(pieces: Sequence[Labelled], links: Sequence[tuple[int, int]]) -> l
     return [group for group in by_leader.values() if len(group) > 1]
 
 
-def ids_of(pieces: Sequence[Labelled], groups: Sequence[Sequence[int]]) -> list[list[str]]:
+def ids_of(pieces: Sequence[LabelledPiece], groups: Sequence[Sequence[int]]) -> list[list[str]]:
     """Returns the groups as reports list them."""
     return [[pieces[number].id for number in group] for group in groups]
 
 
-def across_splits(pieces: Sequence[Labelled], groups: Sequence[Sequence[int]]) -> list[str]:
+def across_splits(pieces: Sequence[LabelledPiece], groups: Sequence[Sequence[int]]) -> list[str]:
     """Returns a line for each composition that lies in several splits."""
     return [
         ", ".join(f"{pieces[number].id} ({pieces[number].split})" for number in group)

@@ -1,7 +1,7 @@
 """Links the pieces of a corpus that are one composition, without comparing all pairs.
 
-An index of runs proposes pairs, and each is then judged on its two signatures alone. So the rest of
-the corpus has no say in a verdict, and two files are judged just as they are among 100,000.
+An index of runs proposes pairs, and each is then judged on its two run samples alone. So the rest
+of the corpus has no say in a verdict, and two files are judged just as they are among 100,000.
 """
 
 import dataclasses
@@ -12,7 +12,7 @@ import numpy as np
 
 from mt3_events.base import array_runs
 from mt3_events.curation.compositions.agreement import are_one_composition
-from mt3_events.curation.compositions.signatures import Signature
+from mt3_events.curation.compositions.run_samples import RunSample
 from mt3_events.curation.compositions.voice_matches import LEAST_RUNS
 
 # A run pairs a piece with only so many of the next pieces that have it. That is enough to chain a
@@ -24,7 +24,7 @@ _PIECE_BITS = 32
 _PIECE_MASK = 2**_PIECE_BITS - 1
 
 
-def links(signatures: Sequence[Signature]) -> list[tuple[int, int]]:
+def links(samples: Sequence[RunSample]) -> list[tuple[int, int]]:
     """Returns sorted pairs of pieces that are one composition, the lower number first.
 
     A composition is a connected group of these links. Of one with many pieces, only enough pairs to
@@ -33,37 +33,37 @@ def links(signatures: Sequence[Signature]) -> list[tuple[int, int]]:
     from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and few commands need it.
 
     # Neighbours are chosen in an order of the content, so that the order given does not matter.
-    order = sorted(range(len(signatures)), key=lambda number: _digest(signatures[number]))
+    order = sorted(range(len(samples)), key=lambda number: _digest(samples[number]))
     groups = DisjointSet(order)
     found = []
-    for first, second in candidates([signatures[number] for number in order]):
+    for first, second in candidates([samples[number] for number in order]):
         one, other = sorted((order[first], order[second]))
         if groups.connected(one, other) and groups.subset_size(one) > _CROWD:
             continue
-        if are_one_composition(signatures[one], signatures[other]):
+        if are_one_composition(samples[one], samples[other]):
             groups.merge(one, other)
             found.append((one, other))
     return sorted(found)
 
 
-def candidates(signatures: Sequence[Signature]) -> Iterator[tuple[int, int]]:
+def candidates(samples: Sequence[RunSample]) -> Iterator[tuple[int, int]]:
     """Yields the pairs of pieces that are neighbours among the owners of several runs."""
-    if not signatures:
+    if not samples:
         return
-    index = _entries(signatures, 0)
+    index = _entries(samples, 0)
     index.sort()
-    for first in range(0, len(signatures), _PIECES_AT_ONCE):
-        entries = np.sort(_entries(signatures[first : first + _PIECES_AT_ONCE], first))
+    for first in range(0, len(samples), _PIECES_AT_ONCE):
+        entries = np.sort(_entries(samples[first : first + _PIECES_AT_ONCE], first))
         pairs, votes = np.unique(_proposals(index, entries), return_counts=True)
         for pair in pairs[votes >= LEAST_RUNS].tolist():
             yield pair >> _PIECE_BITS, pair & _PIECE_MASK
 
 
-def _entries(signatures: Sequence[Signature], first: int) -> np.ndarray:
+def _entries(samples: Sequence[RunSample], first: int) -> np.ndarray:
     """Returns a number for each run of each piece: the hash, and in the low bits the piece."""
-    entries = np.empty(sum(len(piece.hashes) for piece in signatures), np.uint64)
+    entries = np.empty(sum(len(piece.hashes) for piece in samples), np.uint64)
     filled = 0
-    for number, piece in enumerate(signatures, first):
+    for number, piece in enumerate(samples, first):
         hashes = piece.hashes[array_runs.opens_run(piece.hashes)].astype(np.uint64)
         entries[filled : filled + len(hashes)] = hashes << _PIECE_BITS | number
         filled += len(hashes)
@@ -87,7 +87,7 @@ def _proposals(index: np.ndarray, entries: np.ndarray) -> np.ndarray:
     return np.concatenate(pairs)
 
 
-def _digest(piece: Signature) -> bytes:
+def _digest(piece: RunSample) -> bytes:
     content = hashlib.blake2b(digest_size=16)
     for field in dataclasses.fields(piece):
         content.update(getattr(piece, field.name).tobytes())

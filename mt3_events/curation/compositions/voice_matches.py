@@ -12,7 +12,7 @@ import numpy as np
 
 from mt3_events.base import array_runs
 from mt3_events.curation.compositions.interval_runs import HASH_BITS, RUN
-from mt3_events.curation.compositions.signatures import Signature
+from mt3_events.curation.compositions.run_samples import RunSample
 
 LEAST_RUNS = 8  # Two voices that share fewer sampled runs are not compared.
 
@@ -51,7 +51,7 @@ class VoiceMatch:
     is_figure: bool
 
 
-def shared_runs(one: Signature, other: Signature) -> list[SharedRuns]:
+def shared_runs(one: RunSample, other: RunSample) -> list[SharedRuns]:
     """Returns the pairs of voices that have several runs in common, those with the most first."""
     first = other.hashes.searchsorted(one.hashes, "left")
     stop = other.hashes.searchsorted(one.hashes, "right")
@@ -67,7 +67,7 @@ def shared_runs(one: Signature, other: Signature) -> list[SharedRuns]:
     return sorted(found, key=lambda shared: len(shared.here), reverse=True)
 
 
-def measure(one: Signature, other: Signature, shared: SharedRuns) -> VoiceMatch:
+def measure(one: RunSample, other: RunSample, shared: SharedRuns) -> VoiceMatch:
     """Returns how well the runs that two voices share line up."""
     voices, here, there = shared
     ceiling = int(min(one.ceilings[voices[0]], other.ceilings[voices[1]]))
@@ -93,7 +93,7 @@ def measure(one: Signature, other: Signature, shared: SharedRuns) -> VoiceMatch:
     )
 
 
-def _places(piece: Signature, voice: int, ceiling: int) -> np.ndarray:
+def _places(piece: RunSample, voice: int, ceiling: int) -> np.ndarray:
     """Returns the sorted places of a voice's runs whose hashes are at most the ceiling."""
     return np.sort(piece.place[(piece.voice == voice) & (piece.hashes <= ceiling)])
 

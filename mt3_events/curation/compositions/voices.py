@@ -28,7 +28,7 @@ _TOGETHER_SECONDS = 0.045
 _DIP_SEMITONES = 7
 _DIP_NOTES = 4
 _SHORTEST_LINE = 8  # In notes. A track with fewer carries no tune.
-_MOST_TRACKS = 10  # Bounds the size of a signature.
+_MOST_TRACKS = 10  # Bounds the size of a run sample.
 
 
 def voices(notes: Notes) -> list[np.ndarray]:

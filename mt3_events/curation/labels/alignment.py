@@ -1,6 +1,6 @@
 """Finds where a piece's labels fit its audio best: at which lag, speed and transposition.
 
-Music repeats itself, so many placements fit nearly as well as the true one. The simplest is
+Music repeats itself, so many alignments fit nearly as well as the true one. The simplest is
 therefore taken unless another is clearly better.
 """
 
@@ -8,8 +8,8 @@ import dataclasses
 
 import numpy as np
 
-from mt3_events.curation.labels.placements import Placement, Scorer
-from mt3_events.curation.labels.semitones import FRAME_RATE
+from mt3_events.curation.labels.alignment_scores import Alignment, AlignmentScorer
+from mt3_events.curation.labels.semitone_spectrogram import FRAME_RATE
 
 # Labels this near to the onsets that are heard are on time.
 ON_TIME_SECONDS = 0.038
@@ -23,16 +23,16 @@ _SHIFTS = range(-12, 13)
 _MOST_NOTES = 400
 _MOST_NOTES_ON_PLANE = 100  # For every lag at every scale.
 
-# How many times better a placement must fit than a simpler one.
+# How many times better an alignment must fit than a simpler one.
 _MARGIN = 1.04
 _WIDE_MARGIN = 1.15
 
 
-def align(scorer: Scorer) -> Placement:
-    """Returns the placement of the scorer's notes. Its shift may be out by octaves."""
+def align(scorer: AlignmentScorer) -> Alignment:
+    """Returns the alignment of the scorer's notes. Its shift may be out by octaves."""
     scorer = scorer.thinned(_MOST_NOTES)
     shifts = _only(0) if scorer.notes.is_drum.all() else _SHIFTS
-    best = _centred(scorer, Placement())
+    best = _centred(scorer, Alignment())
     best = _better(scorer, best, _best_lag(scorer, _NEAR_SECONDS, shifts), _MARGIN)
     best = _better(scorer, best, _best_drift(scorer, shifts), _MARGIN)
     if is_on_time(best):
@@ -45,30 +45,32 @@ def align(scorer: Scorer) -> Placement:
     return best
 
 
-def is_on_time(placement: Placement) -> bool:
-    """Returns whether a placement leaves the labels' times as they are."""
-    return placement.scale == 1 and abs(placement.lag) <= ON_TIME_SECONDS
+def is_on_time(alignment: Alignment) -> bool:
+    """Returns whether an alignment leaves the labels' times as they are."""
+    return alignment.scale == 1 and abs(alignment.lag) <= ON_TIME_SECONDS
 
 
-def _better(scorer: Scorer, simple: Placement, other: Placement | None, margin: float) -> Placement:
+def _better(
+    scorer: AlignmentScorer, simple: Alignment, other: Alignment | None, margin: float
+) -> Alignment:
     if other is not None and scorer.mean(other) > margin * max(scorer.mean(simple), 0):
         return other
     return simple
 
 
-def _best_lag(scorer: Scorer, most_seconds: float, shifts: range) -> Placement:
+def _best_lag(scorer: AlignmentScorer, most_seconds: float, shifts: range) -> Alignment:
     lags = _steps(most_seconds, _FRAME_SECONDS)
     return _centred(scorer, _best(scorer, lags, np.ones(1), shifts))
 
 
-def _best_drift(scorer: Scorer, shifts: range) -> Placement | None:
+def _best_drift(scorer: AlignmentScorer, shifts: range) -> Alignment | None:
     """Searches the speeds of labels that start on time, as with a wrong sample rate or tempo."""
     coarse = _best(scorer, np.zeros(1), _scales(scorer, _FRAME_SECONDS), shifts)
     drift = _straightened(scorer, coarse, may_lag=False)
     return drift if _drifts(scorer, drift) else None
 
 
-def _best_lag_and_drift(scorer: Scorer, shifts: range) -> Placement | None:
+def _best_lag_and_drift(scorer: AlignmentScorer, shifts: range) -> Alignment | None:
     step = 2 * _FRAME_SECONDS
     lags, scales = np.meshgrid(_steps(_NEAR_SECONDS, step), _scales(scorer, 2 * step))
     coarse = _best(scorer.thinned(_MOST_NOTES_ON_PLANE), lags.ravel(), scales.ravel(), shifts)
@@ -76,45 +78,47 @@ def _best_lag_and_drift(scorer: Scorer, shifts: range) -> Placement | None:
     return drift if _drifts(scorer, drift) else None
 
 
-def _best(scorer: Scorer, lags: np.ndarray, scales: np.ndarray, shifts: range) -> Placement:
+def _best(
+    scorer: AlignmentScorer, lags: np.ndarray, scales: np.ndarray, shifts: range
+) -> Alignment:
     lags, scales = np.broadcast_arrays(lags, scales)
     means = scorer.means(lags, scales, shifts)
     timing, shift = np.unravel_index(means.argmax(), means.shape)
-    return Placement(float(lags[timing]), float(scales[timing]), shifts[shift])
+    return Alignment(float(lags[timing]), float(scales[timing]), shifts[shift])
 
 
-def _centred(scorer: Scorer, placement: Placement) -> Placement:
-    """Moves a placement's lag to the middle of its peak, which lies between frames."""
-    lags = placement.lag + _steps(1.5 * _FRAME_SECONDS, _FRAME_SECONDS / 10)
-    means = scorer.means(lags, np.array(placement.scale), _only(placement.shift))[:, 0]
+def _centred(scorer: AlignmentScorer, alignment: Alignment) -> Alignment:
+    """Moves an alignment's lag to the middle of its peak, which lies between frames."""
+    lags = alignment.lag + _steps(1.5 * _FRAME_SECONDS, _FRAME_SECONDS / 10)
+    means = scorer.means(lags, np.array(alignment.scale), _only(alignment.shift))[:, 0]
     weights = np.maximum(means - np.quantile(means, 0.6), 1e-9)
-    return dataclasses.replace(placement, lag=float(np.average(lags, weights=weights)))
+    return dataclasses.replace(alignment, lag=float(np.average(lags, weights=weights)))
 
 
-def _straightened(scorer: Scorer, placement: Placement, may_lag: bool) -> Placement:
-    """Moves the start and the end of a placement a little, each on its own."""
+def _straightened(scorer: AlignmentScorer, alignment: Alignment, may_lag: bool) -> Alignment:
+    """Moves the start and the end of an alignment a little, each on its own."""
     end = _last_onset(scorer)
     moves = _steps(4 * _FRAME_SECONDS, _FRAME_SECONDS / 4)
     start_moves = moves if may_lag else moves[np.abs(moves) < ON_TIME_SECONDS]
     at_start, at_end = (grid.ravel() for grid in np.meshgrid(start_moves, moves))
-    scales = placement.scale + (at_end - at_start) / end
-    return _best(scorer, placement.lag + at_start, scales, _only(placement.shift))
+    scales = alignment.scale + (at_end - at_start) / end
+    return _best(scorer, alignment.lag + at_start, scales, _only(alignment.shift))
 
 
 def _only(shift: int) -> range:
     return range(shift, shift + 1)
 
 
-def _drifts(scorer: Scorer, placement: Placement) -> bool:
-    return bool(abs(placement.scale - 1) * np.ptp(scorer.notes.start) > _LEAST_DRIFT_SECONDS)
+def _drifts(scorer: AlignmentScorer, alignment: Alignment) -> bool:
+    return bool(abs(alignment.scale - 1) * np.ptp(scorer.notes.start) > _LEAST_DRIFT_SECONDS)
 
 
-def _scales(scorer: Scorer, step_seconds: float) -> np.ndarray:
+def _scales(scorer: AlignmentScorer, step_seconds: float) -> np.ndarray:
     """Returns scales between which the last note moves by so many seconds."""
     return np.arange(*_SCALES, step_seconds / _last_onset(scorer))
 
 
-def _last_onset(scorer: Scorer) -> float:
+def _last_onset(scorer: AlignmentScorer) -> float:
     return max(float(scorer.notes.start[-1]), 1.0)
 
 

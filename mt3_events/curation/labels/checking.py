@@ -5,13 +5,13 @@ import dataclasses
 import numpy as np
 
 from mt3_events.base import spans
-from mt3_events.curation.labels import coverage, fitting, pictures
+from mt3_events.curation.labels import gaps, mismatch, pictures
 from mt3_events.curation.labels.alignment import ON_TIME_SECONDS, align
-from mt3_events.curation.labels.evidence import Evidence, compressed
+from mt3_events.curation.labels.alignment_scores import Alignment, AlignmentScorer
 from mt3_events.curation.labels.findings import Finding, corrected_notes, is_bass
 from mt3_events.curation.labels.octaves import octave_shifts
-from mt3_events.curation.labels.placements import Placement, Scorer
-from mt3_events.curation.labels.semitones import semitones
+from mt3_events.curation.labels.onset_evidence import Evidence, compressed
+from mt3_events.curation.labels.semitone_spectrogram import semitones
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import SAMPLE_RATE
 
@@ -51,33 +51,31 @@ class _Check:
         self._evidence = Evidence.of(self._levels)
 
     def findings(self) -> tuple[Finding, ...] | None:
-        if fitting.count_onsets(self._heard(Placement())) < fitting.LEAST_ONSETS:
+        if mismatch.count_onsets(self._heard(Alignment())) < mismatch.LEAST_ONSETS:
             return tuple(self._gaps(self._notes)) or None
-        placement = align(Scorer(self._evidence, self._notes))
-        heard = self._heard(placement)
-        is_enough = fitting.count_onsets(heard) >= fitting.LEAST_ONSETS
-        if not is_enough or not fitting.fits(self._evidence, heard, placement):
+        alignment = align(AlignmentScorer(self._evidence, self._notes))
+        heard = self._heard(alignment)
+        is_enough = mismatch.count_onsets(heard) >= mismatch.LEAST_ONSETS
+        if not is_enough or not mismatch.fits(self._evidence, heard, alignment):
             extent = [[self._notes.start[0], min(self._notes.duration, self._seconds)]]
             return (self._of_spans("mismatch", np.array(extent), self._notes),)
 
-        placed = _placed(self._notes, placement)
-        lost = fitting.lost_stretches(self._evidence, heard, placement)
+        placed = _placed(self._notes, alignment)
+        lost = mismatch.lost_stretches(self._evidence, heard, alignment)
         mismatches = [self._of_spans("mismatch", lost, placed)] if len(lost) else []
-        return (*self._corrections(placement, heard), *mismatches, *self._gaps(placed))
+        return (*self._corrections(alignment, heard), *mismatches, *self._gaps(placed))
 
-    def _heard(self, placement: Placement) -> Notes:
-        """Returns the notes that a placement puts within the audio, and not over silence."""
-        silences = coverage.silent_spans(
-            self._spectrogram.magnitudes, _placed(self._notes, placement)
-        )
-        times = placement.times(self._notes.start)
+    def _heard(self, alignment: Alignment) -> Notes:
+        """Returns the notes that an alignment puts within the audio, and not over silence."""
+        silences = gaps.silent_spans(self._spectrogram.magnitudes, _placed(self._notes, alignment))
+        times = alignment.times(self._notes.start)
         is_within = (times > -ON_TIME_SECONDS) & (times < self._seconds)
         return self._notes[is_within & ~spans.contain(silences, times + 1e-6)]
 
     def _gaps(self, notes: Notes) -> list[Finding]:
         spans_by_kind = {
-            "silent": coverage.silent_spans(self._spectrogram.magnitudes, notes),
-            "unlabelled": coverage.unlabelled_spans(self._spectrogram.magnitudes, notes),
+            "silent": gaps.silent_spans(self._spectrogram.magnitudes, notes),
+            "unlabelled": gaps.unlabelled_spans(self._spectrogram.magnitudes, notes),
         }
         return [
             self._of_spans(kind, found, notes)
@@ -92,21 +90,21 @@ class _Check:
         picture = pictures.draw(self._levels, middle, notes, None)
         return Finding(kind, round(float(lengths.sum()), 2), picture=picture)
 
-    def _corrections(self, placement: Placement, heard: Notes) -> list[Finding]:
+    def _corrections(self, alignment: Alignment, heard: Notes) -> list[Finding]:
         """Returns the findings that would move the labels to where they are heard."""
-        octave, is_bass_high = self._octaves(heard, placement)
-        shift = placement.shift + octave if fitting.is_pitched(heard) else 0
+        octave, is_bass_high = self._octaves(heard, alignment)
+        shift = alignment.shift + octave if mismatch.is_pitched(heard) else 0
         above_labels = shift + self._spectrogram.tuning
-        from_speed = -12 * np.log2(placement.scale)
+        from_speed = -12 * np.log2(alignment.scale)
         is_resampled = shift != 0 and abs(above_labels - from_speed) < _SPEED_SEMITONES
-        is_resampled &= placement.scale != 1
+        is_resampled &= alignment.scale != 1
 
         findings = []
-        if abs(placement.lag) > ON_TIME_SECONDS:
-            findings.append(Finding("offset", round(-placement.lag / placement.scale, 3)))
-        if placement.scale != 1:
+        if abs(alignment.lag) > ON_TIME_SECONDS:
+            findings.append(Finding("offset", round(-alignment.lag / alignment.scale, 3)))
+        if alignment.scale != 1:
             subject = "audio" if is_resampled else "labels"
-            findings.append(Finding("drift", round(1 / placement.scale, 6), subject))
+            findings.append(Finding("drift", round(1 / alignment.scale, 6), subject))
         if abs(above_labels) > _IN_TUNE_SEMITONES and not is_resampled:
             findings.append(Finding("transposed", -shift))
         if is_bass_high:
@@ -116,19 +114,19 @@ class _Check:
 
         bass = [finding for finding in findings if finding.subject == "bass"]
         after = corrected_notes(
-            _placed(self._notes, dataclasses.replace(placement, shift=shift)), bass
+            _placed(self._notes, dataclasses.replace(alignment, shift=shift)), bass
         )
         shown = after[is_bass(after)] if findings == bass else after
         middle = np.median(shown.start[shown.start < self._seconds])
         picture = pictures.draw(self._levels, middle, self._notes, after)
         return [dataclasses.replace(finding, picture=picture) for finding in findings]
 
-    def _octaves(self, heard: Notes, placement: Placement) -> tuple[int, bool]:
-        """Returns the octaves, in semitones, by which notes sound above a placement.
+    def _octaves(self, heard: Notes, alignment: Alignment) -> tuple[int, bool]:
+        """Returns the octaves, in semitones, by which notes sound above an alignment.
 
         With them comes whether the bass sounds an octave lower than that, as some samplers play it.
         """
-        notes = _placed(heard[~heard.is_drum], placement)
+        notes = _placed(heard[~heard.is_drum], alignment)
         is_organ = np.isin(notes.program, _ORGAN_PROGRAMS)
         masks = {"rest": ~is_bass(notes) & ~is_organ, "bass": is_bass(notes), "organ": is_organ}
         parts = {name: notes[mask] for name, mask in masks.items() if mask.any()}
@@ -136,19 +134,19 @@ class _Check:
             return 0, False
         shifts = dict(zip(parts, octave_shifts(self._levels, list(parts.values())), strict=True))
         largest = max(parts, key=lambda name: (name != "organ", len(parts[name])))
-        if largest == "organ" or len(parts[largest]) < fitting.LEAST_ONSETS:
-            return -12 * int(placement.shift / 12), False
+        if largest == "organ" or len(parts[largest]) < mismatch.LEAST_ONSETS:
+            return -12 * int(alignment.shift / 12), False
         has_bass = len(parts.get("bass", ())) >= _LEAST_NOTES_OF_PART
         if largest == "bass" and len(parts.get("rest", ())) >= _LEAST_NOTES_OF_PART:
             largest = "rest"
         return shifts[largest], has_bass and shifts["bass"] == shifts[largest] - 12
 
 
-def _placed(notes: Notes, placement: Placement) -> Notes:
-    """Returns the notes where a placement puts them in the audio."""
+def _placed(notes: Notes, alignment: Alignment) -> Notes:
+    """Returns the notes where an alignment puts them in the audio."""
     findings = [
-        Finding("offset", -placement.lag / placement.scale),
-        Finding("drift", 1 / placement.scale),
-        Finding("transposed", -placement.shift),
+        Finding("offset", -alignment.lag / alignment.scale),
+        Finding("drift", 1 / alignment.scale),
+        Finding("transposed", -alignment.shift),
     ]
     return corrected_notes(notes, findings)

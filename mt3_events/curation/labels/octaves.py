@@ -7,8 +7,8 @@ The fundamental is then the lowest octave that has odd harmonics of its own.
 
 import numpy as np
 
-from mt3_events.curation.labels.evidence import peak_filter
-from mt3_events.curation.labels.semitones import FRAME_RATE, LOWEST_PITCH
+from mt3_events.curation.labels.onset_evidence import peak_filter
+from mt3_events.curation.labels.semitone_spectrogram import FRAME_RATE, LOWEST_PITCH
 from mt3_events.notes.columns import NUM_PITCHES, Notes
 
 _INTERVALS = np.arange(-30, 61)

@@ -5,9 +5,9 @@ import io
 
 import numpy as np
 
-from mt3_events.curation.labels.evidence import drum_registers
 from mt3_events.curation.labels.findings import Picture
-from mt3_events.curation.labels.semitones import FRAME_RATE, LOWEST_PITCH, NUM_BANDS
+from mt3_events.curation.labels.onset_evidence import drum_registers
+from mt3_events.curation.labels.semitone_spectrogram import FRAME_RATE, LOWEST_PITCH, NUM_BANDS
 from mt3_events.notes.columns import Notes
 
 SECONDS = 6
