@@ -3,6 +3,7 @@
 import argparse
 import collections
 import logging
+import pathlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -11,10 +12,11 @@ import numpy as np
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.progress import bar
 from mt3_events.base.splits import SPLITS
-from mt3_events.cli import arguments, score_report, transcribing
+from mt3_events.cli import arguments, model_flags, score_report
 from mt3_events.corpora.build_options import BuildOptions
-from mt3_events.metrics.piece_scores import Transcribed
+from mt3_events.metrics.piece_pairs import Transcribed
 from mt3_events.notes.columns import Notes
+from mt3_events.training import model_dir
 from mt3_events.training.recordings_to_score import ALL_SPLITS, Recording, find_recordings
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ _logger = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
     parser.add_argument("data", metavar="DATA", help="a built dataset, a manifest or a folder")
-    transcribing.add_model(parser)
+    model_flags.add_model(parser)
     arguments.add_data_dir(parser)
     parser.add_argument(
         "--split",
@@ -48,10 +50,18 @@ def run(args: argparse.Namespace) -> None:
         layout=args.layout, sustain=args.sustain, **arguments.label_options(args)
     )
     recordings = find_recordings(args.data, args.data_dir, args.split, options)
+    report.check_outputs(_inputs(args, recordings))
     report.check_pieces(recording.id for recording in recordings)
-    transcriber = transcribing.load_model(args)
+    transcriber = model_flags.load_model(args)
     report.write(_transcribed(transcriber, recordings), f"No piece of {args.data} can be read")
-    transcribing.warn_of_unfinished(transcriber)
+    model_flags.warn_of_unfinished(transcriber)
+
+
+def _inputs(args: argparse.Namespace, recordings: list[Recording]) -> list[pathlib.Path]:
+    data = pathlib.Path(args.data)
+    settings = pathlib.Path(model_dir.settings_file(args.model_dir))
+    files = {file for recording in recordings for file in recording.files}
+    return [data, *score_report.tables_in(data), settings, *files]
 
 
 def _transcribed(transcriber: "Transcriber", recordings: list[Recording]) -> Iterator[Transcribed]:

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Trains the transcription model's network to fill in hidden spans of event tokens."""
-    run_flags.train(args, run_flags.bindings(args, [args.dataset]), is_pretraining=True)
+    run_flags.train(args, run_flags.gin_options(args, [args.dataset]), is_pretraining=True)
     terminal.results.info(
         "Next: mt3-events train DATASET --model-dir NEW --checkpoint %s, with the same --config",
         printable(args.model_dir),

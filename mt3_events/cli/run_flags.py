@@ -2,25 +2,23 @@
 
 import argparse
 from collections.abc import Sequence
+from typing import Any
 
 from mt3_events.cli import arguments, startup
-from mt3_events.training import gin_inputs
+from mt3_events.training import run_plan
 
-
-class _NotGiven(str):
-    """A flag's default, which can be told from the same text typed by the user."""
+_MAX_MIXTURE_NAME_LENGTH = 100
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Adds the flags that `bindings` and `train` take."""
+    """Adds the flags that `gin_options` and `train` take."""
     parser.add_argument(
         "--model-dir", required=True, metavar="DIR", help="a run there goes on with its settings"
     )
     parser.add_argument(
         "--config",
-        default=_NotGiven(gin_inputs.DEFAULT_CONFIG),
-        help=f"{', '.join(gin_inputs.SHIPPED_CONFIGS)} or a gin file "
-        "(default: %(default)s, or the settings of the run that is resumed)",
+        help=f"{', '.join(run_plan.SHIPPED_CONFIGS)} or a gin file "
+        f"(default: {run_plan.DEFAULT_CONFIG}, or the settings of the run that is resumed)",
     )
     arguments.add_data_dir(parser)
     parser.add_argument(
@@ -34,25 +32,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--verbose", action="store_true", help="show T5X's log")
 
 
-def bindings(args: argparse.Namespace, datasets: Sequence[str]) -> list[str]:
-    """Returns the datasets and the flags, other than `--config` and `--gin`, as gin bindings."""
-    return gin_inputs.option_bindings(
-        datasets,
-        data_dir=args.data_dir,
-        model_dir=args.model_dir,
-        steps=args.steps,
-        batch_size=args.batch_size,
-        checkpoint=args.checkpoint,
-    )
+def gin_options(args: argparse.Namespace, datasets: Sequence[str]) -> dict[str, Any]:
+    """Returns the datasets and the flags that are given, by their names in gin."""
+    macros = {
+        "DATASET": "_and_".join(datasets)[:_MAX_MIXTURE_NAME_LENGTH],
+        "DATASETS": list(datasets) if len(datasets) > 1 else None,
+        "DATA_DIR": args.data_dir,
+        "MODEL_DIR": args.model_dir,
+        "TRAIN_STEPS": args.steps,
+        "BATCH_SIZE": args.batch_size,
+        "CHECKPOINT_PATH": args.checkpoint,
+    }
+    return {name: value for name, value in macros.items() if value is not None}
 
 
-def train(args: argparse.Namespace, options: Sequence[str], is_pretraining: bool = False) -> None:
+def train(args: argparse.Namespace, options: dict[str, Any], is_pretraining: bool = False) -> None:
     """Runs T5X. The options are checked first, since it is slow to import."""
-    from mt3_events.training import run_plan
-
-    config = None if isinstance(args.config, _NotGiven) else args.config
-    plan = run_plan.plan_run(config, options, args.gin, is_pretraining)
-
+    plan = run_plan.plan_run(args.config, options, args.gin, is_pretraining)
     startup.load_t5x()
     from mt3_events.training import launch
 

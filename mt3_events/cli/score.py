@@ -18,7 +18,7 @@ from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.listing_report import ListingReport
 from mt3_events.corpora.note_files import note_files
 from mt3_events.corpora.sources import Source, with_table_options
-from mt3_events.metrics.piece_scores import NotesFile, Transcribed, pair_pieces
+from mt3_events.metrics.piece_pairs import NotesFile, Transcribed, pair_pieces
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.label_files import is_table
 from mt3_events.notes.note_tables import read_note_table
@@ -53,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Prints the mean scores, and those of each piece."""
     report = score_report.Report(args)
+    report.check_outputs([args.reference, args.estimate])
     options = BuildOptions(
         layout=args.layout,
         exclude=args.exclude,
@@ -60,11 +61,13 @@ def run(args: argparse.Namespace) -> None:
         **arguments.label_options(args),
     )
     has_folder = args.reference.is_dir() or args.estimate.is_dir()
-    read = _read_folders if has_folder else _read_files
 
     def pieces() -> Iterator[Transcribed]:
         with remarks.collecting() as said:
-            yield from read(args.reference, args.estimate, options)
+            if has_folder:
+                yield from _read_folders(args.reference, args.estimate, options, report)
+            else:
+                yield from _read_files(args.reference, args.estimate, options)
         _warn(_once_each(said))
 
     report.write(pieces(), if_none=f"No reference in {args.reference} can be read")
@@ -79,12 +82,17 @@ def _read_files(
 
 
 def _read_folders(
-    reference: pathlib.Path, estimate: pathlib.Path, options: BuildOptions
+    reference: pathlib.Path,
+    estimate: pathlib.Path,
+    options: BuildOptions,
+    report: score_report.Report,
 ) -> Iterator[Transcribed]:
     """Yields the pieces that can be scored, and warns of every other file."""
     estimates, skipped_estimates = _estimates(estimate, options)
     warnings: list[str] = []
     for references, skipped in _references(reference, options):
+        files = [file for piece in references + estimates for file in piece.files()]
+        report.check_outputs([*files, *score_report.tables_in(reference)])
         pairing = pair_pieces(_readable(references, options), _readable(estimates, options))
         if pairing.has_match:
             yield from pairing.read(warnings)

@@ -6,13 +6,13 @@ import difflib
 import json
 import pathlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from mt3_events.base import outputs
 from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import arguments
 from mt3_events.metrics import mean_scores, results, score_notes
-from mt3_events.metrics.piece_scores import Transcribed
+from mt3_events.metrics.piece_pairs import Transcribed
 from mt3_events.metrics.score_table import score_table
 from mt3_events.metrics.scores import Scores
 
@@ -41,23 +41,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="the drawing's file (default: %(default)s)",
     )
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace the files of --save and --picture"
+    )
+
+
+def tables_in(folder: pathlib.Path) -> list[pathlib.Path]:
+    """Lists the tables at the top of a corpus, such as its manifest, which are inputs too."""
+    return [*folder.glob("*.csv"), *folder.glob("*.tsv")]
 
 
 @dataclasses.dataclass
 class Report:
-    """The outputs of one command. Making it checks them, before any slow work is done."""
+    """The outputs of one command. Check them before any slow work is done."""
 
     args: argparse.Namespace
 
-    def __post_init__(self) -> None:
-        """Raises InputError if an output would replace a user's file."""
+    def check_outputs(self, inputs: Sequence[pathlib.Path]) -> None:
+        """Raises InputError if an output would replace an input, or a file unasked."""
         if self.args.save:
-            results.check_replaceable(self.args.save, self.args.command)
+            outputs.check_output(self.args.save, inputs, self.args.overwrite)
         if self.args.draw is not None:
             from mt3_events.inspection import picture
 
             picture.check_path(self.args.picture, "--picture")
-            outputs.check_replaceable(self.args.picture, picture.is_own_picture, self.args.command)
+            outputs.check_output(self.args.picture, inputs, self.args.overwrite)
         elif self.args.draw_from is not None:
             raise InputError("--draw-from needs --draw")
 

@@ -3,7 +3,6 @@
 import argparse
 
 from mt3_events.cli import run_flags
-from mt3_events.training import gin_inputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Trains."""
-    options = run_flags.bindings(args, args.datasets)
+    options = run_flags.gin_options(args, args.datasets)
     if args.augmentation:
-        options.append(gin_inputs.preset_binding(args.augmentation))
+        # The macro AUGMENTATION would replace PITCH_SHIFT and the like. This joins them.
+        options["Augmentation.preset"] = None if args.augmentation == "none" else args.augmentation
     run_flags.train(args, options)

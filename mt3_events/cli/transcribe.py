@@ -6,12 +6,13 @@ import sys
 from collections.abc import Iterator
 
 from mt3_events.audio.audio_files import AUDIO_SUFFIXES, audio_length
+from mt3_events.base import outputs
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.folders import list_files
 from mt3_events.base.skipped import SkippedFiles
-from mt3_events.cli import transcribing
-from mt3_events.notes.midi.reader import MIDI_SUFFIXES
-from mt3_events.training import midi_outputs
+from mt3_events.cli import model_flags
+from mt3_events.notes.midi.writer import write_midi
+from mt3_events.training import label_guard
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "audio", nargs="+", type=pathlib.Path, metavar="AUDIO", help="a file or a folder"
     )
-    transcribing.add_model(parser)
+    model_flags.add_model(parser)
     parser.add_argument(
         "--out",
         type=pathlib.Path,
@@ -29,14 +30,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--overwrite",
         action="store_true",
-        help="replace MIDI files, but no labels beside their audio",
+        help="replace MIDI files, but never a recording's labels",
     )
 
 
 def run(args: argparse.Namespace) -> None:
     """Writes a MIDI file for each audio file, and prints a line about each."""
     audio_by_midi_file = _plan_outputs(args.audio, args.out, args.overwrite)
-    transcriber = transcribing.load_model(args)
+    transcriber = model_flags.load_model(args)
     transcriptions = transcriber.transcribe_all(audio_by_midi_file.values(), progress=True)
     num_failed = 0
     for midi_file, notes in zip(audio_by_midi_file, transcriptions, strict=True):
@@ -44,12 +45,12 @@ def run(args: argparse.Namespace) -> None:
             print(f"Warning: {printable(notes.message)}", file=sys.stderr)
             num_failed += 1
             continue
-        midi_outputs.write_transcription(notes, midi_file, replace_any=args.overwrite)
+        write_midi(notes, midi_file)
         print(
             f"{printable(midi_file)}: {len(notes)} notes; {notes.invalid_events} invalid and "
             f"{notes.dropped_events} dropped events"
         )
-    transcribing.warn_of_unfinished(transcriber)
+    model_flags.warn_of_unfinished(transcriber)
     if num_failed:
         raise InputError(f"{num_failed} of {len(audio_by_midi_file)} files could not be read")
 
@@ -74,25 +75,11 @@ def _plan_outputs(
             raise InputError(
                 f"{first_audio_file} and {audio_file} would both be written to {midi_file}"
             )
-        _spare_labels(audio_file, midi_file)
-        if midi_file.exists() and not overwrite:
-            raise InputError(f"{midi_file} exists; choose another --out, or pass --overwrite")
         audio_by_midi_file[midi_file] = audio_file
+    label_guard.check_not_labels(audio_by_midi_file)
+    for midi_file, audio_file in audio_by_midi_file.items():
+        outputs.check_output(midi_file, [audio_file], overwrite)
     return audio_by_midi_file
-
-
-def _spare_labels(audio_file: pathlib.Path, midi_file: pathlib.Path) -> None:
-    """Raises InputError if an output would replace or pass for the labels beside its audio."""
-    is_beside = midi_file.parent.resolve() == audio_file.parent.resolve()
-    if not (is_beside and midi_file.stem.casefold() == audio_file.stem.casefold()):
-        return
-    midi_outputs.check_replaceable(midi_file)
-    for suffix in (*MIDI_SUFFIXES, *map(str.upper, MIDI_SUFFIXES)):
-        labels = audio_file.with_suffix(suffix)
-        if labels.exists() and not (midi_file.exists() and labels.samefile(midi_file)):
-            raise InputError(
-                f"{midi_file} would pass for the labels {labels}; choose another --out"
-            )
 
 
 def _audio_files(path: pathlib.Path) -> Iterator[tuple[pathlib.Path, pathlib.PurePath]]:

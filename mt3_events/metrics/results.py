@@ -2,10 +2,9 @@
 
 import json
 import os
-import pathlib
 from collections.abc import Mapping
 
-from mt3_events.base import atomic, outputs, terminal, text_files
+from mt3_events.base import atomic, terminal, text_files
 from mt3_events.base.errors import InputError, check_version, printable
 from mt3_events.metrics.scores import Scores, where_present
 
@@ -47,11 +46,6 @@ def piece_table(results: Results) -> str:
         ]
         rows.append([printable(piece), *cells])
     return terminal.table(rows, ["Piece, worst first", *MAIN_SCORES])
-
-
-def check_replaceable(path: pathlib.Path, command: str) -> None:
-    """Raises InputError if there is anything at `path` other than a file of results."""
-    outputs.check_replaceable(path, load, command)
 
 
 def save(results: Results, path: str | os.PathLike[str]) -> None:

@@ -1,6 +1,8 @@
 """seqio's Evaluator, made to decode as `transcribe` does instead of with T5X's beam search."""
 
 import functools
+import itertools
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -23,7 +25,8 @@ _ROWS_ON_AN_ACCELERATOR = 128
 class Evaluator:
     """The `inference_evaluator_cls` of T5X's train and eval.
 
-    It decodes the transcription tasks itself, on one device. Other tasks are left to T5X.
+    It decodes the transcription tasks itself, on one device of each process. Other tasks are
+    left to T5X.
 
     Args:
         settings: Those of the model.
@@ -61,9 +64,20 @@ class Evaluator:
             return of_t5x(dataset)
         # T5X shows an evaluator the weights only as this argument of its own function.
         params = jax.tree.map(_on_one_device, of_t5x.keywords["train_state"].params)
-        length = self._settings.lengths["targets"]
-        decoded = self._decoder.decode(params, self._segments(examples))
-        return list(enumerate(np.pad(row.ids, (0, length - len(row.ids))) for row in decoded))
+        rows: list[int] = []
+
+        def own_segments() -> Iterator[Segment]:
+            for row, segment in _of_this_process(self._segments(examples)):
+                rows.append(row)
+                yield segment
+
+        decoded = list(self._decoder.decode(params, own_segments()))
+        num_segments = int(multihost_utils.process_allgather(np.int32(len(rows))).sum())
+        ids = np.zeros((num_segments, self._settings.lengths["targets"]), np.int32)
+        for row, segment in zip(rows, decoded, strict=True):
+            ids[row, : len(segment.ids)] = segment.ids
+        # Each row is zero in all processes but one.
+        return list(enumerate(multihost_utils.process_allgather(ids).sum(axis=0)))
 
     def _segments(self, examples: tf.data.Dataset) -> Iterator[Segment]:
         settings = self._settings
@@ -82,6 +96,16 @@ class Evaluator:
             yield Segment(
                 int(example["unique_id"][0]), frames, settings.log_mel_in_model, num_steps
             )
+
+
+def _of_this_process(segments: Iterator[Segment]) -> Iterator[tuple[int, Segment]]:
+    """Deals whole pieces out to the processes in turn, and yields this one's with their rows."""
+    row = 0
+    for number, (_, piece) in enumerate(itertools.groupby(segments, operator.attrgetter("piece"))):
+        for segment in piece:
+            if number % jax.process_count() == jax.process_index():
+                yield row, segment
+            row += 1
 
 
 def _on_one_device(array: jax.Array) -> jax.Array:

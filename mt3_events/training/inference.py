@@ -16,9 +16,10 @@ import tensorflow as tf
 from etils import epath
 
 from mt3_events.base import atomic
+from mt3_events.notes.midi.writer import write_midi
 from mt3_events.pipeline.evaluation import before_eos
 from mt3_events.tokens.decoder import join_excerpt
-from mt3_events.training.midi_outputs import write_transcription
+from mt3_events.training import output_dirs
 from mt3_events.training.settings import ModelSettings
 
 
@@ -53,7 +54,12 @@ def write_segments(
 
 
 def write_pieces(
-    output_dir: str, output_fname: str, tmp_dir: str, step: int | None, settings: ModelSettings
+    output_dir: str,
+    output_fname: str,
+    tmp_dir: str,
+    step: int | None,
+    settings: ModelSettings,
+    overwrite: bool = False,
 ) -> None:
     """Joins the chunks into one file, and writes a MIDI file for each piece.
 
@@ -63,9 +69,10 @@ def write_pieces(
         tmp_dir: The folder of the chunks.
         step: The checkpoint's step. Unused.
         settings: Those of the model that made the predictions.
+        overwrite: Whether MIDI files that exist are replaced.
 
     Raises:
-        InputError: A MIDI file of the user's is in the way.
+        InputError: A MIDI file exists, and `overwrite` is off.
     """
     chunks = sorted(epath.Path(tmp_dir).glob(f"{output_fname}-chunk?????"))
     segments_file = epath.Path(output_dir) / output_fname
@@ -78,7 +85,9 @@ def write_pieces(
         # The evaluation tasks give the segments of a piece one after another.
         for piece, its_segments in itertools.groupby(segments, operator.itemgetter("piece")):
             notes = join_excerpt(its_segments, tokens.codec, tokens.encoding, stop=None)
-            write_transcription(notes, midi_dir / f"{_safe_path(piece)}.mid")
+            midi_file = midi_dir / f"{_safe_path(piece)}.mid"
+            output_dirs.check_file(midi_file, overwrite)
+            write_midi(notes, midi_file)
 
 
 def _concatenate(chunks: Sequence[epath.Path], target: epath.Path) -> None:

@@ -2,7 +2,6 @@
 
 import functools
 import pathlib
-import tokenize
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,14 +16,12 @@ from t5x import gin_utils
 import __main__ as main_script
 from mt3_events.base.errors import InputError
 from mt3_events.pipeline.stream_datasets import stated_cause
-from mt3_events.training import batches, run_checks, run_history, stream_position
+from mt3_events.training import batches, gin_values, run_checks, saved_config, stream_position
 from mt3_events.training.models import TranscriptionModel
-from mt3_events.training.run_plan import RunPlan
+from mt3_events.training.run_plan import GIN_ERRORS, RunPlan, one_line
 
 # Where `include` looks. The second is for T5X's own files, such as 't5x/configs/runs/finetune.gin'.
 _GIN_SEARCH_PATHS = (".", str(pathlib.Path(t5x.train.__file__).parents[1]))
-# What gin raises for wrong syntax, and for a parameter, name or module that does not exist.
-_GIN_ERRORS = (SyntaxError, tokenize.TokenError, ValueError, NameError, AttributeError, ImportError)
 
 
 def run_training(plan: RunPlan, verbose: bool = False) -> None:
@@ -58,14 +55,14 @@ def register_tasks_of(folder: str) -> tuple[int, Mapping[str, int]]:
     Raises:
         InputError: The directory does not record the run's settings and its stream.
     """
-    record = run_history.latest(folder)
-    legs = stream_position.read(folder)
-    if record is None or not legs:
+    saved = saved_config.read(folder)
+    phases = stream_position.read(folder)
+    if saved is None or not phases:
         raise InputError(f"{folder} holds no run with a config.gin and a {stream_position.FILE}")
     _start_t5x_log(verbose=False)
-    configure(RunPlan(None, record.text, []))
-    dataset_config = run_checks.script_argument("train_dataset_cfg")  # Making it registers them.
-    return legs[-1].seed, dataset_config.task_feature_lengths
+    configure(RunPlan([], {}, saved))
+    dataset_config = gin_values.script_argument("train_dataset_cfg")  # Making it registers them.
+    return phases[-1].seed, dataset_config.task_feature_lengths
 
 
 def configure(plan: RunPlan, verbose: bool = False) -> None:
@@ -79,12 +76,12 @@ def configure(plan: RunPlan, verbose: bool = False) -> None:
         gin.add_config_file_search_path(path)
     try:
         plan.parse()
+        plan.check_macros()
         gin_utils.parse_gin_flags([], [], [])  # Logs the configuration, and locks it.
-    except _GIN_ERRORS as error:
+    except GIN_ERRORS as error:
         if verbose or isinstance(error, InputError):
             raise
-        one_line = " ".join(str(error).split())
-        raise InputError(f"The gin settings are wrong: {one_line}") from None
+        raise InputError(f"The gin settings are wrong: {one_line(error)}") from None
 
 
 @functools.wraps(t5x.train.train)
@@ -93,7 +90,7 @@ def train(**options: Any) -> Any:
     # A recorded `config.gin`, or a user's own file, may make its model without this check.
     if isinstance(options.get("model"), TranscriptionModel):
         run_checks.checked(options["model"].settings)
-    # The `config.gin` of a run of the first release does not name this function.
+    # The `config.gin` of a stored run without `stream.json` does not name this function.
     exact_batches = functools.partial(batches.get_dataset, model_dir=options.get("model_dir", ""))
     return t5x.train.train(**{"get_dataset_fn": exact_batches, **options})
 

@@ -3,7 +3,6 @@
 import atexit
 import dataclasses
 import json
-import logging
 import os
 import re
 import tempfile
@@ -19,7 +18,6 @@ from mt3_events.training.settings import PRESETS, ModelSettings, token_differenc
 
 __all__ = ["find_checkpoint", "read_settings"]
 
-_logger = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 SETTINGS_FILE = "mt3_events.json"
 _CHECKPOINT_NAME = re.compile(r"checkpoint_(?P<step>\d+)")
@@ -77,13 +75,11 @@ def whole_checkpoints(path: _Path) -> dict[int, epath.Path]:
     return checkpoints
 
 
-def warn_of_unused_start(checkpoint: object, path: _Path) -> None:
-    """Says that the run in a model directory does not start from the weights it was given."""
-    _logger.warning(
-        "The checkpoint %s is not used, since the run in %s is resumed. To start from it, use a "
-        "new model directory.",
-        checkpoint,
-        path,
+def unused_start_warning(checkpoint: object, path: _Path) -> str:
+    """Returns the warning that a resumed run does not start from the weights it was given."""
+    return (
+        f"The checkpoint {checkpoint} is not used, since the run in {path} is resumed. To start "
+        "from it, use a new model directory."
     )
 
 
@@ -107,7 +103,7 @@ def numbered(checkpoint: str) -> str:
     """
     if _CHECKPOINT_NAME.fullmatch(epath.Path(checkpoint).name):
         return checkpoint
-    if _is_on_bucket(checkpoint):
+    if _is_on_bucket(epath.Path(checkpoint)):
         raise InputError(f"Copy {checkpoint} to a local disk, or to a folder named checkpoint_0")
     scratch = tempfile.TemporaryDirectory(prefix="mt3_events_")
     atexit.register(scratch.cleanup)
@@ -179,8 +175,6 @@ def settings_file(path: _Path) -> epath.Path:
 def write_settings(path: _Path, settings: ModelSettings) -> None:
     """Stores settings in the model directory `path`, replacing any that are there."""
     fields = {"format_version": FORMAT_VERSION, **dataclasses.asdict(settings)}
-    if settings.spectrogram_config == SpectrogramConfig():
-        del fields["spectrogram_config"]  # So that the first release can still read the file.
     atomic.write_text(absolute(path) / SETTINGS_FILE, json.dumps(fields, indent=1))
 
 
@@ -242,7 +236,7 @@ def _is_whole(checkpoint: epath.Path, needs_commit_file: bool) -> bool:
     """
     if _is_older_checkpoint(checkpoint) or (checkpoint / _COMMIT_FILE).exists():
         return True
-    if needs_commit_file or _is_on_bucket(os.fspath(checkpoint)):
+    if needs_commit_file or _is_on_bucket(checkpoint):
         return False
     metadata = checkpoint / "_CHECKPOINT_METADATA"
     if metadata.exists() and '"commit_timestamp_nsecs": null' in metadata.read_text():
@@ -258,13 +252,11 @@ def _is_orbax_checkpoint(folder: epath.Path) -> bool:
     return (folder / "state").is_dir()
 
 
-def _is_on_bucket(path: str) -> bool:
-    return "://" in path
+def _is_on_bucket(path: epath.Path) -> bool:
+    return not path.as_uri().startswith("file:")
 
 
 def absolute(path: _Path) -> epath.Path:
     """Makes a local path absolute, and leaves one on a bucket as it is."""
-    text = os.fspath(path)
-    if _is_on_bucket(text):
-        return epath.Path(text)
-    return epath.Path(os.path.abspath(os.path.expanduser(text)))
+    expanded = epath.Path(path).expanduser()
+    return expanded if expanded.is_absolute() else expanded.resolve()

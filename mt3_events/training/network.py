@@ -1,7 +1,7 @@
 """MT3's network: T5X's T5.1.1 layers, with frames as the input and sinusoids for the positions.
 
-The modules have the names that their weights have in MT3's checkpoints. `decoding/stepping.py`
-is the same network for decoding, so a change here is needed there too.
+The modules have the names that their weights have in MT3's checkpoints.
+`decoding/cached_network.py` is the same network for decoding, so a change here is needed there too.
 """
 
 from typing import Any
@@ -14,7 +14,7 @@ from t5x.examples.t5 import network as t5
 
 from mt3_events.audio.framing import log_mel_of_marked
 from mt3_events.audio.mel_filters import MT3_SPECTROGRAM, SpectrogramConfig
-from mt3_events.training.decoding.stepping import sinusoids
+from mt3_events.training.decoding.cached_network import sinusoids
 
 _TIME_AXIS = -2
 

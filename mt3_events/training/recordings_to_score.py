@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from etils import epath
 
 from mt3_events.base import terminal
 from mt3_events.base.errors import InputError
@@ -24,10 +25,11 @@ ALL_SPLITS = "all"
 
 
 class Recording(NamedTuple):
-    """A piece's id, and a function that reads its 16 kHz samples and its notes."""
+    """A piece's id, a function that reads its 16 kHz samples and its notes, and their files."""
 
     id: str
     read: Callable[[], tuple[np.ndarray, Notes]]
+    files: list[pathlib.Path]
 
 
 def find_recordings(
@@ -70,8 +72,9 @@ def _of_dataset(dataset: BuiltDataset, split: str) -> list[Recording]:
         whole = reader.read(piece, 0, int(reader.piece_frames[piece]) * FRAME_SAMPLES)
         return whole.audio, Notes.from_array(whole.note_table)
 
+    files = [pathlib.Path(file) for file in epath.Path(dataset.folder).iterdir()]
     pieces = enumerate(reader.piece_ids)
-    return [Recording(piece, functools.partial(read, number)) for number, piece in pieces]
+    return [Recording(piece, functools.partial(read, number), files) for number, piece in pieces]
 
 
 def _of_files(root: pathlib.Path, split: str | None, options: BuildOptions) -> list[Recording]:
@@ -87,7 +90,9 @@ def _of_files(root: pathlib.Path, split: str | None, options: BuildOptions) -> l
         raise InputError(f"{root} has no {which}piece with both audio and labels")
     _logger.info("Scoring %s of the %s pieces in %s (%s).", len(chosen), len(sources), root, split)
     return [
-        Recording(source.id, functools.partial(_read_source, source, options.sustain))
+        Recording(
+            source.id, functools.partial(_read_source, source, options.sustain), source.files()
+        )
         for source in chosen
     ]
 

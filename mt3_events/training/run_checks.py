@@ -1,17 +1,18 @@
 """Checks gin's whole configuration as T5X's train, eval or infer starts."""
 
-import copy
 import functools
 import importlib
 import logging
 from typing import Any
 
 import gin
+import jax
 import seqio
 
+from mt3_events.augmentation import Augmentation
 from mt3_events.base.errors import InputError
 from mt3_events.pipeline.task import TranscriptionTask
-from mt3_events.training import gin_text, model_dir
+from mt3_events.training import gin_values, model_dir, saved_config
 from mt3_events.training.settings import ModelSettings, token_differences
 
 _logger = logging.getLogger(__name__)
@@ -24,7 +25,7 @@ _DATASET_PARAMETERS = (
 
 
 def checked(settings: ModelSettings) -> ModelSettings:
-    """Checks a model against the run that gin describes, and warns of bindings that nothing reads.
+    """Checks a model against the run that gin describes, and warns of macros that nothing reads.
 
     The gin files pass the model's settings through this, so it runs before T5X writes anything,
     and whichever file names the tasks. T5X itself compares only vocabularies, which show neither
@@ -39,18 +40,13 @@ def checked(settings: ModelSettings) -> ModelSettings:
     Raises:
         InputError: A task, or the checkpoint to evaluate, has other tokens than the model.
     """
-    bindings = gin_text.read_bindings(gin.config_str())
-    script = gin_text.script_of(bindings)
-    if script is None:
-        return settings
-    for name in gin_text.unread(bindings, script):
-        warn_once(f"{name} is set, but this run does not read it.")
+    _warn_of_unused_settings()
     for parameter in _DATASET_PARAMETERS:
-        dataset_config = script_argument(parameter)
+        dataset_config = gin_values.script_argument(parameter)
         if dataset_config is not None:
             for task in tasks_of(dataset_config):
                 check_task(task, settings)
-    restore_config = script_argument("restore_checkpoint_cfg")
+    restore_config = gin_values.script_argument("restore_checkpoint_cfg")
     if restore_config is not None and isinstance(restore_config.path, str):
         model_dir.check_tokens(restore_config.path, settings, "the model in the gin settings")
     return settings
@@ -77,22 +73,22 @@ def tasks_of(dataset_config: Any) -> list[seqio.Task]:
     return list(seqio.get_subtasks(provider))
 
 
-def script_argument(parameter: str) -> Any:
-    """Returns what gin gives to a parameter of T5X's train, eval or infer, or else None."""
-    script = gin_text.script_of(gin_text.read_bindings(gin.config_str()))
-    return bound_value(f"__main__.{script}.{parameter}")
-
-
-def bound_value(name: str) -> Any:
-    """Returns the value of a parameter or of a `%MACRO`, or None if gin has none."""
-    try:
-        value = gin.query_parameter(name)
-    except ValueError:
-        return None
-    return copy.deepcopy(value)  # Copying is how gin evaluates the references in a value.
+def _warn_of_unused_settings() -> None:
+    unused = gin_values.defined_macros() - gin_values.used_macros() - {saved_config.FLAGS_MACRO}
+    for name in sorted(unused):
+        warn_once(f"{name} is set, but this run does not read it.")
+    configuration = gin.config_str()
+    if "\ntasks.Augmentation." in configuration and "@tasks.Augmentation" not in configuration:
+        ignored = gin.get_configurable(Augmentation)()
+        if ignored != Augmentation():
+            warn_once(f"{ignored} is set, but this run does not read it: AUGMENTATION replaces it.")
 
 
 @functools.cache
 def warn_once(message: str) -> None:
-    """Warns only the first time, since gin calls a function anew for each reference to it."""
-    _logger.warning(message)
+    """Warns only the first time, and only in the first of a run's processes.
+
+    gin calls a function anew for each reference to it.
+    """
+    if jax.process_index() == 0:
+        _logger.warning(message)

@@ -26,15 +26,16 @@ from mt3_events.pipeline.evaluation import PieceScores
 from mt3_events.training import (
     evaluation_files,
     fine_tuning,
+    gin_values,
     run_checks,
-    run_history,
+    saved_config,
     stream_position,
 )
 from mt3_events.training.model_dir import (
     find_checkpoint,
     numbered,
+    unused_start_warning,
     uses_orbax,
-    warn_of_unused_start,
     whole_checkpoints,
     write_settings,
 )
@@ -59,15 +60,15 @@ def summarize(
         settings: Those of the model.
         total_steps: The step that the run stops at, or 0 if that is not known.
     """
+    if jax.process_index() != 0:
+        return
     if 0 < total_steps <= step:
         _logger.warning("%s is at step %s already; ask for more steps.", model_dir, step)
         return
     if step > 0:
         _logger.info("Resuming %s at step %s.", model_dir, step)
-    if jax.process_index() != 0:
-        return
     configuration = gin.config_str()
-    run_history.record(model_dir, configuration, step)
+    saved_config.write(model_dir, configuration, step)
     write_settings(model_dir, settings)
     if summary_writer is not None:
         summary_writer.write_texts(step, {"config": gin.markdown(configuration)})
@@ -185,9 +186,9 @@ def start_config(path: str | os.PathLike[str] | None) -> utils.RestoreCheckpoint
     """
     if path is None:
         return None
-    run_dir = run_checks.bound_value("%MODEL_DIR")
+    run_dir = gin_values.bound_value("%MODEL_DIR")
     if run_dir is not None and whole_checkpoints(run_dir):
-        warn_of_unused_start(path, run_dir)
+        run_checks.warn_once(unused_start_warning(path, run_dir))
         return None
     return utils.RestoreCheckpointConfig(
         numbered(find_checkpoint(path)),
@@ -248,7 +249,7 @@ class Trainer(trainer.Trainer):
             stream_position.set_first_step(
                 options["summary_dir"], int(utils.get_local_data(state.step))
             )
-        self._total_steps = run_checks.script_argument("total_steps")
+        self._total_steps = gin_values.script_argument("total_steps")
         super().__init__(**options)
 
     def train(self, batch_iter: Any, num_steps: int, start_step: int | None = None) -> Any:

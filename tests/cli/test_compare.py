@@ -42,7 +42,7 @@ def test_pieces_come_worst_first_and_the_worst_is_drawn(capsys):
         return np.count_nonzero((red > 0.8) & (green < 0.4))
 
     assert num_red_pixels() > 500
-    run(capsys, "score truth a --draw $0$")
+    run(capsys, "score truth a --draw $0$ --overwrite")
     assert num_red_pixels() == 0
 
 
@@ -70,6 +70,10 @@ def test_the_interval_is_that_of_a_paired_t_test(capsys):
     ("command", "message"),
     [
         ("score truth a --save mine.json", "mine.json exists"),
+        ("score truth a --save a.json", "pass --overwrite"),
+        ("score truth a --save truth/$0$.mid --overwrite", "is an input"),
+        ("score truth a --save a/$0$.mid --overwrite", "is an input"),
+        ("score truth/$0$.mid a/$0$.mid --save a/$0$.mid --overwrite", "is an input"),
         ("score truth a --draw 5", "no such piece"),
         ("score truth a --draw worst --picture a.txt", "--picture a.txt"),
         ("compare mine.json a.json", "holds no scores by piece"),

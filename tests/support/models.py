@@ -7,7 +7,7 @@ import tensorstore
 from flax import serialization, traverse_util
 
 from mt3_events.training import model_dir
-from mt3_events.training.decoding import stepping, weights
+from mt3_events.training.decoding import cached_network, weights
 from mt3_events.training.settings import ModelSettings
 from tests.support.tokens import ids
 
@@ -92,7 +92,7 @@ def next_log_probabilities(params, log_mel, tokens, settings=SMALL):
     encoder, decoder = params["encoder"], params["decoder"]
     frames = np.pad(log_mel.astype(float), [(0, settings.lengths["inputs"] - len(log_mel)), (0, 0)])
     hidden = frames @ encoder["continuous_inputs_projection"]["kernel"]
-    hidden += stepping.sinusoids(*hidden.shape)
+    hidden += cached_network.sinusoids(*hidden.shape)
     for number in range(settings.num_encoder_layers):
         layer = encoder[f"layers_{number}"]
         normed = norm(layer["pre_attention_layer_norm"], hidden)
@@ -101,7 +101,7 @@ def next_log_probabilities(params, log_mel, tokens, settings=SMALL):
     encoded = norm(encoder["encoder_norm"], hidden)
 
     hidden = decoder["token_embedder"]["embedding"][[0, *tokens]].astype(float)
-    hidden += stepping.sinusoids(*hidden.shape)
+    hidden += cached_network.sinusoids(*hidden.shape)
     for number in range(settings.num_decoder_layers):
         layer = decoder[f"layers_{number}"]
         normed = norm(layer["pre_self_attention_layer_norm"], hidden)

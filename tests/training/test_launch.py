@@ -4,15 +4,14 @@ import gin
 import pytest
 
 import mt3_events as me
-from mt3_events.training import gin_inputs
-from mt3_events.training.run_plan import RunPlan
+from mt3_events.training import run_checks, run_plan
 from mt3_events.training.settings import PRESETS
 
 pytest.importorskip("t5x", reason="T5X is absent; see docs/training.md")
 
 from mt3_events.training import launch
 
-TINY = gin_inputs.find_config("tiny")
+TINY = run_plan.find_config("tiny")
 REQUIRED = ["DATASET='mine'", "MODEL_DIR='m'"]
 USERS_FILE = """
 from __gin__ import dynamic_registration
@@ -23,7 +22,7 @@ include 'mt3_events/gin/tiny.gin'
 
 
 def configure(file, bindings, **options):
-    launch.configure(RunPlan(file, "", bindings), **options)
+    launch.configure(run_plan.plan_run(str(file), {}, bindings), **options)
 
 
 def users_file(folder, *lines):
@@ -34,7 +33,7 @@ def users_file(folder, *lines):
 
 @pytest.mark.parametrize("name", PRESETS)
 def test_the_presets_are_the_gin_files(name):
-    configure(gin_inputs.find_config(name), REQUIRED)
+    configure(run_plan.find_config(name), REQUIRED)
     assert gin.query_parameter("%SETTINGS").scoped_configurable_fn() == PRESETS[name]
 
 
@@ -83,3 +82,38 @@ def test_a_task_that_the_users_file_names_is_checked(tmp_path, demo_data, line, 
     configure(file, ["DATASET='small'", f"DATA_DIR='{demo_data}'", "MODEL_DIR='m'"])
     with pytest.raises(me.InputError, match=message):
         gin.query_parameter("%MODEL").scoped_configurable_fn()
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("PRESET=mt3", "with --config"),
+        ("SPLIT=test", "training does not read this"),
+        ("LEARNING_RAT=1", "names are LEARNING_RATE"),
+    ],
+)
+def test_a_flag_for_a_macro_that_training_does_not_read_is_refused(typed, message):
+    with pytest.raises(me.InputError, match=message):
+        configure(TINY, [*REQUIRED, typed])
+
+
+@pytest.mark.parametrize(
+    ("lines", "unread"),
+    [
+        ("", ""),
+        ("LEARNING_RAT = 1", "LEARNING_RAT"),
+        ("RATE = 1\nLEARNING_RATE = %RATE", ""),
+        ("GAIN_DB = 6", ""),
+        ("AUGMENTATION = 'recording'", ""),
+        ("AUGMENTATION = 'recording'\nGAIN_DB = 6", "gain_db=6"),
+    ],
+)
+def test_a_setting_of_a_file_that_nothing_reads_gets_a_warning(
+    tmp_path, demo_data, monkeypatch, lines, unread
+):
+    warnings = []
+    monkeypatch.setattr(run_checks, "warn_once", warnings.append)
+    data = ["DATASET='small'", f"DATA_DIR='{demo_data}'", "MODEL_DIR='m'"]
+    configure(users_file(tmp_path, lines), data)
+    gin.query_parameter("%MODEL").scoped_configurable_fn()
+    assert [unread in warning for warning in warnings] == ([True] if unread else [])

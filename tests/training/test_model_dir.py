@@ -70,19 +70,16 @@ def test_damaged_or_newer_settings_are_refused(trained, text, message):
     [
         ("train mine --model-dir m", "needs t5x"),
         ("transcribe a.wav --model-dir .", "mt3-events[model]"),
-        ("transcribe a.wav --model-dir . --out .", "a.mid exists"),
+        ("transcribe a.wav --model-dir . --out .", "a.mid is taken for the labels"),
         ("transcribe a.wav --model-dir . --out . --overwrite", "never replaced"),
         ("transcribe a.wav b/A.wav --model-dir .", "would both be written"),
         (
             "transcribe a.wav --model-dir . --preset mt3",
             "its encoding is 'notes', not 'notes_ties'",
         ),
-        ("train mine --model-dir m --gin PRESET=mt3", "with --config"),
-        ("train mine --model-dir m --gin SPLIT=test", "training does not read this"),
         ("train mine --model-dir . --steps 9", "at step 10 already"),
         ("transcribe a.wav --model-dir m", "holds no checkpoint"),
         ("transcribe a.mid --model-dir .", "cannot be read as audio"),
-        ("train mine --model-dir m --gin LEARNING_RAT=1", "names are LEARNING_RATE"),
         ("train mine --model-dir m --config huge", "expected tiny"),
         ("train mine --model-dir m --config finetune", "needs --checkpoint"),
     ],
@@ -96,3 +93,11 @@ def test_commands_say_what_is_missing(trained, monkeypatch, capsys, command, mes
     monkeypatch.setitem(sys.modules, "tensorstore", None)
     assert main(command.split()) == 1
     assert message in capsys.readouterr().err
+
+
+def test_a_bucket_keeps_its_path_and_a_local_one_becomes_absolute(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert str(model_dir.absolute("gs://bucket/m")) == "gs://bucket/m"
+    assert str(model_dir.absolute("./m")) == str(tmp_path / "m")
+    with pytest.raises(me.InputError, match="to a local disk"):
+        model_dir.numbered("gs://bucket/mt3")

@@ -1,39 +1,68 @@
+import types
+
 import pytest
+import seqio
 from etils import epath
 
 import mt3_events as me
-from mt3_events.training import model_dir, output_dirs
+from mt3_events import tasks
+from mt3_events.training import gin_values, model_dir, output_dirs
 from mt3_events.training.settings import PRESETS
 
+TASK = "claimed_notes_test"
 
-def test_marks_and_chunks_last_only_while_the_origin_is_the_same(tmp_path, caplog):
-    folder = epath.Path(tmp_path)
-    output_dirs.renew_results(folder, "a_test", {"checkpoint": "checkpoint_4"})
-    mark = folder / "a_test-predict.jsonl-00000-of-00001.COMPLETED"
-    chunks = folder / "tmp-a_test-00000-of-00001"
-    other_mark = folder / "b_test-predict.jsonl-00000-of-00001.COMPLETED"
+
+@pytest.fixture(autouse=True)
+def arguments(monkeypatch):
+    """What gin would give to T5X's script."""
+    tasks.register("claimed")
+    task = seqio.get_mixture_or_task(TASK)
+    given = {"dataset_cfg": types.SimpleNamespace(module=None, mixture_or_task_name=task)}
+    monkeypatch.setattr(gin_values, "script_argument", given.get)
+    return given
+
+
+@pytest.mark.parametrize(
+    ("name", "would_skip_work"),
+    [
+        ("config.gin", False),
+        (f"inference_eval/{TASK}-pieces-4.json", False),
+        (f"eval.{TASK}.ckpt", True),
+        (f"{TASK}-predict.jsonl-00000-of-00001.COMPLETED", True),
+        (f"tmp-{TASK}-00000-of-00001/chunk", True),
+    ],
+)
+def test_earlier_results_need_overwrite(tmp_path, name, would_skip_work):
+    (tmp_path / "notes.txt").touch()
+    assert output_dirs.claim(str(tmp_path)) == str(tmp_path)
+    earlier = tmp_path / name
+    earlier.parent.mkdir(exist_ok=True)
+    earlier.touch()
+    with pytest.raises(me.InputError, match=r"exists; .*OVERWRITE=True"):
+        output_dirs.claim(str(tmp_path))
+    assert earlier.exists()
+    output_dirs.claim(str(tmp_path), overwrite=True)
+    assert earlier.exists() != would_skip_work
+    assert (tmp_path / "notes.txt").exists()
+
+
+def test_a_shard_leaves_the_results_of_another(tmp_path, arguments):
+    mark = tmp_path / f"{TASK}-predict.jsonl-00000-of-00002.COMPLETED"
     mark.touch()
-    other_mark.touch()
-    chunks.mkdir()
-
-    output_dirs.renew_results(folder, "a_test", {"checkpoint": "checkpoint_4"})
-    assert "not made again" in caplog.text
-    assert [path.exists() for path in (mark, chunks, other_mark)] == [True, True, True]
-    output_dirs.renew_results(folder, "a_test", {"checkpoint": "checkpoint_8"})
-    assert [path.exists() for path in (mark, chunks, other_mark)] == [False, False, True]
+    (tmp_path / "config.gin").touch()
+    arguments["shard_id"] = 1
+    output_dirs.claim(str(tmp_path))
+    assert mark.exists()
 
 
-def test_a_runs_config_gin_is_safe_from_eval_and_infer(tmp_path):
+def test_a_model_directory_is_no_output(tmp_path):
     model_dir.write_settings(tmp_path, PRESETS["mt3"])
-    (tmp_path / "config.gin").write_text("BATCH_SIZE = 2")
-    output_dirs.summarize_eval(str(tmp_path), None, 0)
-    assert (tmp_path / "config.gin").read_text() == "BATCH_SIZE = 2"
-    with pytest.raises(me.InputError, match="holds a training run"):
-        output_dirs.claim_for_inference(str(tmp_path))
+    with pytest.raises(me.InputError, match="holds a model"):
+        output_dirs.claim(str(tmp_path), overwrite=True)
 
 
-def test_eval_drops_a_list_of_checkpoints_that_t5x_cannot_read(tmp_path):
-    (tmp_path / "eval.a.ckpt").write_text("/my models/checkpoint_4")
-    (tmp_path / "eval.b.ckpt").write_text("/models/checkpoint_4\n/models/checkpoint_8")
-    output_dirs.summarize_eval(str(tmp_path), None, 0)
-    assert [file.name for file in tmp_path.glob("*.ckpt")] == ["eval.b.ckpt"]
+def test_a_midi_file_needs_overwrite(tmp_path):
+    file = epath.Path(tmp_path / "a.mid")
+    file.touch()
+    with pytest.raises(me.InputError, match="OVERWRITE=True"):
+        output_dirs.check_file(file, overwrite=False)

@@ -1,4 +1,5 @@
 import dataclasses
+import json
 
 import pytest
 
@@ -45,7 +46,9 @@ def test_wrong_settings_are_refused(options, message):
         ModelSettings(**options)
 
 
-def test_settings_are_stored_as_format_1_stored_them(tmp_path):
+def test_settings_are_stored_with_the_fields_of_format_1(tmp_path):
     model_dir.write_settings(tmp_path, model_dir.read_settings(STORED))
     (written,) = tmp_path.iterdir()
-    assert written.read_bytes() == (STORED / model_dir.SETTINGS_FILE).read_bytes()
+    fields = json.loads(written.read_text())
+    assert me.SpectrogramConfig(**fields.pop("spectrogram_config")) == me.SpectrogramConfig()
+    assert fields == json.loads((STORED / model_dir.SETTINGS_FILE).read_text())

@@ -5,16 +5,16 @@ from mt3_events.training import stream_position
 
 
 def resume(folder, step, batch_size):
-    legs = stream_position.read(folder, up_to_step=step)
-    leg = stream_position.next_leg(legs, step, "task", 0, batch_size)
-    stream_position.write(folder, legs, leg)
-    return leg.first_example
+    phases = stream_position.read(folder, up_to_step=step)
+    phase = stream_position.next_leg(phases, step, "task", 0, batch_size)
+    stream_position.write(folder, phases, phase)
+    return phase.first_example
 
 
 def test_a_run_goes_on_with_the_first_example_that_it_has_not_seen(tmp_path):
     stops = [(0, 8), (10, 8), (20, 2), (20, 4), (30, 4)]
     assert [resume(tmp_path, *stop) for stop in stops] == [0, 80, 160, 160, 200]
-    assert [(leg.step, leg.batch_size) for leg in stream_position.read(tmp_path)] == [
+    assert [(phase.step, phase.batch_size) for phase in stream_position.read(tmp_path)] == [
         (0, 8),
         (20, 4),
     ]

@@ -158,12 +158,12 @@ def test_resuming_on_a_bucket_with_the_log_mel_in_the_model_and_no_validation(tr
     assert "has no validation pieces" in done.stderr
     assert "at step 4." in done.stderr
     assert "gone is not used" in done.stderr
-    assert "DATASET: 'small' -> 'mine'" in done.stderr
+    assert "- DATASET = 'small'\n  + DATASET = 'mine'" in done.stderr
     assert "does not read" not in done.stderr
     assert model_dir.find_checkpoint(folder).endswith("checkpoint_6")
     assert [path for path in others if not path.exists()] == []
-    assert (folder / "config.gin").read_text() == (trained / "config.gin").read_text()
-    assert "\nEVAL_EXAMPLES = 8\n" in (folder / "config.2.gin").read_text()
+    assert (folder / "earlier_configs/1.gin").read_text() == (trained / "config.gin").read_text()
+    assert "\nEVAL_EXAMPLES = 8\n" in (folder / "config.gin").read_text()
 
     done = run_module("as_on_a_bucket", "train", "mine", "--model-dir", "m", cwd=tmp_path)
     assert "at step 6 already" in done.stderr
@@ -286,16 +286,15 @@ def test_infer_and_transcribe_agree(guessing, inferred, tmp_path):
     assert f"{len(set(notes.start))} segments were cut" in done.stderr
 
 
-def test_infer_runs_again_for_a_newer_checkpoint(guessing, inferred, tmp_path):
+def test_infer_runs_again_with_overwrite(guessing, inferred, tmp_path):
     shutil.copytree(inferred / "out", tmp_path / "out")
-    shutil.copytree(guessing, tmp_path / "m")
-    (tmp_path / "m/checkpoint_4").rename(tmp_path / "m/checkpoint_5")
-    (tmp_path / "out/midi/test/a.mid").unlink()
-    macros = {"MODEL_DIR": "m", "INFER_OUTPUT_DIR": "out", "BATCH_SIZE": 2, "ENCODING": "notes"}
+    midi_file = tmp_path / "out/midi/test/a.mid"
+    midi_file.write_bytes(b"edited")
+    macros = {"MODEL_DIR": str(guessing), "INFER_OUTPUT_DIR": "out", "BATCH_SIZE": 2}
+    macros |= {"OVERWRITE": True, "ENCODING": "notes"}
     log = run_t5x("infer", "infer", tmp_path, DATASET="mine", DATA_DIR=str(inferred), **macros)
     assert re.findall(r"(\S+) is set, but", log) == ["ENCODING"]
-    assert "Replacing the earlier results" in log
-    assert (tmp_path / "out/midi/test/a.mid").exists()
+    assert midi_file.read_bytes() == (inferred / "out/midi/test/a.mid").read_bytes()
 
 
 def test_an_older_checkpoint_under_mt3s_name_is_scored_and_fine_tuned(trained, data, tmp_path):

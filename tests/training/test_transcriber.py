@@ -123,7 +123,7 @@ def test_a_folder_a_manifest_and_a_dataset_are_scored_alike(
     model, transcriber, music, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("mt3_events.cli.transcribing.load_model", lambda args: transcriber)
+    monkeypatch.setattr("mt3_events.cli.model_flags.load_model", lambda args: transcriber)
     building.build(music, "data")
     pathlib.Path("mine").mkdir()  # A folder does not hide the dataset of its name.
     rows = [f"{name},{music}/{name}.wav,{music}/{name}.mid" for name in ("test/a", "test/sub/b")]
@@ -137,7 +137,7 @@ def test_a_folder_a_manifest_and_a_dataset_are_scored_alike(
     assert metrics.mean_scores(expected.values())["Frame F1"] > 0
     for data in (music, "manifest.csv", "mine"):
         capsys.readouterr()
-        flags = f"--model-dir {model} --data-dir data --json --save a.json --draw worst"
+        flags = f"--model-dir {model} --data-dir data --json --save a.json --draw worst --overwrite"
         assert main(f"evaluate {data} {flags}".split()) == 0
         saved = results.load("a.json")
         assert [saved[piece].pop("Reference notes") > 20 for piece in saved] == [True, True]
@@ -145,6 +145,10 @@ def test_a_folder_a_manifest_and_a_dataset_are_scored_alike(
         assert json.loads(capsys.readouterr().out) == metrics.mean_scores(expected.values())
     assert main(f"evaluate mine --model-dir {model} --data-dir data --split train".split()) == 1
     assert "give --split test" in capsys.readouterr().err
+    for read in ("manifest.csv", music / "test/a.mid", model / "mt3_events.json"):
+        flags = f"--model-dir {model} --overwrite --save {read}"
+        assert main(f"evaluate manifest.csv {flags}".split()) == 1
+        assert "is an input" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -160,8 +164,37 @@ def test_labels_beside_a_linked_recording_are_spared(
     assert message in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("folder", ["midi", "Annotations", "listed"])
+def test_labels_in_a_folder_of_their_own_are_spared(model, music, tmp_path, capsys, folder):
+    for name, suffix in ("audio", "wav"), (folder, "mid"):
+        (tmp_path / name).mkdir()
+        shutil.copy(music / f"test/a.{suffix}", tmp_path / name)
+    (tmp_path / "manifest.csv").write_text("audio,labels\naudio/a.wav,listed/a.mid")
+    command = f"transcribe {tmp_path}/audio --out {tmp_path}/{folder} --model-dir {model}"
+    assert main([*command.split(), "--overwrite"]) == 1
+    assert "is taken for the labels" in capsys.readouterr().err
+
+
+def test_a_transcription_is_replaced_only_with_overwrite(
+    model, transcriber, music, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr("mt3_events.cli.model_flags.load_model", lambda args: transcriber)
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(music / "test/a.wav", ".")
+    command = f"transcribe a.wav --model-dir {model}".split()
+    assert main(command) == 0
+    written = tmp_path / "transcriptions/a.mid"
+    transcription = written.read_bytes()
+    written.write_bytes(b"edited")
+    assert main(command) == 1
+    assert "pass --overwrite" in capsys.readouterr().err
+    assert written.read_bytes() == b"edited"
+    assert main([*command, "--overwrite"]) == 0
+    assert written.read_bytes() == transcription
+
+
 def test_a_pipe_is_read_once(model, transcriber, music, tmp_path, monkeypatch):
-    monkeypatch.setattr("mt3_events.cli.transcribing.load_model", lambda args: transcriber)
+    monkeypatch.setattr("mt3_events.cli.model_flags.load_model", lambda args: transcriber)
     pipe = tmp_path / "pipe"
     os.mkfifo(pipe)
     audio = (music / "test/a.wav").read_bytes()

@@ -18,8 +18,8 @@ from mt3_events.audio.log_mel import log_mel
 from mt3_events.base.errors import InputError, check_count
 from mt3_events.tokens.grammar import Grammar, Progress, Voices
 from mt3_events.tokens.note_codec import EOS
-from mt3_events.training.decoding.rows import CompiledNetwork, Rows
-from mt3_events.training.decoding.stepping import Params
+from mt3_events.training.decoding.batch_state import BatchState, CompiledNetwork
+from mt3_events.training.decoding.cached_network import Params
 from mt3_events.training.settings import DECODINGS, ModelSettings
 
 # How many segments, beyond the rows, may wait for an earlier one to finish.
@@ -94,7 +94,7 @@ class SegmentDecoder:
     def decode(self, params: Params, segments: Iterable[Segment]) -> Iterator[Decoded]:
         """Yields the result of each segment, in order. It reads only a little ahead."""
         incoming = map(_Job, segments)
-        rows = Rows(self._network, params, self._batch_size)
+        rows = BatchState(self._network, params, self._batch_size)
         running: dict[int, _Job] = {}
         queue: collections.deque[_Job] = collections.deque()
         last_given: _Job | None = None
@@ -132,7 +132,7 @@ class SegmentDecoder:
             frames = log_mel(frames.ravel(), self._settings.spectrogram_config)
         return np.pad(frames, [(0, self._settings.lengths["inputs"] - len(frames)), (0, 0)])
 
-    def _run_until_one_finishes(self, rows: Rows, running: dict[int, _Job]) -> None:
+    def _run_until_one_finishes(self, rows: BatchState, running: dict[int, _Job]) -> None:
         """Takes steps in all the running rows, and removes those that finish."""
         num_running = len(running)
         while len(running) == num_running:

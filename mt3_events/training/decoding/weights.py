@@ -1,7 +1,6 @@
 """Reads a model's weights from a checkpoint in either of T5X's formats, without T5X."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,13 +15,13 @@ from flax import serialization, traverse_util
 from mt3_events.base.errors import InputError
 from mt3_events.tokens.note_codec import EXTRA_IDS, FIRST_EVENT, embedding_rows
 from mt3_events.training import model_dir
-from mt3_events.training.decoding import stepping
+from mt3_events.training.decoding import cached_network
 from mt3_events.training.settings import ModelSettings
 
 _MAX_CAUSE_CHARACTERS = 200
 
 
-def read_weights(checkpoint: str, settings: ModelSettings) -> stepping.Params:
+def read_weights(checkpoint: str, settings: ModelSettings) -> cached_network.Params:
     """Returns a checkpoint's weights as float32 arrays on the default device. It writes nothing.
 
     Raises:
@@ -59,7 +58,7 @@ def weight_shapes(settings: ModelSettings) -> Iterator[tuple[str, tuple[int, ...
                 yield f"{prefix}/{attention}/{projection}/kernel", (width, heads_width)
             yield f"{prefix}/{attention}/out/kernel", (heads_width, width)
         yield f"{prefix}/pre_mlp_layer_norm/scale", (width,)
-        for name in stepping.input_names(settings):
+        for name in cached_network.input_names(settings):
             yield f"{prefix}/mlp/{name}/kernel", (width, settings.mlp_dim)
         yield f"{prefix}/mlp/wo/kernel", (settings.mlp_dim, width)
 
@@ -102,8 +101,7 @@ def _read_older(checkpoint: epath.Path) -> dict[str, Any]:
             return node
         # Only the folder's name is taken, so that a checkpoint cannot point anywhere else.
         name = epath.Path(node.get("path") or node["kvstore"]["path"]).name
-        folder = os.fspath(checkpoint / name)
-        place = folder if "://" in folder else {"driver": "file", "path": folder}
+        place = (checkpoint / name).as_uri()
         array = tensorstore.open({"driver": "zarr", "kvstore": place}, read=True).result()
         values = array.read().result()
         return values.view(jnp.bfloat16) if values.dtype == np.uint16 else values

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from mt3_events.base.errors import InputError
 from mt3_events.cli import arguments, startup
-from mt3_events.training import model_dir
+from mt3_events.training import model_dir, saved_config
 from mt3_events.training.settings import DECODINGS, DEFAULT_DECODING, PRESETS
 
 if TYPE_CHECKING:
@@ -44,10 +44,8 @@ def load_model(args: argparse.Namespace) -> "Transcriber":
 
 
 def _refuse_pretrained(path: str) -> None:
-    from mt3_events.training import run_history
-
-    record = run_history.latest(str(model_dir.settings_file(path).parent))
-    if record is not None and record.is_pretraining:
+    saved = saved_config.read(str(model_dir.settings_file(path).parent))
+    if saved is not None and saved.is_pretraining:
         raise InputError(
             f"{path} is only pre-trained, and has heard no audio. Give it to `train --checkpoint`"
         )

@@ -23,7 +23,7 @@ _LOWEST_FREQUENCY = 1e-4
 _NORM_EPSILON = 1e-6
 
 
-class Memory(NamedTuple):
+class KeysAndValues(NamedTuple):
     """What one layer's attention looks at. Each is [rows, heads, positions, head_dim]."""
 
     keys: jax.Array
@@ -37,7 +37,7 @@ def sinusoids(length: int, width: int) -> np.ndarray:
     return np.concatenate([np.sin(angles), np.cos(angles)], axis=1, dtype=np.float32)
 
 
-def encode(settings: ModelSettings, params: Params, log_mel: jax.Array) -> list[Memory]:
+def encode(settings: ModelSettings, params: Params, log_mel: jax.Array) -> list[KeysAndValues]:
     """Turns one segment's [frames, bins] into each decoder layer's memory of it, as one row."""
     encoder = params["encoder"]
     hidden = log_mel[None] @ encoder["continuous_inputs_projection"]["kernel"]
@@ -58,11 +58,11 @@ def encode(settings: ModelSettings, params: Params, log_mel: jax.Array) -> list[
 def step(
     settings: ModelSettings,
     params: Params,
-    of_audio: list[Memory],
-    of_tokens: list[Memory],
+    of_audio: list[KeysAndValues],
+    of_tokens: list[KeysAndValues],
     tokens: jax.Array,
     positions: jax.Array,
-) -> tuple[jax.Array, list[Memory]]:
+) -> tuple[jax.Array, list[KeysAndValues]]:
     """Feeds each row one token.
 
     Args:
@@ -111,11 +111,11 @@ def _heads(settings: ModelSettings, weights: Params, hidden: jax.Array) -> jax.A
     return (hidden @ weights["kernel"]).reshape(shape).swapaxes(1, 2)
 
 
-def _remember(settings: ModelSettings, attention: Params, hidden: jax.Array) -> Memory:
-    return Memory(*(_heads(settings, attention[name], hidden) for name in ("key", "value")))
+def _remember(settings: ModelSettings, attention: Params, hidden: jax.Array) -> KeysAndValues:
+    return KeysAndValues(*(_heads(settings, attention[name], hidden) for name in ("key", "value")))
 
 
-def _with_token(earlier: Memory, new: Memory, positions: jax.Array) -> Memory:
+def _with_token(earlier: KeysAndValues, new: KeysAndValues, positions: jax.Array) -> KeysAndValues:
     """Writes each row's new key and value at its own position."""
     rows = jnp.arange(len(positions))
     return jax.tree.map(lambda old, one: old.at[rows, :, positions].set(one[:, :, 0]), earlier, new)
@@ -125,7 +125,7 @@ def _attend(
     settings: ModelSettings,
     attention: Params,
     hidden: jax.Array,
-    memory: Memory,
+    memory: KeysAndValues,
     is_seen: jax.Array | None = None,
 ) -> jax.Array:
     """Returns attention's output. T5 does not divide the scores by the root of a head's width."""

@@ -6,8 +6,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from mt3_events.training.decoding import stepping
-from mt3_events.training.decoding.stepping import Memory, Params
+from mt3_events.training.decoding import cached_network
+from mt3_events.training.decoding.cached_network import KeysAndValues, Params
 from mt3_events.training.settings import ModelSettings
 
 # The memory of tokens doubles from this, and each size is compiled once.
@@ -19,11 +19,15 @@ class CompiledNetwork:
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
-        self.admit = jax.jit(functools.partial(_admit, settings), donate_argnames="of_audio")
-        self.step = jax.jit(functools.partial(stepping.step, settings), donate_argnames="of_tokens")
+        self.encode_into_row = jax.jit(
+            functools.partial(_encode_into_row, settings), donate_argnames="of_audio"
+        )
+        self.step = jax.jit(
+            functools.partial(cached_network.step, settings), donate_argnames="of_tokens"
+        )
 
 
-class Rows:
+class BatchState:
     """Rows that each decode a segment of their own, and are each as far as they have come.
 
     The memory of tokens is only as long as the furthest row needs, so a step costs about what has
@@ -39,7 +43,7 @@ class Rows:
 
     def start(self, row: int, log_mel: np.ndarray) -> None:
         """Gives a row a new segment. Its old tokens are written over before any is seen."""
-        self._of_audio = self._network.admit(self._params, self._of_audio, row, log_mel)
+        self._of_audio = self._network.encode_into_row(self._params, self._of_audio, row, log_mel)
 
     def advance(self, tokens: np.ndarray, positions: np.ndarray) -> np.ndarray:
         """Feeds each row a token at a position, and returns the next one's log-probabilities."""
@@ -51,22 +55,26 @@ class Rows:
         )
         return np.asarray(log_probabilities)
 
-    def _empty(self, length: int) -> list[Memory]:
+    def _empty(self, length: int) -> list[KeysAndValues]:
         settings = self._network.settings
         shape = (self._count, settings.num_heads, length, settings.head_dim)
         layers = range(settings.num_decoder_layers)
-        return [Memory(jnp.zeros(shape), jnp.zeros(shape)) for _ in layers]
+        return [KeysAndValues(jnp.zeros(shape), jnp.zeros(shape)) for _ in layers]
 
 
-def _admit(
-    settings: ModelSettings, params: Params, of_audio: list[Memory], row: int, log_mel: jax.Array
-) -> list[Memory]:
-    encoded = stepping.encode(settings, params, log_mel)
+def _encode_into_row(
+    settings: ModelSettings,
+    params: Params,
+    of_audio: list[KeysAndValues],
+    row: int,
+    log_mel: jax.Array,
+) -> list[KeysAndValues]:
+    encoded = cached_network.encode(settings, params, log_mel)
     return jax.tree.map(lambda rows, one: rows.at[row].set(one[0]), of_audio, encoded)
 
 
 @functools.partial(jax.jit, static_argnames="capacity")
-def _resized(memories: list[Memory], capacity: int) -> list[Memory]:
+def _resized(memories: list[KeysAndValues], capacity: int) -> list[KeysAndValues]:
     def resize(array: jax.Array) -> jax.Array:
         kept = array[:, :, :capacity]
         return jnp.pad(kept, [(0, 0), (0, 0), (0, capacity - kept.shape[2]), (0, 0)])
