@@ -1,9 +1,9 @@
 """Declares the standard tasks. Importing this reads no data."""
 
-from mt3_events.augmentation.changes import Augmentation
+from mt3_events.augmentation.step_lists import Augmentation
 from mt3_events.pipeline.pretraining import register_events, register_text
-from mt3_events.pipeline.registry import register
 from mt3_events.pipeline.sequences import SequenceSource
+from mt3_events.tasks.registry import register
 from mt3_events.tokens.task_names import task_name
 
 __all__ = [

@@ -20,7 +20,9 @@ _logger = logging.getLogger(__name__)
 
 
 def log_mel(
-    samples: ArrayLike, spectrogram_config: SpectrogramConfig = MT3_SPECTROGRAM
+    samples: ArrayLike,
+    spectrogram_config: SpectrogramConfig = MT3_SPECTROGRAM,
+    out: np.ndarray | None = None,
 ) -> np.ndarray:
     """Computes the log-mel spectrogram of one segment, as the tasks do.
 
@@ -30,6 +32,7 @@ def log_mel(
     Args:
         samples: Mono audio at the config's sample rate, as floats of shape [samples].
         spectrogram_config: The sample rate, the hop and the number of mel bins.
+        out: Memory for the result, of its type and shape, which the compiled routine fills.
 
     Returns:
         The natural logarithm of the mel magnitudes, as float32 [frames, num_mel_bins], with
@@ -55,7 +58,8 @@ def log_mel(
     if kernel is None:
         frames = np.pad(samples, (0, -len(samples) % hop_width)).reshape(num_frames, hop_width)
         return plain_log_mel(frames, spectrogram_config)
-    spectrogram = np.empty((num_frames, spectrogram_config.num_mel_bins), np.float32)
+    shape = (num_frames, spectrogram_config.num_mel_bins)
+    spectrogram = np.empty(shape, np.float32) if out is None else out
     spans, weights = mel_filters.sparse_weights(spectrogram_config)
     kernel.fill(samples, hop_width, mel_filters.hann_window(), spans, weights, spectrogram)
     return spectrogram

@@ -1,6 +1,5 @@
 """Random changes to training examples. Each is called with an example and a random generator."""
 
-from mt3_events.augmentation.changes import Augmentation
 from mt3_events.augmentation.clipping import Clipping
 from mt3_events.augmentation.detune import Detune
 from mt3_events.augmentation.example import Example
@@ -12,6 +11,7 @@ from mt3_events.augmentation.noise import Noise
 from mt3_events.augmentation.pitch_shift import PitchShift
 from mt3_events.augmentation.reverb import Reverb
 from mt3_events.augmentation.stem_subset import StemSubset
+from mt3_events.augmentation.step_lists import Augmentation
 from mt3_events.augmentation.time_stretch import TimeStretch
 
 __all__ = [

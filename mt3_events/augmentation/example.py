@@ -24,6 +24,10 @@ class Origin(Protocol):
         """The piece's name."""
 
     @property
+    def piece_number(self) -> int:
+        """The piece's number in its split."""
+
+    @property
     def first_frame(self) -> int:
         """The window's first frame in the piece."""
 
@@ -52,6 +56,7 @@ class State:
         is_as_stored: Whether nothing has been changed since, so that it can be read again.
         changes: What has been done to it, as lines of text.
         parts: The examples that it is a mix of.
+        note_windows: In a mix, the part that each note is from, unless the notes were replaced.
         draw: Takes a generator and whether any dataset will do, and returns another example.
     """
 
@@ -63,6 +68,7 @@ class State:
     is_as_stored: bool = True
     changes: tuple[str, ...] = ()
     parts: tuple["Example", ...] = ()
+    note_windows: np.ndarray | None = None
     draw: Callable[[np.random.Generator, bool], "Example"] | None = None
 
 
@@ -158,6 +164,7 @@ class Example:
             fields["audio"] = samples
         if notes is not None:
             fields["note_table"] = notes.to_array()
+            fields["note_windows"] = None
         return updated(self, change, **fields)
 
     def draw_another(self, rng: np.random.Generator, across_datasets: bool = False) -> "Example":

@@ -52,11 +52,13 @@ class Mix:
             audio /= peak
         # No time may become negative, so the mix takes the clock of the latest window.
         first_sample = max(part.state.first_sample for part in parts)
+        tables = _moved_notes([part.state for part in parts], first_sample, len(audio))
         return updated(
             example,
             f"mix of {len(parts)}, divided by its peak of {peak:.3g}",
             audio=audio,
-            note_table=_joined_notes([part.state for part in parts], first_sample, len(audio)),
+            note_table=np.concatenate(tables),
+            note_windows=np.arange(len(parts), dtype=np.int32).repeat(list(map(len, tables))),
             first_sample=first_sample,
             ends_piece=all(part.state.ends_piece for part in parts),
             is_as_stored=False,
@@ -65,10 +67,10 @@ class Mix:
         )
 
 
-def _joined_notes(parts: Sequence[State], first_sample: int, num_samples: int) -> np.ndarray:
-    """Returns the notes of all the parts, moved so that each part starts at `first_sample`."""
+def _moved_notes(parts: Sequence[State], first_sample: int, num_samples: int) -> list[np.ndarray]:
+    """Returns the notes of each part, moved so that it starts at `first_sample`."""
     if len(parts) == 1:
-        return parts[0].note_table
+        return [parts[0].note_table]
     start = first_sample / SAMPLE_RATE
     tables = []
     for part in parts:
@@ -80,4 +82,4 @@ def _joined_notes(parts: Sequence[State], first_sample: int, num_samples: int) -
         np.minimum(table[:, 1], stop, out=table[:, 1])
         # A note that is over would still cut short another part's note of its pitch.
         tables.append(table[(table[:, 0] < stop) & (table[:, 1] >= start)])
-    return np.concatenate(tables)
+    return tables

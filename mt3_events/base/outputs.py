@@ -1,8 +1,7 @@
 """Keeps a command's output from replacing a file of the user's."""
 
 import os
-import pathlib
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 
 from etils import epath
 
@@ -47,25 +46,3 @@ def _identity(path: _Path) -> Hashable:
         return os.fspath(path)
     status = os.stat(path)
     return status.st_dev, status.st_ino
-
-
-def check_replaceable(
-    path: pathlib.Path, is_own: Callable[[pathlib.Path], object], command: str
-) -> None:
-    """Raises InputError unless `path` is free, an empty file, or an earlier output.
-
-    Args:
-        path: Where an output is to go.
-        is_own: Returns whether the command wrote a file. It may raise ValueError instead of no.
-        command: The name of the command, for the message.
-    """
-    if not os.path.lexists(path):
-        return
-    try:
-        if path.is_file() and (path.stat().st_size == 0 or is_own(path)):
-            return
-    except (ValueError, RecursionError):
-        pass
-    raise InputError(
-        f"{path} exists, and is not as `{command}` wrote it; move it, or name another output"
-    )

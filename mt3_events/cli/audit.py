@@ -3,7 +3,6 @@
 import argparse
 import json
 import pathlib
-import re
 import sys
 
 from mt3_events.base import atomic, outputs, terminal
@@ -14,12 +13,6 @@ from mt3_events.curation.compositions import groups
 from mt3_events.curation.labels import actions
 from mt3_events.curation.reporting.page import render_page
 from mt3_events.curation.reporting.shared_music import HEADINGS
-
-# How an audit's page begins.
-_PAGE_START = re.compile(
-    rb'<!doctype html>\s*<html lang="en">\s*<meta charset="utf-8">\s*'
-    rb'<meta name="viewport" content="width=device-width">\s*<title>Audit of '
-)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="off does not compare labels with their audio (default: %(default)s)",
     )
     arguments.add_label_options(parser)
+    arguments.add_overwrite(parser)
     arguments.add_imports(parser)
     arguments.add_beam(parser)
 
@@ -52,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
     if args.html.suffix.lower() not in (".html", ".htm") or not args.html.parent.is_dir():
         raise InputError(f"--html {args.html}: expected a .html file in an existing folder")
     arguments.import_modules(args.imports)
-    outputs.check_replaceable(args.html, _is_audit_page, "audit")
+    outputs.check_output(args.html, [args.folder], args.overwrite)
     root = args.folder.expanduser()
     checks_labels = args.labels != "off"
     result = audit(root, args.beam, args.layout, checks_labels, **arguments.label_options(args))
@@ -70,10 +64,6 @@ def run(args: argparse.Namespace) -> None:
     page = render_page(title, [size], result.shared, result.flagged, _lists(result))
     atomic.write_text(args.html, page)
     print(f"Report: {args.html}", file=sys.stderr if args.json else sys.stdout)
-
-
-def _is_audit_page(path: pathlib.Path) -> bool:
-    return _PAGE_START.match(path.read_bytes().lstrip()) is not None
 
 
 def _print_pairs(result: Audit) -> None:

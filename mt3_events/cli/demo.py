@@ -60,11 +60,12 @@ def _demo(root: pathlib.Path) -> None:
 
 def _inspect(root: pathlib.Path) -> None:
     from mt3_events.inspection.inspecting import Request, inspect_stream
-    from mt3_events.sampling.stream.opening import named_task
-    from mt3_events.sampling.stream.streams import Shape
+    from mt3_events.sampling.stream.named_tasks import named_task
+    from mt3_events.sampling.stream.stream import Lengths
+    from mt3_events.sampling.stream.task_streams import TaskStreams
 
     task = named_task(_TASK, root / "data", {})
-    stream = task.open("train", Shape(_LENGTHS["inputs"], tokens=None), seed=0)
+    stream = TaskStreams(task).open("train", Lengths(_LENGTHS["inputs"]))
     print(inspect_stream(lambda limit: stream, Request(_TASK, root / "example.png")))
 
 

@@ -10,7 +10,7 @@ from mt3_events.base.errors import InputError
 from mt3_events.cli import arguments, startup
 
 if TYPE_CHECKING:
-    from mt3_events.sampling.stream.streams import Stream
+    from mt3_events.sampling.stream.stream import Stream
 
 _AUGMENTATION_FLAGS = ("min_stems", "max_stems", "gain_db", "pitch_shift", "across_datasets")
 
@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(flag, type=whole_number, default=default, metavar="N", help=meaning)
 
     parser.add_argument("task", metavar="TASK", help="such as mine_notes_ties_vb1_train")
+    arguments.add_overwrite(parser)
     arguments.add_data_dir(parser)
     parser.add_argument("--out", type=pathlib.Path, help="the picture's file (default: TASK.png)")
     parser.add_argument("--split", choices=("train", "eval"), help="default: the task's first")
@@ -65,7 +66,6 @@ def run(args: argparse.Namespace) -> None:
     out = args.out or pathlib.Path(f"{args.task}.png")
     if args.out:
         picture.check_path(args.out, "--out")
-    outputs.check_replaceable(out, picture.is_own_picture, "inspect")
     if None not in (args.example, args.index):
         raise InputError("Give --example or --index, not both")
 
@@ -81,21 +81,24 @@ def run(args: argparse.Namespace) -> None:
         limit=args.target_length,
         index=args.index if args.example is None else args.example,
         sample=args.examples,
+        seed=args.seed,
         with_sound=args.example is not None or args.piece is not None,
     )
+    outputs.check_outputs(request.files, [], args.overwrite)
     print(inspecting.inspect_stream(functools.partial(_open_stream, args, keywords), request))
 
 
 def _open_stream(args: argparse.Namespace, keywords: dict[str, Any], limit: int | None) -> "Stream":
-    from mt3_events.inspection.piece_stream import PieceStream
-    from mt3_events.sampling.stream.opening import named_task
-    from mt3_events.sampling.stream.streams import Shape
+    from mt3_events.inspection.named_piece import segments_of_piece
+    from mt3_events.sampling.stream.named_tasks import named_task
+    from mt3_events.sampling.stream.stream import Lengths
+    from mt3_events.sampling.stream.task_streams import TaskStreams
 
     task = named_task(args.task, args.data_dir, keywords)
-    shape = Shape(int(args.frames), limit)
+    lengths = Lengths(int(args.frames), limit)
     if args.piece is not None:
-        return PieceStream(task, args.piece, shape)
-    return task.open(args.split, shape, args.seed)
+        return segments_of_piece(task, args.piece, lengths)
+    return TaskStreams(task).open(args.split, lengths)
 
 
 def _keywords(args: argparse.Namespace) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from mt3_events.bpe import learn_merges
 from mt3_events.cli import arguments
 from mt3_events.sampling.token_segments import find_pieces, segments_of
 from mt3_events.tokens.encodings import ENCODINGS
-from mt3_events.tokens.merges import EventMerges
 from mt3_events.tokens.note_codec import VocabularyConfig
 from mt3_events.tokens.token_format import TokenFormat
 
@@ -22,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "source", metavar="SOURCE", help="a corpus's folder, a manifest, or a built dataset's name"
     )
     parser.add_argument("--out", required=True, type=pathlib.Path, metavar="FILE")
+    arguments.add_overwrite(parser)
     arguments.add_data_dir(parser)
     parser.add_argument("--merges", type=count, metavar="N", help="default: as many as possible")
     parser.add_argument(
@@ -42,9 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Learns merges from the training pieces, and measures them on the others."""
-    if args.out.is_dir():
-        raise InputError(f"--out {args.out} is a folder; name a file")
-    outputs.check_replaceable(args.out, EventMerges.load, "vocab learn")
+    outputs.check_output(args.out, [args.source], args.overwrite)
     vocab_config = VocabularyConfig(num_velocity_bins=args.velocity_bins)
     token_format = TokenFormat(vocab_config, args.encoding, args.grouping)
     arguments.import_modules(args.imports)

@@ -5,14 +5,17 @@ import pathlib
 from collections.abc import Callable
 
 import numpy as np
+import soundfile
 
 from mt3_events.audio.log_mel import log_mel
 from mt3_events.augmentation.example import Example
 from mt3_events.base.errors import InputError, printable
-from mt3_events.inspection import example_files, picture, token_text
+from mt3_events.inspection import picture, token_text
 from mt3_events.notes import timing
 from mt3_events.notes.columns import Notes
-from mt3_events.sampling.stream.streams import Item, Stream
+from mt3_events.notes.midi.writer import write_midi
+from mt3_events.notes.timing import SAMPLE_RATE
+from mt3_events.sampling.stream.stream import Item, Stream
 from mt3_events.sampling.stream.training_stream import TrainingStream
 from mt3_events.tokens.decoder import join_middle
 
@@ -30,6 +33,7 @@ class Request:
         index: The example. By default it is the first of full length that has at least the median
             number of tokens.
         sample: How many examples to measure.
+        seed: Fixes the training examples.
         with_sound: Whether the audio and the MIDI are written beside the picture.
     """
 
@@ -38,7 +42,14 @@ class Request:
     limit: int = 1024
     index: int | None = None
     sample: int = 200
+    seed: int = 0
     with_sound: bool = False
+
+    @property
+    def files(self) -> list[pathlib.Path]:
+        """What is written: the picture and, with sound, the audio and the MIDI."""
+        beside = [self.picture.with_suffix(suffix) for suffix in (".wav", ".mid")]
+        return [self.picture, *beside] if self.with_sound else [self.picture]
 
 
 def inspect_stream(open_stream: Callable[[int | None], Stream], request: Request) -> str:
@@ -49,16 +60,15 @@ def inspect_stream(open_stream: Callable[[int | None], Stream], request: Request
         request: What to show.
 
     Raises:
-        InputError: The stream has no example of that index, or a user's file is in the way.
+        InputError: The stream has no example of that index.
     """
-    sound_files = example_files.paths_beside(request.picture) if request.with_sound else None
     stream = open_stream(None)  # So that targets that are too long can be seen.
     is_endless = isinstance(stream, TrainingStream)
     count = request.sample if is_endless else min(request.sample, stream.epoch_size)
-    input_lengths, target_lengths = _measure(stream, count)
+    input_lengths, target_lengths = _measure(stream, count, request.seed)
     index = request.index
     if index is None:
-        index = _typical_index(input_lengths == stream.shape.frames, target_lengths)
+        index = _typical_index(input_lengths == stream.lengths.frames, target_lengths)
     if not is_endless and index >= stream.epoch_size:
         raise InputError(
             f"There are {stream.epoch_size} examples to show; choose a lower --index or --example"
@@ -66,7 +76,7 @@ def inspect_stream(open_stream: Callable[[int | None], Stream], request: Request
 
     if is_endless and stream.options.skip_too_long:
         stream = open_stream(request.limit)  # Training gets another in the place of a long one.
-    (item,) = stream.items([index])
+    (item,) = stream.items([index], request.seed)
     events = stream.options.token_format.events_of(item.targets)
     notes = _decoded(stream, item.example, events)
     title = _draw(stream, item, notes, request)
@@ -77,25 +87,26 @@ def inspect_stream(open_stream: Callable[[int | None], Stream], request: Request
         "",
         token_text.spell(events, stream.options.token_format.codec),
         "",
-        f"Target lengths of {count} examples of {stream.shape.frames} frames, with EOS",
+        f"Target lengths of {count} examples of {stream.lengths.frames} frames, with EOS",
         token_text.length_table(target_lengths, request.limit),
         "",
         f"Picture: {request.picture}",
     ]
-    if sound_files:
-        audio_file, midi_file = sound_files
-        example_files.write_audio(audio_file, item.example.audio)
-        example_files.write_notes(midi_file, notes)
+    if request.with_sound:
+        _, audio_file, midi_file = request.files
+        # As floats, so that audio past full scale is not clipped.
+        soundfile.write(audio_file, item.example.audio, SAMPLE_RATE, "FLOAT")
+        write_midi(notes, midi_file)
         lines += [f"Audio: {audio_file}", f"MIDI, decoded from the targets: {midi_file}"]
     return "\n".join(lines)
 
 
-def _measure(stream: Stream, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _measure(stream: Stream, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Returns the lengths of the first examples' inputs, and those of their targets."""
     lengths = [
         (stream.num_frames(item.example), len(item.targets))
         for first in range(0, count, _BLOCK)
-        for item in stream.items(range(count)[first : first + _BLOCK])
+        for item in stream.items(range(count)[first : first + _BLOCK], seed)
     ]
     input_lengths, target_lengths = np.array(lengths).T
     return input_lengths, target_lengths

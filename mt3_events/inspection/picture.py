@@ -3,7 +3,6 @@
 import io
 import os
 import pathlib
-import struct
 
 import matplotlib
 import numpy as np
@@ -25,13 +24,6 @@ _ONSET_REACH = 0.45
 _PITCH_MARGIN = 3
 
 _SUFFIXES = (".png", ".jpg", ".pdf", ".svg")
-_MAKER = "mt3_events inspect"  # It stands in each picture's metadata.
-# The first release named no maker. Its pictures are Matplotlib's, and have one of these.
-_SIGNS_OF_FIRST_RELEASE = (
-    b"IHDR" + struct.pack(">II", 1100, 700),  # The size of a PNG.
-    b"/MediaBox [ 0 0 792 504 ]",  # The size of a PDF.
-    b"<!-- Inputs: log-mel (Hz) -->",  # A label in an SVG.
-)
 
 
 def draw_example(
@@ -70,22 +62,10 @@ def check_path(path: pathlib.Path, flag: str) -> None:
         raise InputError(f"{flag} {path}: expected a {'/'.join(_SUFFIXES)} in an existing folder")
 
 
-def is_own_picture(path: pathlib.Path) -> bool:
-    """Returns whether `save` wrote a file."""
-    content = path.read_bytes()
-    if _MAKER.encode() in content:
-        return True
-    return b"Matplotlib" in content and any(sign in content for sign in _SIGNS_OF_FIRST_RELEASE)
-
-
 def save(figure: Figure, path: pathlib.Path) -> None:
-    """Writes the figure with its maker's name, and keeps an earlier file if that fails."""
-    file_format = path.suffix.lower().removeprefix(".")
+    """Writes the figure, and keeps an earlier file if that fails."""
     content = io.BytesIO()
-    if file_format == "jpg":
-        figure.savefig(content, format=file_format, pil_kwargs={"comment": _MAKER})
-    else:
-        figure.savefig(content, format=file_format, metadata={"Creator": _MAKER})
+    figure.savefig(content, format=path.suffix.lower().removeprefix("."))
     atomic.write_bytes(path, content.getvalue())
 
 

@@ -1,6 +1,7 @@
 """The two time grids: frames of audio (8 ms) and steps of tokens (10 ms by default)."""
 
 import fractions
+import functools
 from typing import Any, Protocol
 
 from mt3_events.event_codec import Codec
@@ -8,6 +9,7 @@ from mt3_events.event_codec import Codec
 SAMPLE_RATE = 16000
 FRAME_SAMPLES = 128
 FRAMES_PER_SECOND = SAMPLE_RATE // FRAME_SAMPLES
+STEP_AFTER_ALL = 2**30  # Where a window stops that takes all later events too.
 _MAX_DENOMINATOR = 1000  # Enough to recover a rate such as 62.5 or 100 / 3 from its float.
 
 
@@ -28,13 +30,13 @@ def frame_to_step(frame: Any, codec: Codec) -> Any:
 
     The arithmetic is on integers, since floating point would put some frames one step early.
     """
-    steps_per_frame = _step_rate(codec) / FRAMES_PER_SECOND
+    steps_per_frame = _as_fraction(codec.steps_per_second) / FRAMES_PER_SECOND
     return frame * steps_per_frame.numerator // steps_per_frame.denominator
 
 
 def sample_to_step(sample: Any, codec: Codec) -> Any:
     """Returns the step in which a 16 kHz sample lies. `sample` is an integer or an array."""
-    step_rate = _step_rate(codec)
+    step_rate = _as_fraction(codec.steps_per_second)
     return sample * step_rate.numerator // (step_rate.denominator * SAMPLE_RATE)
 
 
@@ -60,5 +62,6 @@ def steps_of_segment(
     return stop_step - first_step + (2 if is_last else 0)
 
 
-def _step_rate(codec: Codec) -> fractions.Fraction:
-    return fractions.Fraction(codec.steps_per_second).limit_denominator(_MAX_DENOMINATOR)
+@functools.cache
+def _as_fraction(steps_per_second: float) -> fractions.Fraction:
+    return fractions.Fraction(steps_per_second).limit_denominator(_MAX_DENOMINATOR)

@@ -1,17 +1,13 @@
 """The training mixture of several datasets, which reads them as one stream."""
 
-import dataclasses
-import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import seqio
 import tensorflow as tf
 
-from mt3_events.pipeline.chain import make_task
-from mt3_events.pipeline.windowing import Lengths
-from mt3_events.sampling.stream.members import open_members
-from mt3_events.sampling.stream.task_options import Datasets, TaskOptions
-from mt3_events.tokens.task_names import task_name
+from mt3_events.pipeline.task import TranscriptionTask
+from mt3_events.sampling.stream.opened_splits import open_splits
+from mt3_events.sampling.stream.task_options import TaskOptions
 
 
 class TranscriptionMixture(seqio.Mixture):
@@ -24,19 +20,16 @@ class TranscriptionMixture(seqio.Mixture):
         pool: The task that draws on all the datasets, at their rates.
     """
 
-    def __init__(self, name: str, datasets: Datasets, options: TaskOptions) -> None:
-        tasks_and_rates = []
-        for dataset in datasets.names:
-            member = dataclasses.replace(datasets, only=dataset)
-            member_name = task_name(dataset, token_format=options.token_format)
-            task = make_task(member_name, member, "train", options)
-            tasks_and_rates.append((task, functools.partial(_rate, member)))
-        super().__init__(name, tasks_and_rates)
-        self.pool = make_task(name, datasets, "train", options, is_pool=True)
+    def __init__(
+        self, options: TaskOptions, make_task: Callable[[TaskOptions], TranscriptionTask]
+    ) -> None:
+        tasks = [make_task(options.replace(only=dataset)) for dataset in options.datasets]
+        super().__init__(options.name, tasks, default_rate=_rate)
+        self.pool = make_task(options)
 
     def get_dataset(
         self,
-        sequence_length: Lengths = None,
+        sequence_length: Mapping[str, int] | None = None,
         split: str = "train",
         use_cached: bool = False,
         shuffle: bool = True,
@@ -52,12 +45,10 @@ class TranscriptionMixture(seqio.Mixture):
         first_example: int = 0,
     ) -> tf.data.Dataset:
         """Returns the stream. The arguments are seqio's, and the index at which it starts."""
-        for task in self.tasks:
-            if split in task.splits and use_cached:
-                task.get_dataset(sequence_length, split, use_cached=True)  # Raises if it is stale.
         examples = self.pool.get_dataset(
             sequence_length,
             split,
+            use_cached,
             seed=seed,
             shard_info=shard_info,
             num_epochs=num_epochs,
@@ -68,6 +59,6 @@ class TranscriptionMixture(seqio.Mixture):
         return examples.map(lambda example: {key: example[key] for key in keys})
 
 
-def _rate(member: Datasets, task: seqio.Task) -> float:
+def _rate(task: TranscriptionTask) -> float:
     """Returns a dataset's weight, which is 0 if nothing of it is left to train on."""
-    return sum(opened.rate for opened in open_members(member, "train"))
+    return sum(opened.rate for opened in open_splits(task.options, "train"))

@@ -3,24 +3,43 @@
 import functools
 import os
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import seqio
 import tensorflow as tf
+import tensorflow_datasets as tfds
 
 from mt3_events import preprocessors
-from mt3_events.notes import groupings
-from mt3_events.pipeline import registry
-from mt3_events.pipeline.corpus_source import CheckedSource
-from mt3_events.pipeline.task import CorpusTask
+from mt3_events.pipeline.record_source import RecordSource
+from mt3_events.pipeline.task import put
 from mt3_events.preprocessors import graph, silent_segments
 from mt3_events.preprocessors.vocabulary.merged_vocabulary import vocabulary_for
-from mt3_events.sampling.stream.task_options import SPLITS_BY_SUFFIX
 from mt3_events.stored.built import VERSION, BuiltDataset, data_root
 from mt3_events.stored.dataset_names import check_name
-from mt3_events.tokens.note_codec import VocabularyConfig, first_id
+from mt3_events.tokens.note_codec import first_id
 from mt3_events.tokens.task_names import task_name
-from mt3_events.tokens.token_format import TokenFormat, settle_format
+from mt3_events.tokens.token_format import TokenFormat
+
+
+class _TextSource(seqio.TfdsDataSource):
+    """Lets seqio shuffle a dataset that keeps its documents' order, which TFDS would refuse."""
+
+    def get_dataset(
+        self,
+        split: str | None = None,
+        shuffle: bool = True,
+        seed: int | None = None,
+        shard_info: seqio.ShardInfo | None = None,
+        **_: Any,
+    ) -> tf.data.Dataset:
+        host = shard_info and tf.distribute.InputContext(shard_info.num_shards, shard_info.index)
+        config = tfds.ReadConfig(
+            shuffle_seed=seed, input_context=host, enable_ordering_guard=False, skip_prefetch=True
+        )
+        return self.tfds_dataset.builder.as_dataset(
+            split, shuffle_files=shuffle, read_config=config
+        )
 
 
 def register_text(
@@ -41,7 +60,7 @@ def register_text(
     """
     dataset = BuiltDataset.find(name, data_dir, "dedup_text")
     text_key = dataset.metadata["options"]["text_key"]
-    source = seqio.TfdsDataSource(
+    source = _TextSource(
         f"dedup_text/{name}:{VERSION}", os.fspath(data_root(data_dir)), splits=list(dataset.splits)
     )
     steps: list[graph.Preprocessor] = [
@@ -50,7 +69,7 @@ def register_text(
         functools.partial(seqio.preprocessors.tokenize, copy_pretokenized=False),
     ]
     full_name = f"{name}_span_corruption"
-    _register_span_corruption(seqio.Task, full_name, source, steps, vocabulary)
+    _register_span_corruption(full_name, source, steps, vocabulary)
     return full_name
 
 
@@ -58,9 +77,6 @@ def register_events(
     name: str,
     data_dir: str | os.PathLike[str] | None = None,
     *,
-    encoding: str = TokenFormat.encoding,
-    vocab_config: VocabularyConfig = TokenFormat.vocab_config,
-    grouping: groupings.GroupingLike = TokenFormat.grouping,
     segment_frames: int = 256,
     token_format: TokenFormat | None = None,
 ) -> str:
@@ -71,32 +87,24 @@ def register_events(
     Args:
         name: The name that the dataset is built with. It may be built later.
         data_dir: TFDS's data directory; by default $TFDS_DATA_DIR or ~/tensorflow_datasets.
-        encoding: `onsets`, `notes` or `notes_ties`.
-        vocab_config: The time grid and the number of velocity bins.
-        grouping: Which programs count as one: `full` (none), `midi_class`, `slakh`, `flat` (all),
-            a table or its file.
         segment_frames: The length of a segment, in frames of 8 ms.
-        token_format: `encoding`, `vocab_config` and `grouping` as one value, which may have learnt
-            merges too.
+        token_format: The tokens, with any learnt merges; by default `TokenFormat()`.
 
     Returns:
         The task's name, such as `mine_notes_ties_vb1_span_corruption`.
 
     Raises:
-        InputError: The name or an option is not valid, a keyword contradicts `token_format`, or
-            the segments are longer than those that the merges were learnt for.
+        InputError: The name or an option is not valid, or the segments are longer than those
+            that the merges were learnt for.
     """
     check_name(name)
-    token_format = settle_format(
-        token_format, encoding=encoding, vocab_config=vocab_config, grouping=grouping
-    )
+    token_format = token_format or TokenFormat()
     token_format.check_segment_frames(segment_frames)
-    splits = SPLITS_BY_SUFFIX["train"]
-    source = CheckedSource(name, data_dir, splits, whole_pieces=False, needs_audio=False)
+    source = RecordSource(name, data_dir)
     steps = _event_steps(token_format, segment_frames)
     vocabulary = vocabulary_for(token_format.vocab_config, token_format.merges)
     full_name = task_name(name, suffix="span_corruption", token_format=token_format)
-    _register_span_corruption(CorpusTask, full_name, source, steps, vocabulary)
+    _register_span_corruption(full_name, source, steps, vocabulary)
     return full_name
 
 
@@ -133,9 +141,7 @@ def register_events_as_frames(
         "targets": token_features["targets"],
     }
     full_name = f"{of_tokens.name}_as_frames"
-    registry.put(
-        CorpusTask(full_name, of_tokens.source, features, [*token_steps, corrupt_to_frames])
-    )
+    put(seqio.Task(full_name, of_tokens.source, features, [*token_steps, corrupt_to_frames]))
     return full_name
 
 
@@ -188,7 +194,6 @@ def _drop_empty_texts(dataset: tf.data.Dataset) -> tf.data.Dataset:
 
 
 def _register_span_corruption(
-    task_class: type[seqio.Task],
     name: str,
     source: seqio.DataSource,
     token_steps: Sequence[graph.Preprocessor],
@@ -203,4 +208,4 @@ def _register_span_corruption(
         "targets": seqio.Feature(vocabulary, dtype=tf.int32),
     }
     steps = [*token_steps, span_corruption, seqio.preprocessors.append_eos_after_trim]
-    registry.put(task_class(name, source, features, steps))
+    put(seqio.Task(name, source, features, steps))

@@ -8,7 +8,7 @@ import seqio
 import tensorflow as tf
 
 from mt3_events.base.errors import InputError
-from mt3_events.pipeline import python_steps
+from mt3_events.preprocessors import python_steps
 
 
 class SequenceSource(seqio.DataSource):

@@ -1,4 +1,4 @@
-"""seqio preprocessors. All are TensorFlow graph operations on whole arrays."""
+"""The seqio preprocessors that the tasks run, and more for tasks of your own."""
 
 from mt3_events.preprocessors.batching import batch_by_token_budget
 from mt3_events.preprocessors.dummy_targets import add_dummy_targets
@@ -9,6 +9,7 @@ from mt3_events.preprocessors.indexing import (
 )
 from mt3_events.preprocessors.merging import merge_targets_fn
 from mt3_events.preprocessors.mixing import mix_examples_fn
+from mt3_events.preprocessors.model_ids import tokenize_and_append_eos
 from mt3_events.preprocessors.note_events import notes_to_events_fn
 from mt3_events.preprocessors.shifts import run_length_encode_shifts_fn
 from mt3_events.preprocessors.spectrogram_step import compute_spectrograms
@@ -29,4 +30,5 @@ __all__ = [
     "notes_to_events_fn",
     "remove_redundant_state_changes_fn",
     "run_length_encode_shifts_fn",
+    "tokenize_and_append_eos",
 ]

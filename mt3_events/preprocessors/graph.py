@@ -4,6 +4,8 @@ On a few hundred tokens the cost of a graph is its number of operations, so thes
 `tf.boolean_mask`, `tf.argsort` and `tf.searchsorted` do.
 """
 
+import functools
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +16,7 @@ Example = dict[str, Any]
 Preprocessor = Callable[..., tf.data.Dataset]
 
 _VALUES_IN_MESSAGE = 20
+_FAILURE = "An example cannot be made"
 
 
 def preprocessor(fn: Callable[..., Example], num_seeds: int | None = None) -> Preprocessor:
@@ -21,7 +24,19 @@ def preprocessor(fn: Callable[..., Example], num_seeds: int | None = None) -> Pr
 
     This is `seqio.map_over_dataset` without AutoGraph, which has nothing to convert and is slow.
     """
-    return seqio.map_over_dataset(tf.autograph.experimental.do_not_convert(fn), num_seeds=num_seeds)
+    return seqio.map_over_dataset(unconverted(fn), num_seeds=num_seeds)
+
+
+def unconverted(fn: Callable[..., Any]) -> Callable[..., Any]:
+    """Returns a function that AutoGraph leaves alone."""
+    return tf.autograph.experimental.do_not_convert(fn)
+
+
+def with_arguments(step: Preprocessor, **arguments: Any) -> Preprocessor:
+    """Returns `functools.partial` of a step, with the step's `__name__`."""
+    bound = functools.partial(step, **arguments)
+    bound.__name__ = step.__name__  # type: ignore[attr-defined]
+    return bound
 
 
 def int32(values: Any) -> tf.Tensor:
@@ -91,9 +106,15 @@ def within(ids: tf.Tensor, bounds: tuple[int, int]) -> tf.Tensor:
 
 def checked(value: tf.Tensor, condition: tf.Tensor, *message: Any) -> tf.Tensor:
     """Returns the value, or fails with the parts of the message if the condition is false."""
-    parts = [tf.convert_to_tensor(part) for part in message]
+    parts = [tf.convert_to_tensor(part) for part in (_FAILURE, *message)]
     with tf.control_dependencies([assertion(condition, parts)]):
         return tf.identity(value)
+
+
+def stated_cause(error: tf.errors.OpError) -> str | None:
+    """Returns the message of `checked`, if that is what TensorFlow's error is about."""
+    match = re.search(rf"{_FAILURE}\] \[(.*)\]$", error.message, re.MULTILINE)
+    return match[1].replace("] [", " ") if match else None
 
 
 def assertion(condition: tf.Tensor, message: list[tf.Tensor]) -> tf.Operation:

@@ -24,7 +24,7 @@ def merge_run_length_encoded_targets(targets: tf.Tensor, codec: Codec) -> tf.Ten
     Returns:
         An int32 vector of run-length encoded event ids, without padding.
     """
-    return _merge_tracks(targets, codec, trim_overlaps=False)
+    return _merge_tracks(*_read_tracks(targets, codec), codec, trim_overlaps=False)
 
 
 def merge_targets_fn(
@@ -32,13 +32,15 @@ def merge_targets_fn(
 ) -> graph.Preprocessor:
     """Makes a preprocessor that merges the targets of several tracks, in time order.
 
-    The tracks' tie sections become one sorted section.
+    The tracks' tie sections become one sorted section. Within a step, the tracks take turns as in
+    MT3, unless the example has the `target_order` that `encode_and_index_events_fn` gives a mix.
+    Its events then come in the order of their exact times, as if they were of one piece.
 
     Args:
         codec: Numbers the events.
-        feature_key: The feature that holds run-length encoded event ids, as [tracks, tokens],
-            padded with 0. Redundant state changes must still be there, since the tracks change
-            each other's state.
+        feature_key: The feature that holds run-length encoded event ids: [tracks, tokens], padded
+            with 0, or a vector in which a 0 closes each track. Redundant state changes must still
+            be there, since the tracks change each other's state.
         trim_overlaps: Whether a note ends where another track starts one of its pitch and program.
             Of such notes that start in one step, the longest stays. The tracks must then hold
             notes with offsets.
@@ -48,20 +50,53 @@ def merge_targets_fn(
     """
 
     def merge_targets(features: graph.Example) -> graph.Example:
-        merged = _merge_tracks(features[feature_key], codec, trim_overlaps)
-        return features | {feature_key: merged}
+        features = dict(features)
+        features.pop("num_windows", None)
+        tokens, num_tracks = _read_tracks(features[feature_key], codec)
+
+        def by_track() -> tf.Tensor:
+            return _merge_tracks(tokens, num_tracks, codec, trim_overlaps)
+
+        if "target_order" not in features:
+            return features | {feature_key: by_track()}
+        ranks = features.pop("target_order")
+        ranks = graph.select(ranks, ranks != 0)
+        # A user's step may have added or removed ids since they were ranked.
+        is_ranked = tf.size(ranks) == tf.size(tokens.ids)
+        merged = tf.cond(is_ranked, lambda: _merge_ranked(tokens, ranks, codec), by_track)
+        return features | {feature_key: tf.ensure_shape(merged, [None])}
 
     return graph.preprocessor(merge_targets)
 
 
-def _merge_tracks(targets: tf.Tensor, codec: Codec, trim_overlaps: bool) -> tf.Tensor:
-    """Gives each token its step, sorts the tokens by it, and writes the shifts anew."""
-    targets = tf.ensure_shape(graph.int32(targets), [None, None])
-    num_tracks = tf.shape(targets)[0]
+def _read_tracks(targets: tf.Tensor, codec: Codec) -> tuple[TimedTokens, tf.Tensor]:
+    """Returns the tokens of padded or closed tracks with their steps, and the number of tracks."""
+    targets = graph.int32(targets)
+    if targets.shape.rank != 1:
+        padded = tf.pad(tf.ensure_shape(targets, [None, None]), [[0, 0], [0, 1]])
+        # The running product is 1 up to and including the first 0.
+        is_open = tf.math.cumprod(graph.int32(padded != shifts.END_OF_TRACK), 1, exclusive=True)
+        targets = graph.select(padded, is_open)
+    num_tracks = tf.reduce_sum(graph.int32(targets == shifts.END_OF_TRACK)) + 1
+    return TimedTokens(*shifts.read_shifts(targets, codec)), num_tracks
+
+
+def _merge_ranked(tokens: TimedTokens, ranks: tf.Tensor, codec: Codec) -> tf.Tensor:
+    """Sorts the tokens by step and rank. Their notes were trimmed together, so none overlap."""
+    order = graph.order(tokens.steps, ranks)
+    if any(event_range.type == "tie" for event_range in codec.event_ranges):
+        is_tie = tf.gather(tokens.ids, order) == first_id(codec, "tie")
+        order = graph.select(order, ~(is_tie & graph.previous(is_tie, False)))
+    return shifts.write_shifts(tf.gather(tokens.ids, order), tf.gather(tokens.steps, order), codec)
+
+
+def _merge_tracks(
+    tokens: TimedTokens, num_tracks: tf.Tensor, codec: Codec, trim_overlaps: bool
+) -> tf.Tensor:
+    """Sorts the tokens by step and track, and writes the shifts anew."""
     event_types = {event_range.type for event_range in codec.event_ranges}
     has_ties = {"tie", "pitch", "program"} <= event_types
 
-    tokens = TimedTokens(*shifts.read_shifts(targets, codec))
     if has_ties:
         in_section = _in_tie_section(tokens, num_tracks, codec)
         tokens = tokens._replace(steps=tf.where(in_section, BEFORE_SEGMENT, tokens.steps))

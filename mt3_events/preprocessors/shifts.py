@@ -5,14 +5,16 @@ import tensorflow as tf
 from mt3_events.event_codec import Codec
 from mt3_events.preprocessors import graph
 
-_PADDING = 0
+# A shift of no steps is never written, so its id can close a track, or a window of a mix.
+END_OF_TRACK = 0
 
 
 def run_length_encode_shifts_fn(codec: Codec, feature_key: str = "targets") -> graph.Preprocessor:
     """Makes a preprocessor that replaces single-step shifts with as few shifts as possible.
 
     The new shifts give the time since the start of the segment, not since the last event. A time
-    over the largest shift takes several tokens. Shifts after the last event are dropped.
+    over the largest shift takes several tokens. Shifts after the last event are dropped. In a
+    mix, which has `num_windows`, time starts again after the 0 that closes each window.
 
     Args:
         codec: Numbers the events.
@@ -25,10 +27,17 @@ def run_length_encode_shifts_fn(codec: Codec, feature_key: str = "targets") -> g
 
     def run_length_encode_shifts(features: graph.Example) -> graph.Example:
         tokens = graph.int32(features[feature_key])
-        places = graph.where(~codec.is_shift_event_index(tokens))
+        is_mix = "num_windows" in features
+        is_kept = tokens > codec.max_shift_steps
+        if is_mix:
+            is_kept |= tokens == END_OF_TRACK
+        places = graph.where(is_kept)
+        ids = tf.gather(tokens, places)
         # Whatever stands before an event is an earlier event or a shift of one step.
         steps = places - tf.range(tf.size(places))
-        return features | {feature_key: write_shifts(tf.gather(tokens, places), steps, codec)}
+        if is_mix:
+            steps -= graph.latest(steps, ids == END_OF_TRACK, default=0)
+        return features | {feature_key: write_shifts(ids, steps, codec)}
 
     return graph.preprocessor(run_length_encode_shifts)
 
@@ -53,19 +62,20 @@ def write_shifts(ids: tf.Tensor, steps: tf.Tensor, codec: Codec) -> tf.Tensor:
 
 
 def read_shifts(tracks: tf.Tensor, codec: Codec) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """Returns the id, step and track of each token in [tracks, tokens] that is no shift.
+    """Returns the id, step and track of each token that is no shift, in tracks that a 0 closes.
 
-    A track ends at its first 0. The shifts just before a token are what the running sum of shifts
-    has gained since the token before. They give its step; without any, the last step still holds.
+    The shifts just before a token are what the running sum of shifts has gained since the token
+    before. They give its step; without any, the last step still holds.
     """
-    # The running product is 1 up to the first padding, and 0 from there on.
-    tracks = tracks * tf.math.cumprod(graph.int32(tracks != _PADDING), axis=1)
-    is_shift = codec.is_shift_event_index(tracks)
-    places = tf.where(~is_shift)  # [tokens, 2]: the track and the position of each.
-    track = graph.int32(places[:, 0])
-    opens_track = track != graph.previous(track, -1)
+    is_end = tracks == END_OF_TRACK
+    is_shift = codec.is_shift_event_index(tracks) & ~is_end
+    places = tf.where(~is_shift)
+    ids = tf.gather_nd(tracks, places)
+    is_end = tf.gather_nd(is_end, places)
 
-    shift_sum = tf.gather_nd(tf.cumsum(tf.where(is_shift, tracks, 0), axis=1), places)
-    shifts_before = shift_sum - tf.where(opens_track, 0, graph.previous(shift_sum, 0))
-    steps = graph.latest(shifts_before, opens_track | (shifts_before > 0), default=0)
-    return tf.gather_nd(tracks, places), steps, track
+    shift_sum = tf.gather_nd(tf.cumsum(tf.where(is_shift, tracks, 0)), places)
+    shifts_before = tf.where(is_end, 0, shift_sum - graph.previous(shift_sum, 0))
+    steps = graph.latest(shifts_before, is_end | (shifts_before > 0), default=0)
+    track = tf.cumsum(graph.int32(is_end))
+    events = tf.where(~is_end)
+    return tf.gather_nd(ids, events), tf.gather_nd(steps, events), tf.gather_nd(track, events)

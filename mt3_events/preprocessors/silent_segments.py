@@ -27,4 +27,4 @@ def cut_records(dataset: tf.data.Dataset, segment_frames: int) -> tf.data.Datase
         first_frames = tf.data.Dataset.range(record["first_frame"], record_stop, segment_frames)
         return graph.preprocessor(segment_at)(first_frames)
 
-    return dataset.flat_map(tf.autograph.experimental.do_not_convert(segments_of))
+    return dataset.flat_map(graph.unconverted(segments_of))

@@ -1,4 +1,4 @@
-"""Trims overlapping notes in a graph. This is the twin of `notes.overlaps.trim_overlaps`.
+"""Trims the notes that overlap between merged tracks, in a graph.
 
 Tokens name a note only by its voice, which is its program and pitch, so two notes of one voice
 cannot sound at once.
@@ -33,8 +33,8 @@ def trim_overlaps(
     voice: tf.Tensor,
     start: tf.Tensor,
     end: tf.Tensor,
-    start_step: tf.Tensor | None = None,
-    track: tf.Tensor | None = None,
+    start_step: tf.Tensor,
+    track: tf.Tensor,
 ) -> Trimmed:
     """Ends each note where the next of its voice starts. Of those that start together, one stays.
 
@@ -45,26 +45,22 @@ def trim_overlaps(
         voice: [notes], a number from 0 that is equal for notes that cannot sound at once.
         start: [notes], in any unit.
         end: [notes], in the same unit.
-        start_step: [notes], if notes start together whenever they start in the same step. By
-            default their starts must be equal.
-        track: [notes], if the notes come from tracks that have no overlaps of their own. A note
-            then also stays if it starts together with a longer one of its own track.
+        start_step: [notes]. Notes start together if they start in the same step.
+        track: [notes]. A track has no overlaps of its own, so a note also stays if it starts
+            together with a longer one of its own track.
 
     Returns:
         Which notes stay, and when they start and end.
     """
-    onset = start if start_step is None else start_step
-    order = graph.order(voice, onset, end)
+    order = graph.order(voice, start_step, end)
     voice = tf.gather(voice, order)
-    onset = tf.gather(onset, order)
+    onset = tf.gather(start_step, order)
     is_last_of_voice = voice != graph.following(voice, _NO_VOICE)
     is_longest = is_last_of_voice | (onset != graph.following(onset, 0))
 
-    stays = is_longest
-    if track is not None:
-        track = tf.gather(track, order)
-        group = tf.cumsum(graph.int32(is_longest), exclusive=True)
-        stays = track == tf.gather(graph.select(track, is_longest), group)
+    track = tf.gather(track, order)
+    group = tf.cumsum(graph.int32(is_longest), exclusive=True)
+    stays = track == tf.gather(graph.select(track, is_longest), group)
 
     places = tf.where(stays)
     kept = tf.gather_nd(order, places)

@@ -2,8 +2,9 @@
 
 from mt3_events.sampling.buckets import bucket_lengths
 from mt3_events.sampling.examples import Examples
+from mt3_events.sampling.records import Records
 from mt3_events.sampling.samplers import RandomBatchSampler, TokenBudgetSampler
-from mt3_events.sampling.segments import Records, Segments
+from mt3_events.sampling.segments import Segments
 from mt3_events.sampling.views import concat, interleave, shuffled_concat, subset
 
 __all__ = [

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mt3_events.audio import framing
-from mt3_events.audio.log_mel import log_mel
 from mt3_events.augmentation.example import Example
 from mt3_events.base.errors import check_count
 from mt3_events.base.progress import bar
-from mt3_events.sampling.stream.opening import named_task
-from mt3_events.sampling.stream.streams import Item, Shape, TooLongCount
+from mt3_events.sampling import orders
+from mt3_events.sampling.stream.named_tasks import named_task
+from mt3_events.sampling.stream.stream import Item, Lengths
 from mt3_events.sampling.stream.task_options import DataDir
+from mt3_events.sampling.stream.task_streams import TaskStreams
 from mt3_events.sampling.views import checked_index
 from mt3_events.tokens.decoder import DecodedNotes
 
@@ -81,19 +81,20 @@ class Examples(Sequence[Any]):
         **options: Any,
     ) -> None:
         check_count("num_epochs", num_epochs)
-        task = named_task(task_name, data_dir, options)
-        self._too_long = TooLongCount(task_name)
-        self._stream = task.open(split, Shape(inputs_length, targets_length), seed, self._too_long)
-        self._raw_frames = raw_frames
+        orders.check_seed(seed)
+        task = named_task(task_name, data_dir, options).replace(raw_frames=raw_frames)
+        self._streams = TaskStreams(task)
+        self._stream = self._streams.open(split, Lengths(inputs_length, targets_length))
+        self._seed = int(seed)
         self._is_endless = task.is_training
         self._length = self._stream.epoch_size * (num_epochs if task.is_training else 1)
-        self.token_format = task.options.token_format
-        self.spectrogram_config = task.options.spectrogram_config
-        self.description = f"Examples of {task_name}, {task.stored_split(split)}, seed {seed}"
+        self.token_format = task.token_format
+        self.spectrogram_config = task.spectrogram_config
+        self.description = f"Examples of {task_name}, {self._stream.split}, seed {seed}"
 
     def __repr__(self) -> str:
         # Grain compares this when it restores a loader, so it holds no address.
-        return f"<{self.description}: {len(self):,} of {self._stream.shape.frames} frames>"
+        return f"<{self.description}: {len(self):,} of {self._stream.lengths.frames} frames>"
 
     def __len__(self) -> int:
         return self._length
@@ -114,13 +115,13 @@ class Examples(Sequence[Any]):
     def lengths(self) -> np.ndarray:
         """The number of tokens in each item's targets. Finding them reads every example once."""
         blocks = bar("Measuring targets", "block", self._blocks())
-        limit = self._stream.shape.tokens
+        limit = self._stream.lengths.tokens
         return np.array([len(item.targets[:limit]) for b in blocks for item in self._items(b)])
 
     @property
     def num_too_long(self) -> int:
         """How many too long targets this process has skipped or, in evaluation, cut."""
-        return self._too_long.total
+        return self._streams.too_long.total
 
     def example(self, index: int) -> Example:
         """Makes an example as it is before it becomes frames and tokens.
@@ -145,7 +146,7 @@ class Examples(Sequence[Any]):
         """
         return self.token_format.decode_ids(
             segments,
-            self._stream.shape.frames,
+            self._stream.lengths.frames,
             first_frame=first_frame,
             spectrogram_config=self.spectrogram_config,
         )
@@ -160,7 +161,7 @@ class Examples(Sequence[Any]):
         Returns:
             NumPy arrays under the items' names, each with the batch as its first axis.
         """
-        shape = self._stream.shape
+        shape = self._stream.lengths
         longest = max(len(item["targets"]) for item in items)
         lengths = {"inputs": shape.frames, "targets": shape.tokens if fixed else None}
         batch = {key: np.array([item[key] for item in items]) for key in ("piece", "first_frame")}
@@ -176,19 +177,15 @@ class Examples(Sequence[Any]):
 
     def _items(self, indices: Sequence[int]) -> list[Item]:
         numbers = map(operator.index, indices)
-        return self._stream.items(
-            [i if self._is_endless and i >= 0 else checked_index(i, len(self)) for i in numbers]
-        )
+        checked = [
+            i if self._is_endless and i >= 0 else checked_index(i, len(self)) for i in numbers
+        ]
+        return self._stream.items(checked, self._seed)
 
     def _as_arrays(self, item: Item) -> dict[str, Any]:
-        frames = self._stream.frames(item.example)
-        if self._raw_frames:
-            inputs = framing.mark_frames(frames)
-        else:
-            inputs = log_mel(frames.ravel(), self.spectrogram_config)
         return {
-            "inputs": inputs,
-            "targets": item.targets[: self._stream.shape.tokens],
+            "inputs": self._stream.inputs(item.example),
+            "targets": item.targets[: self._stream.lengths.tokens],
             "piece": np.str_(item.example.piece),
             "first_frame": np.int64(item.example.first_frame),
         }

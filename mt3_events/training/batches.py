@@ -56,7 +56,7 @@ def get_dataset(
     if isinstance(provider, str):
         provider = seqio.get_mixture_or_task(provider)
     step = max(whole_checkpoints(model_dir), default=None)
-    if not _reads_by_index(provider):
+    if not isinstance(provider, (TranscriptionTask, TranscriptionMixture)):
         _logger.warning("%s has no index, so a resumed run sees other batches.", provider.name)
         if cfg.seed is not None:
             cfg = dataclasses.replace(cfg, seed=cfg.seed + (step or 0))  # Or it would start over.
@@ -64,23 +64,23 @@ def get_dataset(
     if cfg.batch_size % num_shards:
         raise InputError(f"{num_shards} hosts cannot share a batch of {cfg.batch_size} evenly")
 
-    legs = [] if step is None else stream_position.read(model_dir, up_to_step=step)
+    phases = [] if step is None else stream_position.read(model_dir, up_to_step=step)
     seed = cfg.seed
     if seed is None:
-        seed = legs[-1].seed if legs else _draw_seed()
-    leg = stream_position.next_leg(legs, step or 0, provider.name, int(seed), cfg.batch_size)
+        seed = phases[-1].seed if phases else _draw_seed()
+    phase = stream_position.next_phase(phases, step or 0, provider.name, int(seed), cfg.batch_size)
     if jax.process_index() == 0:
-        stream_position.write(model_dir, legs, leg)
+        stream_position.write(model_dir, phases, phase)
 
     examples = provider.get_dataset(
         cfg.task_feature_lengths,
         cfg.split,
         use_cached=cfg.use_cached,
-        seed=leg.seed,
+        seed=phase.seed,
         shard_info=seqio.ShardInfo(shard_id, num_shards),
         num_epochs=None,
         trim_output_features=cfg.trim_output_features,
-        first_example=leg.first_example,
+        first_example=phase.first_example,
     )
     convert = feature_converter_cls(
         pack=cfg.pack, use_custom_packing_ops=cfg.use_custom_packing_ops
@@ -88,12 +88,6 @@ def get_dataset(
     rows = convert(examples, task_feature_lengths=cfg.task_feature_lengths)
     batches = rows.batch(cfg.batch_size // num_shards, drop_remainder=True)
     return TfDatasetIterator(batches.prefetch(1), checkpoint=False)
-
-
-def _reads_by_index(provider: object) -> bool:
-    if isinstance(provider, TranscriptionTask):
-        return provider.reads_by_index
-    return isinstance(provider, TranscriptionMixture)
 
 
 def _draw_seed() -> int:

@@ -15,7 +15,7 @@ from t5x import gin_utils
 
 import __main__ as main_script
 from mt3_events.base.errors import InputError
-from mt3_events.pipeline.stream_datasets import stated_cause
+from mt3_events.preprocessors.graph import stated_cause
 from mt3_events.training import batches, gin_values, run_checks, saved_config, stream_position
 from mt3_events.training.models import TranscriptionModel
 from mt3_events.training.run_plan import GIN_ERRORS, RunPlan, one_line

@@ -121,7 +121,7 @@ def dataset_config(
     )
     task_name = tasks.task_name(dataset, suffix=split, token_format=tokens)
     # Raises if the dataset lacks the split, with a clearer message than T5X would give.
-    seqio.get_mixture_or_task(task_name).source.stored_split("eval")
+    seqio.get_mixture_or_task(task_name).source.require_split("eval")
     return utils.DatasetConfig(
         mixture_or_task_name=task_name,
         task_feature_lengths=settings.lengths,

@@ -53,7 +53,7 @@ def read(folder: str, up_to_step: int | None = None) -> list[Phase]:
         raise InputError(f"{file} cannot be read: {error}") from None
 
 
-def next_leg(phases: list[Phase], step: int, task: str, seed: int, batch_size: int) -> Phase:
+def next_phase(phases: list[Phase], step: int, task: str, seed: int, batch_size: int) -> Phase:
     """Returns how a run goes on from a step: with the first example that it has not seen."""
     first_example = phases[-1].example_at(step) if phases else step * batch_size
     return Phase(step, first_example, task, seed, batch_size)

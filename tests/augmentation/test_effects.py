@@ -7,7 +7,7 @@ import soundfile
 import mt3_events as me
 from mt3_events import augmentation as aug
 from mt3_events.augmentation import sound_folders
-from mt3_events.augmentation.changes import steps_of
+from mt3_events.augmentation.step_lists import steps_of
 from tests.support.windows import WINDOW, Piece, changed, decibels, frequency, sine
 
 EFFECTS = [

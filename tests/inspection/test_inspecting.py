@@ -41,7 +41,7 @@ def test_a_named_example_is_that_of_the_stream(corpus, inspect):
 
 def test_a_named_piece_of_any_split_is_aligned_with_its_notes(corpus, inspect):
     inspect("--piece validation/e")
-    printed = inspect("--piece validation/e --example 2").out  # It replaces its own files.
+    printed = inspect("--piece validation/e --example 2 --overwrite").out
     assert "validation/e, 4.10 to 6.14 s" in printed
     samples, notes = corpus.pieces["validation/e"]
     np.testing.assert_array_equal(me.read_audio("a.wav"), samples[512 * 128 : 768 * 128])
@@ -54,6 +54,5 @@ def test_a_named_piece_of_any_split_is_aligned_with_its_notes(corpus, inspect):
 @pytest.mark.parametrize("name", ["a.wav", "a.mid"])
 def test_a_users_audio_or_midi_is_kept(inspect, name):
     pathlib.Path(name).write_text("mine")
-    inspect("--index 0")
     assert f"{name} exists" in inspect("--example 0", status=1).err
     assert pathlib.Path(name).read_text() == "mine"

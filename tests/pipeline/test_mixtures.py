@@ -45,7 +45,7 @@ def test_rates_follow_the_seconds_that_survive_and_the_factors(mixture):
     assert mixture.get_rate(one) == pytest.approx((tune(0, 30).duration + 1) ** 0.3, rel=1e-3)
     assert 0 < mixture.get_rate(two) < (PIECES["two"]["train/part"].duration + 1) ** 0.3
 
-    data_dir = one.source.dataset.folder.parents[2]
+    data_dir = one.options.data_dir
     options = {"datasets": list(PIECES), "rate_factors": {"one": 5}}
     examples = sampling.Examples(mixture.name, data_dir, 0, 8, raw_frames=True, **options)
     share = np.mean([item["piece"] == "train/own" for item in examples])
@@ -65,7 +65,7 @@ def test_a_mixture_is_the_stream_of_examples(mixture):
 
 
 def test_a_dataset_that_leaks_whole_is_left_out_with_a_warning(mixture, tmp_path, caplog):
-    data_dir = mixture.tasks[0].source.dataset.folder.parents[2]
+    data_dir = mixture.tasks[0].options.data_dir
     building.with_noise(tmp_path, "train/only", tune(2, 40), tune(2, 40).duration + 1)
     building.build(tmp_path, data_dir, "leaky")
     tasks.register("hollow", data_dir, datasets=["one", "leaky"])
@@ -83,5 +83,5 @@ def test_mega_is_declared_and_names_what_is_missing(tmp_path):
     datasets = ["cerberus4", "guitarset", "maestrov3", "musicnet_em", "slakh", "urmp"]
     assert names == [f"{dataset}_notes_ties_vb1_validation" for dataset in datasets]
     tasks.register("mega", tmp_path)
-    with pytest.raises(me.InputError, match="mt3-events build DIR --name cerberus4"):
+    with pytest.raises(me.InputError, match="mt3-events build DIR --name maestrov3"):
         seqio.get_mixture_or_task("mega_notes_ties_vb1_train").get_dataset(building.LENGTHS)

@@ -50,7 +50,7 @@ def test_gin(demo_data):
         gin.clear_config()
     assert names == ["small_notes_ties_vb32_train", "small_notes_ties_vb32_eval"]
     task = seqio.get_mixture_or_task(names[0])
-    assert (task.options.grouping, task.splits) == ("flat", ("train", "eval"))
+    assert (task.options.token_format.grouping, task.splits) == ("flat", ("train", "eval"))
 
 
 def test_a_format_gives_tasks_in_every_encoding():
@@ -69,19 +69,10 @@ def test_a_format_gives_tasks_in_every_encoding():
     ("function", "keyword", "value"),
     [
         (tasks.register, "grouping", "flat"),
-        (tasks.register_events, "encoding", "notes"),
         (tasks.task_name, "encoding", "notes"),
-        (tasks.task_name, "vocab_config", me.VocabularyConfig(num_velocity_bins=1)),
     ],
 )
 def test_a_keyword_may_not_contradict_the_format(function, keyword, value):
     token_format = me.TokenFormat(me.VocabularyConfig(num_velocity_bins=8))
     with pytest.raises(me.InputError, match=f"{keyword} differs"):
         function("whole", token_format=token_format, **{keyword: value})
-
-
-def test_a_name_with_no_vocabulary_says_which_it_has(caplog):
-    assert tasks.task_name("mine", vocab_config=me.VocabularyConfig()) == "mine_notes_ties_train"
-    assert not caplog.records
-    assert tasks.task_name("mine") == "mine_notes_ties_train"
-    assert "127 velocity bins" in caplog.text

@@ -1,7 +1,7 @@
 """Where `sampling` meets the tasks."""
 
 import collections
-import pathlib
+import os
 import pickle
 import shutil
 
@@ -32,13 +32,12 @@ def test_segments_are_the_evaluation_tasks_examples(corpus):
             )
 
 
-def test_segments_take_a_format_whole_or_by_keyword(corpus):
-    def targets(**options):
-        segments = sampling.Segments("crowded", corpus.data_dir, raw_frames=True, **options)
-        return [segment["targets"].tolist() for segment in segments]
-
-    fields = {"encoding": "notes", "grouping": "flat"}
-    assert targets(token_format=me.TokenFormat(**fields)) == targets(**fields) != targets()
+def test_segments_take_a_format_and_know_their_lengths(corpus):
+    token_format = me.TokenFormat(encoding="notes", grouping="flat")
+    segments = sampling.Segments("crowded", corpus.data_dir, token_format=token_format)
+    usual = sampling.Segments("crowded", corpus.data_dir)
+    lengths = [len(segment["targets"]) for segment in segments]
+    assert lengths == segments.lengths.tolist() != usual.lengths.tolist()
 
 
 def test_a_recipe_is_shared_between_hosts(corpus):
@@ -72,11 +71,10 @@ def test_a_recipes_windows_stay_in_its_records(corpus):
 
 def test_a_flipped_byte_fails_a_task_and_names_the_file(corpus, tmp_path):
     records = sampling.Records("crowded", shutil.copytree(corpus.data_dir, tmp_path / "data"))
-    _, path, bytes_before, size, bytes_after = records.places()[-1]
-    shard = bytearray(pathlib.Path(path).read_bytes())
-    assert len(shard) == bytes_before + size + bytes_after
-    shard[bytes_before + size // 2] ^= 0xFF  # In the audio, so the record still parses.
-    pathlib.Path(path).write_bytes(shard)
+    path = max((tmp_path / "data").rglob("*-train.tfrecord-*"), key=os.path.getsize)
+    shard = bytearray(path.read_bytes())
+    shard[len(shard) // 3] ^= 0xFF  # In the audio, so the record still parses.
+    path.write_bytes(shard)
 
     tasks.register("flipped", recipe=records)
     dataset = seqio.get_mixture_or_task("flipped_notes_train").get_dataset(

@@ -11,8 +11,8 @@ import mt3_events as me
 from mt3_events import sampling, spectrograms, tasks
 from mt3_events.audio import framing
 from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
-from mt3_events.pipeline.stream_datasets import stated_cause
 from mt3_events.pipeline.task import constructor_arguments
+from mt3_events.preprocessors.graph import stated_cause
 from tests.support import oracles, strategies
 from tests.support.building import LENGTHS
 from tests.support.tokens import CODEC, spell
@@ -198,32 +198,6 @@ def test_a_replaced_task_differs_only_in_what_was_replaced():
     assert constructor_arguments(copy) == constructor_arguments(task) | changes
     assert len(copy.metric_objs) == 1
     assert task.replace(metric_fns=[]).metric_objs == []
-
-
-def test_a_users_steps_run_after_the_stream(corpus):
-    task = get_task(corpus, TRAIN)
-    silence = seqio.map_over_dataset(lambda example: example | {"inputs": example["inputs"] * 0})
-    copy = task.replace(name="copy", preprocessors=[*task.preprocessors, silence])
-    expected = [(*summary(example)[:3], 0) for example in read(task, 5)]
-    assert list(map(summary, read(copy, 5))) == expected
-
-
-def test_a_users_filter_of_records_and_a_plain_task_of_the_same_parts(corpus):
-    def only_the_second_record(records):
-        return records.filter(lambda record: tf.abs(record["first_frame"] - 1600) < 100)
-
-    task = get_task(corpus, TRAIN)
-    filtered = task.replace(preprocessors=[only_the_second_record, *task.preprocessors])
-    starts = [example["first_frame"] for example in read(filtered, num_epochs=20)]
-    assert len(starts) == 20
-    assert len(set(starts)) > 15
-    assert 1640 <= min(starts) <= max(starts) < 3282
-
-    task = get_task(corpus, VALIDATION)
-    plain = seqio.Task(**constructor_arguments(task))
-    assert sorted(map(summary, read(plain, split="eval"))) == sorted(
-        map(summary, read(task, split="eval"))
-    )
 
 
 @pytest.mark.parametrize("raw_frames", [False, True])

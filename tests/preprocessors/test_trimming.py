@@ -1,20 +1,6 @@
-import numpy as np
 import tensorflow as tf
-from hypothesis import given
 
-import mt3_events as me
-from mt3_events.notes.overlaps import voice_keys
 from mt3_events.preprocessors import trimming
-from tests.support import strategies
-
-
-@given(strategies.pieces())
-def test_equals_the_numpy_twin(piece):
-    voice = voice_keys(piece).astype(np.int32)
-    trimmed = trimming.trim_overlaps(*map(tf.constant, (voice, piece.start, piece.end)))
-    kept, start, end, dropped = (column.numpy() for column in trimmed)
-    assert piece[kept].replace(start=start, end=end)[np.argsort(kept)] == me.trim_overlaps(piece)
-    assert sorted([*kept, *dropped]) == list(range(len(piece)))
 
 
 def test_of_the_notes_that_start_in_one_step_those_of_the_longests_track_stay():

@@ -59,7 +59,8 @@ def test_it_resumes_with_its_model_on_the_next_batch(run, demo_data):
     examples = sampling.Examples(
         TASK,
         data_dir=demo_data,
-        sequence_length=model.settings.lengths,
+        inputs_length=model.settings.lengths["inputs"],
+        targets_length=model.settings.lengths["targets"],
         seed=SEED,
         augmentation=Augmentation(gain_db=3, preset="recording"),
         skip_too_long=True,

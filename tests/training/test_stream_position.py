@@ -6,7 +6,7 @@ from mt3_events.training import stream_position
 
 def resume(folder, step, batch_size):
     phases = stream_position.read(folder, up_to_step=step)
-    phase = stream_position.next_leg(phases, step, "task", 0, batch_size)
+    phase = stream_position.next_phase(phases, step, "task", 0, batch_size)
     stream_position.write(folder, phases, phase)
     return phase.first_example
 

@@ -1,76 +1,91 @@
-"""The evaluation stream: the consecutive segments of every piece, in order."""
+"""The consecutive segments of every piece, in order: what evaluation and `Segments` read."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from mt3_events.notes import timing
-from mt3_events.sampling.stream.members import open_members
-from mt3_events.sampling.stream.places import Place
-from mt3_events.sampling.stream.streams import Item, Shape, Stream, TooLongCount
-from mt3_events.sampling.stream.task_options import Datasets, TaskOptions
+from mt3_events.augmentation.example import Example
+from mt3_events.base import array_runs
+from mt3_events.notes.columns import COLUMNS
+from mt3_events.sampling.stream.start_frames import StartFrames
+from mt3_events.sampling.stream.stream import Item, Lengths, Stream
+from mt3_events.sampling.stream.task_options import TaskOptions
+from mt3_events.sampling.stream.too_long import TooLongCount
+from mt3_events.sampling.stream.window_start import WindowStart
 
 
 class SegmentStream(Stream):
-    """The segments of a validation or test split. None is skipped, however long its targets.
+    """Cuts each piece from its start, and leaves out only the segments that touch a masked span.
+
+    Args:
+        options: The task.
+        split: The datasets' split.
+        lengths: Those of the segments.
+        too_long: Counts those whose targets do not fit.
+        piece: If set, the name of the only piece to cut.
 
     Attributes:
-        piece_edges: [pieces + 1], the index of each piece's first segment, and then their number.
+        pieces: [segments], the piece of each, numbered on through all the datasets.
+        first_frames: [segments], where each starts in its piece.
     """
 
     def __init__(
         self,
-        datasets: Datasets,
-        split: str,
         options: TaskOptions,
-        shape: Shape,
+        split: str,
+        lengths: Lengths,
         too_long: TooLongCount,
+        piece: str | None = None,
     ) -> None:
-        super().__init__(options, shape, too_long)
-        self._pieces = []
-        counts = []
-        for member in open_members(datasets, split):
-            reader = member.reader
-            self.is_remote = reader.is_remote
-            self._pieces += [(reader, number) for number in range(len(reader.piece_ids))]
-            num_samples = reader.piece_frames * timing.FRAME_SAMPLES
-            num_frames = timing.frames_in(num_samples, options.spectrogram_config)
-            num_segments = -(-num_frames // shape.frames)
-            if options.eval_examples is not None:
-                num_segments = share_out(num_segments, options.eval_examples)
-            counts += num_segments.tolist()
-        self.piece_edges = np.cumsum([0, *counts])
-        self.epoch_size = int(self.piece_edges[-1])
+        super().__init__(options, split, lengths, too_long)
+        self._datasets = []
+        tables = []
+        pieces_before = 0
+        for number, (reader, is_kept, _) in enumerate(self._opened):
+            if piece is not None:
+                is_kept = reader.record_pieces == reader.piece_ids.index(piece)
+            starts = StartFrames(reader, is_kept, lengths.frames, options)
+            pieces, stretches, frames = starts.segments()
+            owners = np.full_like(pieces, number)
+            table = np.stack([owners, pieces_before + pieces, stretches, frames])
+            if options.eval_examples is not None and piece is None:
+                table = table[:, _opening_segments(pieces, options.eval_examples)]
+            tables.append(table)
+            self._datasets.append(starts)
+            pieces_before += len(reader.piece_ids)
+        self._owners, self.pieces, self._stretches, self.first_frames = np.hstack(tables)
+        self.epoch_size = len(self.pieces)
 
-    def items(self, indices: Sequence[int]) -> list[Item]:
+    def examples(self, indices: Sequence[int], seed: int = 0) -> list[Example]:
+        """Reads some segments. Nothing about them is random."""
+        return [start.read(self._window_samples(start)) for start in map(self._start, indices)]
+
+    def items(self, indices: Sequence[int], seed: int = 0) -> list[Item]:
         """Makes some segments, and counts those whose targets are too long."""
-        places = [self._place(index) for index in indices]
-        items = self._with_targets([self._read(place) for place in places])
-        for number, (place, item) in enumerate(zip(places, items, strict=True)):
+        items = self._with_targets(self.examples(indices))
+        for item in items:
             if not self._fits(item):
-                self._too_long.add(self.shape.tokens, "Kept, with the targets cut to fit,")
-            if place.first_frame == 0:
-                reference = place.reader.read_all_notes(place.piece_number)
-                items[number] = item._replace(reference=reference)
+                self._too_long.add_cut(self.lengths.tokens)
         return items
 
-    def indices_of(self, piece: int) -> np.ndarray:
-        """Returns the segments of a piece, in a stream of one dataset."""
-        return np.arange(*self.piece_edges[piece : piece + 2])
+    def reference(self, example: Example) -> np.ndarray:
+        """Returns the table of all a piece's notes for its first segment, and else no notes."""
+        start = example.state.origin
+        assert isinstance(start, WindowStart)
+        if start.first_frame > 0:
+            return np.zeros((0, len(COLUMNS)))
+        return start.reader.read_all_notes(start.piece_number)
 
-    def _place(self, index: int) -> Place:
-        """Returns where a segment starts."""
-        piece = int(self.piece_edges.searchsorted(index, "right")) - 1
-        reader, number = self._pieces[piece]
-        frame = int(index - self.piece_edges[piece]) * self.shape.frames
-        return Place(
-            reader,
-            number,
-            frame,
-            timing.first_sample(frame, self.options.spectrogram_config),
-            int(reader.piece_frames[number]) * timing.FRAME_SAMPLES,
-            self.options.vocab_config.steps_per_second,
-        )
+    def _start(self, index: int) -> WindowStart:
+        starts = self._datasets[self._owners[index]]
+        return starts.in_stretch(self._stretches[index], int(self.first_frames[index]))
+
+
+def _opening_segments(pieces: np.ndarray, num_segments: int) -> np.ndarray:
+    """Picks so many segments from the starts of all pieces, given the piece of each segment."""
+    _, firsts, counts = np.unique(pieces, return_index=True, return_counts=True)
+    _, indices = array_runs.ranges(firsts, firsts + share_out(counts, num_segments))
+    return indices
 
 
 def share_out(piece_segments: np.ndarray, num_segments: int) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -13,12 +12,13 @@ from mt3_events.augmentation.stem_subset import StemSubset
 from mt3_events.base.errors import InputError
 from mt3_events.sampling import orders
 from mt3_events.sampling.data_dirs import find_dataset
-from mt3_events.sampling.stream.members import Member, listed_records, open_members
-from mt3_events.sampling.stream.places import Place
-from mt3_events.sampling.stream.slots import EvenSlots, RecordSlots
-from mt3_events.sampling.stream.starts import Starts
-from mt3_events.sampling.stream.streams import Item, Shape, Stream, TooLongCount
-from mt3_events.sampling.stream.task_options import Datasets, TaskOptions
+from mt3_events.sampling.stream.epochs import EvenEpoch, RecipeEpoch
+from mt3_events.sampling.stream.opened_splits import listed_records
+from mt3_events.sampling.stream.start_frames import StartFrames
+from mt3_events.sampling.stream.stream import Item, Lengths, Stream
+from mt3_events.sampling.stream.task_options import TaskOptions
+from mt3_events.sampling.stream.too_long import TooLongCount
+from mt3_events.sampling.stream.window_start import WindowStart
 
 # These keep the random numbers of the epochs' orders apart from those of the examples.
 _FOR_ORDER = 0
@@ -29,97 +29,86 @@ _MAX_DRAWS = 1000
 class TrainingStream(Stream):
     """An endless stream of windows.
 
-    Index `i` is place `i % epoch_size` in the shuffled slots of epoch `i // epoch_size`. All its
-    other choices come from a generator of its own, which the seed and `i` fix.
-
-    Args:
-        datasets: What it reads.
-        split: `train`, or `validation`, which is mixed but not otherwise augmented.
-        seed: Fixes every example.
-        options: What the examples are made with.
-        shape: Their lengths.
-        too_long: Counts those that are drawn again.
-        by_record: Gives each record a slot, unshuffled, so that `indices_of` can find it.
-
-    Raises:
-        InputError: A dataset cannot be read, or stems are asked for and none are stored.
+    Index `i` is number `i % epoch_size` among the shuffled parts of epoch `i // epoch_size`. All
+    its other choices come from a generator of its own, which the seed and `i` fix. The validation
+    split is mixed, but not otherwise augmented.
     """
 
-    _slots: EvenSlots | RecordSlots
-
     def __init__(
-        self,
-        datasets: Datasets,
-        split: str,
-        seed: int,
-        options: TaskOptions,
-        shape: Shape,
-        too_long: TooLongCount,
-        by_record: bool = False,
+        self, options: TaskOptions, split: str, lengths: Lengths, too_long: TooLongCount
     ) -> None:
-        super().__init__(options, shape, too_long)
-        orders.check_seed(seed)
-        self._seed = int(seed)
-        self._is_shuffled = not by_record
-        members = open_members(datasets, split)
-        recipe = datasets.recipe if split == "train" else None
-        if recipe is None and not by_record:
-            self._slots = _even_slots(members, options, shape.frames)
-        else:
-            self._slots = _record_slots(members, recipe, options, shape.frames)
-        self.is_remote = any(member.reader.is_remote for member in members)
-        self.epoch_size = self._slots.count
+        super().__init__(options, split, lengths, too_long)
+        has_recipe = options.recipe is not None and split == "train"
+        self._epoch = self._recipe_epoch() if has_recipe else self._even_epoch()
+        self.epoch_size = self._epoch.count
         self._steps = options.steps
         if split != "train":
             self._steps = tuple(step for step in self._steps if isinstance(step, Mix))
         if any(isinstance(step, StemSubset) for step in self._steps):
-            _require_stems(datasets)
+            _require_stems(options)
 
-    def items(self, indices: Sequence[int]) -> list[Item]:
+    def examples(self, indices: Sequence[int], seed: int) -> list[Example]:
+        """Makes some examples. Only `skip_too_long` needs their targets for that."""
+        if self.options.skip_too_long:
+            return [item.example for item in self.items(indices, seed)]
+        return [self._example(index, seed, draw=0) for index in indices]
+
+    def items(self, indices: Sequence[int], seed: int) -> list[Item]:
         """Makes some examples. One whose targets are too long is refused or drawn again."""
-        items = self._with_targets([self._example(index, draw=0) for index in indices])
+        items = self._with_targets([self._example(index, seed, draw=0) for index in indices])
         return [
-            item if self._fits(item) else self._drawn_again(index, len(item.targets))
+            item if self._fits(item) else self._drawn_again(index, seed, len(item.targets))
             for index, item in zip(indices, items, strict=True)
         ]
 
-    def indices_of(self, dataset: str, piece: int, first_frame: int, draw: int) -> np.ndarray:
-        """Returns the examples of epoch `draw` that start in a stored record."""
-        assert isinstance(self._slots, RecordSlots)
-        return draw * self.epoch_size + self._slots.slots_of(dataset, piece, first_frame)
+    def _even_epoch(self) -> EvenEpoch:
+        frames = self.lengths.frames
+        starts = [
+            StartFrames(opened.reader, opened.is_kept, frames, self.options)
+            for opened in self._opened
+        ]
+        return EvenEpoch(starts, [opened.rate for opened in self._opened], frames)
 
-    def _drawn_again(self, index: int, length: int) -> Item:
+    def _recipe_epoch(self) -> RecipeEpoch:
+        items = listed_records(self._opened, self.options.recipe)
+        starts = []
+        for number, opened in enumerate(self._opened):
+            is_listed = np.zeros_like(opened.is_kept)
+            is_listed[items[items[:, 0] == number, 1]] = True
+            starts.append(StartFrames(opened.reader, is_listed, self.lengths.frames, self.options))
+        return RecipeEpoch(starts, items)
+
+    def _drawn_again(self, index: int, seed: int, length: int) -> Item:
         """Returns what stands in for a too long example. No other example moves."""
-        problem = f"{self._too_long.task}: targets are longer than {self.shape.tokens} tokens"
+        limit = self.lengths.tokens
         if not self.options.skip_too_long:
-            raise InputError(
-                f"{problem}. Raise that length, or set skip_too_long=True. "
-                f"Example {index} needs {length}"
-            )
+            raise InputError(" ".join(map(str, self._too_long.refusal(limit, index, length))))
         for draw in range(1, _MAX_DRAWS):
-            self._too_long.add(self.shape.tokens, "Skipped")
-            (item,) = self._with_targets([self._example(index, draw)])
+            self._too_long.add_skipped(limit)
+            (item,) = self._with_targets([self._example(index, seed, draw)])
             if self._fits(item):
                 return item
+        problem = self._too_long.problem(limit)
         raise InputError(f"{problem} in {_MAX_DRAWS} windows in a row. Raise that length")
 
-    def _example(self, index: int, draw: int) -> Example:
-        rng = np.random.Generator(np.random.PCG64([self._seed, _FOR_EXAMPLE, draw, index]))
+    def _example(self, index: int, seed: int, draw: int) -> Example:
+        rng = np.random.Generator(np.random.PCG64([seed, _FOR_EXAMPLE, draw, index]))
         if draw:
-            return self._augmented(self._slots.draw(rng, None), self._steps, rng)
-        epoch, slot = divmod(index, self.epoch_size)
-        if self._is_shuffled:
-            slot = int(_order(self._seed, epoch, self.epoch_size)[slot])
-        return self._augmented(self._slots.place(slot, rng.random()), self._steps, rng)
+            return self._augmented(self._epoch.draw(rng, None), self._steps, rng)
+        epoch, number = divmod(index, self.epoch_size)
+        part = int(_order(seed, epoch, self.epoch_size)[number])
+        return self._augmented(self._epoch.start_in(part, rng.random()), self._steps, rng)
 
-    def _augmented(self, place: Place, steps: Sequence[Step], rng: np.random.Generator) -> Example:
+    def _augmented(
+        self, start: WindowStart, steps: Sequence[Step], rng: np.random.Generator
+    ) -> Example:
         """Reads a window, and applies the steps to it in turn."""
-        num_samples = self._window_samples(place.first_frame)
-        example = place.read(num_samples)
+        num_samples = self._window_samples(start)
+        example = start.read(num_samples)
         for number, step in enumerate(steps):
             given = example
             if not isinstance(step, Effect):  # Those draw no other window, and most often skip.
-                draw = functools.partial(self._draw_another, place.dataset, steps[:number])
+                draw = functools.partial(self._draw_another, start.dataset, steps[:number])
                 given = updated(example, draw=draw)
             example = _checked(step(given, rng), step, given)
             if len(example.audio) > num_samples:
@@ -129,37 +118,20 @@ class TrainingStream(Stream):
     def _draw_another(
         self, dataset: str, steps: Sequence[Step], rng: np.random.Generator, across_datasets: bool
     ) -> Example:
-        place = self._slots.draw(rng, None if across_datasets else dataset)
-        return self._augmented(place, steps, rng)
+        start = self._epoch.draw(rng, None if across_datasets else dataset)
+        return self._augmented(start, steps, rng)
 
 
-def _even_slots(members: list[Member], options: TaskOptions, window_frames: int) -> EvenSlots:
-    starts = [Starts(member.reader, member.is_kept, window_frames, options) for member in members]
-    return EvenSlots(starts, [member.rate for member in members], window_frames)
-
-
-def _record_slots(
-    members: list[Member], recipe: Any, options: TaskOptions, window_frames: int
-) -> RecordSlots:
-    items = listed_records(members, recipe)
-    starts = []
-    for number, member in enumerate(members):
-        is_listed = np.zeros_like(member.is_kept)
-        is_listed[items[items[:, 0] == number, 1]] = True
-        starts.append(Starts(member.reader, is_listed, window_frames, options))
-    return RecordSlots(starts, items)
-
-
-def _require_stems(datasets: Datasets) -> None:
+def _require_stems(options: TaskOptions) -> None:
     """Raises InputError unless some dataset was built with stems."""
-    built = [find_dataset(name, datasets.data_dir) for name in datasets.names]
+    built = [find_dataset(name, options.data_dir) for name in options.datasets]
     if not any(dataset.metadata["has_stems"] for dataset in built):
         raise InputError(f"{built[0].folder} holds no stems; build it with --stems")
 
 
 @functools.lru_cache(maxsize=8)
-def _order(seed: int, epoch: int, num_slots: int) -> np.ndarray:
-    return orders.generator(seed, _FOR_ORDER, epoch).permutation(num_slots)
+def _order(seed: int, epoch: int, num_parts: int) -> np.ndarray:
+    return orders.generator(seed, _FOR_ORDER, epoch).permutation(num_parts)
 
 
 def _checked(result: object, step: Step, given: Example) -> Example:

@@ -10,16 +10,16 @@ from mt3_events.base.errors import InputError
 from mt3_events.sampling import views
 from mt3_events.sampling.data_dirs import find_dataset
 from mt3_events.sampling.stream.leak_filter import unleaked_records
-from mt3_events.sampling.stream.task_options import Datasets
+from mt3_events.sampling.stream.task_options import TaskOptions
 from mt3_events.stored.split_reader import SplitReader
 
 _logger = logging.getLogger(__name__)
 # MT3's exponent, which gives small datasets more than their share.
 _RATE_EXPONENT = 0.3
-_NO_MEMBER = -1  # In place of the member of a record that leaks.
+_LEAKS = -1  # In place of the dataset of a record that leaks.
 
 
-class Member(NamedTuple):
+class OpenedSplit(NamedTuple):
     """One dataset's split, the records of it that do not leak, and its weight in the mixture."""
 
     reader: SplitReader
@@ -27,16 +27,16 @@ class Member(NamedTuple):
     rate: float
 
 
-def open_members(datasets: Datasets, split: str) -> list[Member]:
+def open_splits(options: TaskOptions, split: str) -> list[OpenedSplit]:
     """Opens a stored split of each dataset that has anything in it, and warns of the others.
 
     Raises:
         InputError: A dataset is not built or has no audio, or none has anything in the split.
     """
-    mixture = [find_dataset(name, datasets.data_dir) for name in datasets.names]
-    members = []
-    for name, built in zip(datasets.names, mixture, strict=True):
-        if datasets.only not in (None, name) or split not in built.splits:
+    mixture = [find_dataset(name, options.data_dir) for name in options.datasets]
+    splits = []
+    for name, built in zip(options.datasets, mixture, strict=True):
+        if options.only not in (None, name) or split not in built.splits:
             continue
         reader = SplitReader(built, split)
         is_kept = unleaked_records(reader, mixture)
@@ -45,42 +45,39 @@ def open_members(datasets: Datasets, split: str) -> list[Member]:
             continue
         frames = reader.record_stops - reader.record_firsts
         seconds = built.splits[split]["seconds"] * frames[is_kept].sum() / frames.sum()
-        rate = float(seconds**_RATE_EXPONENT * datasets.rate_factors.get(name, 1))
-        members.append(Member(reader, is_kept, rate))
-    if not members and datasets.only is None:
-        names = ", ".join(datasets.names)
+        rate = float(seconds**_RATE_EXPONENT * options.rate_factors.get(name, 1))
+        splits.append(OpenedSplit(reader, is_kept, rate))
+    if not splits and options.only is None:
+        names = ", ".join(options.datasets)
         raise InputError(
             f"There are no {split} pieces to read in {names}. "
             f"Put some in a {split}/ folder and build again"
         )
-    return members
+    return splits
 
 
-def listed_records(members: Sequence[Member], recipe: Any) -> np.ndarray:
-    """Returns [items, 2]: the member and the record of each item of a recipe that does not leak.
+def listed_records(splits: Sequence[OpenedSplit], recipe: Any) -> np.ndarray:
+    """Returns [items, 2]: the dataset and the record of each item of a recipe that does not leak.
 
-    A recipe is a view of `Records`. Without one, it lists each record once.
+    A recipe is a view of `Records`.
 
     Raises:
         InputError: A dataset has been built again since the recipe was made, or all of it leaks.
     """
     rows_by_dataset = {}
-    for number, member in enumerate(members):
-        owners = np.where(member.is_kept, number, _NO_MEMBER)
-        rows_by_dataset[member.reader.name] = np.stack([owners, np.arange(len(owners))], axis=1)
-    if recipe is None:
-        items = np.concatenate([np.zeros((0, 2), np.int64), *rows_by_dataset.values()])
-        return items[items[:, 0] != _NO_MEMBER]
+    for number, opened in enumerate(splits):
+        owners = np.where(opened.is_kept, number, _LEAKS)
+        rows_by_dataset[opened.reader.name] = np.stack([owners, np.arange(len(owners))], axis=1)
 
     rows_by_leaf = []
     for leaf in views.leaves(recipe):
-        # A dataset that leaks whole is no member.
-        rows = rows_by_dataset.get(leaf.name, np.full((len(leaf), 2), _NO_MEMBER))
+        # A dataset that leaks whole was not opened.
+        rows = rows_by_dataset.get(leaf.name, np.full((len(leaf), 2), _LEAKS))
         if len(rows) != len(leaf):
             raise InputError(f"The dataset {leaf.name} has changed since the recipe was made")
         rows_by_leaf.append(rows)
     items = np.concatenate(rows_by_leaf)[views.origins(recipe)]
-    items = items[items[:, 0] != _NO_MEMBER]
+    items = items[items[:, 0] != _LEAKS]
     if not len(items):
         raise InputError("Every record of the recipe leaks, so there is nothing to train on")
     return items

@@ -7,17 +7,16 @@ from typing import Any
 import seqio
 
 from mt3_events.audio.mel_filters import SpectrogramConfig
-from mt3_events.augmentation.changes import AugmentationLike
+from mt3_events.augmentation.step_lists import AugmentationLike
 from mt3_events.notes import groupings
-from mt3_events.pipeline.chain import make_task, mixes_across_datasets
 from mt3_events.pipeline.mixtures import TranscriptionMixture
-from mt3_events.sampling.stream import declarations
-from mt3_events.sampling.stream.declarations import Declaration
+from mt3_events.pipeline.task import put
+from mt3_events.sampling.stream.named_tasks import REGISTERED
 from mt3_events.sampling.stream.task_options import SPLITS_BY_SUFFIX, TaskOptions
+from mt3_events.tasks.transcription import transcription_task
 from mt3_events.tokens.encodings import ENCODINGS
 from mt3_events.tokens.merges import MergesLike
 from mt3_events.tokens.note_codec import ONE_BIN, VocabularyConfig
-from mt3_events.tokens.task_names import task_name
 from mt3_events.tokens.token_format import TokenFormat
 
 # Every dataset gets tasks with these: 127 velocity bins, and 1.
@@ -91,67 +90,30 @@ def register(
         >>> next(examples.as_numpy_iterator())["inputs"].shape
         (256, 512)
     """
-    declared = declarations.declare(
-        name,
-        data_dir,
-        grouping=grouping,
-        max_examples_per_mix=max_examples_per_mix,
-        skip_too_long=skip_too_long,
-        vocab_config=vocab_config,
-        raw_frames=raw_frames,
-        augmentation=augmentation,
-        datasets=datasets,
-        recipe=recipe,
-        merges=merges,
-        token_format=token_format,
-        spectrogram_config=spectrogram_config,
-        rate_factors=rate_factors,
-        eval_examples=eval_examples,
-    )
-    members = declared.members()
-    for vocabulary in dict.fromkeys([*_STANDARD_VOCABULARIES, declared.options.vocab_config]):
+    given = TaskOptions.of(**locals())
+    for vocabulary in dict.fromkeys([*_STANDARD_VOCABULARIES, given.token_format.vocab_config]):
         for encoding in ENCODINGS:
-            options = declared.options_for(encoding, vocabulary)
-            for member in members:
-                _add_dataset(member, options)
-            if declared.is_mixture:
-                _add_mixture(declared, options)
-    declarations.REGISTERED.update({each.name: each for each in [*members, declared]})
+            _add_tasks(given.with_tokens(encoding, vocabulary))
+    REGISTERED.update({each.prefix: each for each in [*given.each_dataset(), given]})
     return name
 
 
-def put(provider: seqio.Task | seqio.Mixture) -> None:
-    """Registers a task or a mixture, in the place of whatever has its name."""
-    seqio.TaskRegistry.remove(provider.name)
-    seqio.MixtureRegistry.remove(provider.name)
-    registry = seqio.TaskRegistry if isinstance(provider, seqio.Task) else seqio.MixtureRegistry
-    registry.add_provider(provider.name, provider)
-
-
-def _add_dataset(declared: Declaration, options: TaskOptions) -> None:
-    """Registers a dataset's three tasks and its `_eval` mixture, in one token format."""
-    for suffix in SPLITS_BY_SUFFIX:
-        put(make_task(_name(declared.name, options, suffix), declared.datasets, suffix, options))
-    _add_eval_mixture(declared, options)
-
-
-def _add_mixture(declared: Declaration, options: TaskOptions) -> None:
-    """Registers the `_train` and `_eval` of several datasets, in one token format."""
-    name = _name(declared.name, options, "train")
-    if declared.datasets.recipe is not None or mixes_across_datasets(options):
-        # Its examples do not fall into a task for each dataset.
-        put(make_task(name, declared.datasets, "train", options, is_pool=True))
+def _add_tasks(options: TaskOptions) -> None:
+    """Registers the tasks and the mixtures of one token format."""
+    for dataset in options.each_dataset():
+        for suffix in SPLITS_BY_SUFFIX:
+            put(transcription_task(dataset.replace(suffix=suffix)))
+        put(_eval_mixture(dataset))
+    if not options.is_mixture:
+        return
+    put(_eval_mixture(options))
+    if options.recipe is not None or options.mixes_across_datasets:
+        put(transcription_task(options))  # Its examples do not fall into a task for each dataset.
     else:
-        put(TranscriptionMixture(name, declared.datasets, options))
-    _add_eval_mixture(declared, options)
+        put(TranscriptionMixture(options, transcription_task))
 
 
-def _add_eval_mixture(declared: Declaration, options: TaskOptions) -> None:
-    """Registers the mixture that is scored during training. It holds no test pieces."""
-    validation_tasks = [_name(name, options, "validation") for name in declared.datasets.names]
-    put(seqio.Mixture(_name(declared.name, options, "eval"), validation_tasks, default_rate=1))
-
-
-def _name(dataset: str, options: TaskOptions, suffix: str) -> str:
-    """Returns the name of a dataset's task or mixture with these options."""
-    return task_name(dataset, suffix=suffix, token_format=options.token_format)
+def _eval_mixture(options: TaskOptions) -> seqio.Mixture:
+    """Returns the mixture that is scored during training. It holds no test pieces."""
+    tasks = [dataset.replace(suffix="validation").name for dataset in options.each_dataset()]
+    return seqio.Mixture(options.replace(suffix="eval").name, tasks, default_rate=1)

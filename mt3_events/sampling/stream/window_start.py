@@ -1,4 +1,4 @@
-"""A place in a stored piece, from which an example is read."""
+"""Where in a stored piece a window starts, and how it is read from there."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,7 +15,7 @@ _TRACK = COLUMNS.index("track")
 _MARGIN_STEPS = 1.5
 
 
-class Place(NamedTuple):
+class WindowStart(NamedTuple):
     """Where a window starts. It is the `Origin` of the examples that are read there.
 
     Attributes:

@@ -63,13 +63,15 @@ class Augmentation:
 AugmentationLike = Augmentation | str | Sequence[Step | str]
 
 
-def steps_of(augmentation: AugmentationLike, max_examples_per_mix: int | None) -> tuple[Step, ...]:
+def steps_of(
+    augmentation: AugmentationLike | None, max_examples_per_mix: int | None
+) -> tuple[Step, ...]:
     """Returns the list of steps that the two options of `register` stand for.
 
     Raises:
         InputError: They do not go together, or a step cannot be called.
     """
-    if isinstance(augmentation, str):
+    if augmentation is None or isinstance(augmentation, str):
         augmentation = Augmentation(preset=augmentation)
     if isinstance(augmentation, Augmentation):
         return _usual_steps(augmentation, max_examples_per_mix)
