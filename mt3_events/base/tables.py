@@ -1,18 +1,21 @@
 """Reads tables as spreadsheets and scripts save them."""
 
+import csv
 import dataclasses
+import io
 import itertools
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from mt3_events.base import table_lines
+from mt3_events.base import table_lines, text_files
 from mt3_events.base.errors import InputError
-from mt3_events.base.table_lines import Line
+from mt3_events.base.table_lines import COMMENT, cells_of, delimiter_of
 
 _Path = str | os.PathLike[str]
 _Cells = Sequence[str]
 _MOST_TITLE_LINES = 30
+_SEPARATOR_HINT = re.compile(r'\s*"?sep=', re.IGNORECASE)  # A first line for Excel.
 _SAMPLE_ROWS = 1000
 
 
@@ -62,22 +65,25 @@ class Table:
         self, path: _Path, rate_header: Callable[[_Cells], int], is_row: Callable[[_Cells], bool]
     ) -> None:
         self.path = path
-        self.comments, lines = table_lines.read(path)
-        top = list(itertools.islice(lines, _MOST_TITLE_LINES))
-        filled = [line for line in top if line.is_filled]
-        header = _best_header(filled, rate_header, is_row)
-        start = header.number if header else 0
-        first = next((line for line in filled if line.number > start), None)
-        self._line = (header or first or Line(1, "")).number
+        text_files.check_size(path)
+        # A spreadsheet may save accents in a local encoding, which matters only in a used cell.
+        text = text_files.read(path, legacy=True)
+        self.comments, top = _top_lines(text)
+        header_line = _find_header(top, rate_header, is_row)
+        self._line = header_line or min(top, default=1)
+        first_row = next((line for number, line in top.items() if number > (header_line or 0)), "")
+        self._delimiter = delimiter_of(first_row)
+        if header_line:
+            self.header = cells_of(top[header_line])
+            # Rows of text may hold any mark. Rows of numbers may be under a header typed by hand.
+            header_delimiter = delimiter_of(top[header_line])
+            shares_mark = header_delimiter != " " and header_delimiter in first_row
+            if shares_mark or not is_row(cells_of(first_row)):
+                self._delimiter = header_delimiter
+        else:
+            self.header = self._header_in_comments(len(cells_of(first_row)), rate_header)
 
-        self.header = header.cells() if header else []
-        if first and not header:
-            self.header = self._header_in_comments(len(first.cells()), rate_header)
-        self._delimiter = _delimiter_of_rows(header, first, is_row)
-        below = (line for line in itertools.chain(top, lines) if line.number > start)
-        rows = table_lines.split(path, below, self._delimiter)
-        # Files that were joined repeat their header.
-        rows = ((number, cells) for number, cells in rows if cells != self.header)
+        rows = self._split(text, num_skipped=header_line or self._line - 1)
         self._first_rows = list(itertools.islice(rows, _SAMPLE_ROWS))
         self._other_rows = rows
         self.sample = [cells for _, cells in self._first_rows]
@@ -97,18 +103,29 @@ class Table:
         for line, cells in itertools.chain(self._first_rows, self._other_rows):
             named = {name: cells[place] for name, place in positions.items() if place < len(cells)}
             row = Row(self.path, line, named)
+            if "\ufffd" in "".join(named.values()):
+                raise row.error(f"it {text_files.NOT_UTF8}")
             is_long = self.width is not None and any(cells[self.width :])
             may_have_shifted = self._delimiter == " " and len(cells) < needed
             if is_long or may_have_shifted:
                 raise row.error(f"it has {len(cells)} cells, and the first row has {self.width}")
             yield row
 
+    def _split(self, text: str, num_skipped: int) -> Iterator[tuple[int, list[str]]]:
+        lines = itertools.islice(io.StringIO(text), num_skipped, None)
+        try:
+            for number, cells in table_lines.split(lines, self._delimiter):
+                if cells != self.header:  # Files that were joined repeat their header.
+                    yield num_skipped + number, cells
+        except csv.Error as error:
+            raise self.error(f"it cannot be read as a table: {error}") from None
+
     def _header_in_comments(self, width: int, rate_header: Callable[[_Cells], int]) -> list[str]:
         """Returns the last comment that is a header, as NumPy's `savetxt` writes one."""
         for comment in reversed(self.comments):
             # It may have a label, as in `# Columns: onset offset pitch`.
             for text in comment, comment.partition(":")[2].strip():
-                cells = Line(0, text).cells()
+                cells = cells_of(text)
                 if len(cells) == width and rate_header(cells):
                     return cells
         return []
@@ -183,32 +200,36 @@ def _positions(column: str, header: _Cells) -> list[int]:
     return []
 
 
-def _best_header(
-    lines: Sequence[Line], rate_header: Callable[[_Cells], int], is_row: Callable[[_Cells], bool]
-) -> Line | None:
-    """Returns the line above the rows that is most like a header.
+def _top_lines(text: str) -> tuple[list[str], dict[int, str]]:
+    """Returns the last comments at the top, and the first lines with cells by their numbers."""
+    comments = []
+    lines: dict[int, str] = {}
+    for number, line in enumerate(io.StringIO(text), 1):
+        start = line[: csv.field_size_limit()]
+        if COMMENT.match(start.lstrip(' \t"')):
+            if not lines:
+                comments.append(start.partition("#")[2].strip("# \n"))
+        elif start.strip(' \t\n,;"') and not _SEPARATOR_HINT.match(start):
+            lines[number] = start
+        if len(lines) == _MOST_TITLE_LINES:
+            break
+    return comments[-_MOST_TITLE_LINES:], lines
+
+
+def _find_header(
+    lines: Mapping[int, str], rate_header: Callable[[_Cells], int], is_row: Callable[[_Cells], bool]
+) -> int | None:
+    """Returns the number of the line above the rows that is most like a header.
 
     A title can hold the names of columns too, but it is seldom delimited as the next line is.
     """
     ratings = {}
-    for line, next_line in zip(lines, [*lines[1:], *lines[-1:]], strict=True):
-        if is_row(line.cells()):
+    next_lines = iter(list(lines.values())[1:])
+    for number, line in lines.items():
+        cells = cells_of(line)
+        if is_row(cells):
             break
-        if rating := rate_header(line.cells()):
-            ratings[line] = (line.delimiter() == next_line.delimiter(), rating)
+        fits_next_line = delimiter_of(line) == delimiter_of(next(next_lines, line))
+        if rating := rate_header(cells):
+            ratings[number] = (fits_next_line, rating)
     return max(ratings, key=ratings.__getitem__, default=None)
-
-
-def _delimiter_of_rows(
-    header: Line | None, first: Line | None, is_row: Callable[[_Cells], bool]
-) -> str:
-    """Returns what `table_lines.split` should split the rows at."""
-    has_numbers = first is not None and is_row(first.cells())
-    if header:
-        # A single column may hold spaces.
-        delimiter = header.delimiter() if len(header.cells()) > 1 else ","
-        if not (first and has_numbers) or (delimiter != " " and delimiter in first.text):
-            return delimiter
-    delimiter = first.delimiter() if first else ","
-    # With no header's tabs to go by, two tabs may be one wide gap.
-    return " " if delimiter == "\t" and has_numbers else delimiter

@@ -70,7 +70,7 @@ def run(args: argparse.Namespace) -> None:
 def _lines(path: str) -> list[str]:
     """Returns the lines that are not empty. A leading space can be part of a token."""
     text_files.check_size(path)
-    lines = (line.lstrip("\ufeff").rstrip() for line in text_files.lines(path))
+    lines = (line.rstrip() for line in text_files.read(path).split("\n"))
     return [line for line in lines if line]
 
 

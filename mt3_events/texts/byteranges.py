@@ -9,8 +9,9 @@ import os
 
 import numpy as np
 
-from mt3_events.base import spans, text_files
+from mt3_events.base import spans
 from mt3_events.base.errors import InputError
+from mt3_events.texts import text_storage
 
 _HEADER_BYTES = 6
 _OFFSET_TYPE = np.dtype("<i8")
@@ -59,7 +60,7 @@ def _check_sizes(size_file: str, edges: np.ndarray) -> None:
 
 def _read_ranges(path: str, total_bytes: int) -> np.ndarray:
     """Returns the ranges of a byterange file, as [ranges, 2]."""
-    numbered_lines = enumerate(text_files.lines(path), 1)
+    numbered_lines = enumerate(text_storage.lines(path), 1)
     for _, line in numbered_lines:
         if line.strip() == "out":
             break

@@ -10,10 +10,9 @@ import pathlib
 import re
 from collections.abc import Iterator, Mapping
 
-from mt3_events.base import text_files
-from mt3_events.base.text_files import BYTE_ORDER_MARK
 from mt3_events.dedup.documents import Spans
-from mt3_events.texts import text_parts
+from mt3_events.texts import text_parts, text_storage
+from mt3_events.texts.text_storage import BYTE_ORDER_MARK
 
 _CRLF = re.compile("\r\n")
 _JSON_ESCAPE = re.compile(
@@ -28,7 +27,7 @@ _JSON_DECODER = json.JSONDecoder()
 
 def cut_text_file(path: pathlib.Path, kept: Spans) -> str:
     """Returns a text file with only these spans of its text, and with any byte-order mark."""
-    content = "".join(text_files.exact_lines(path))
+    content = "".join(text_storage.exact_lines(path))
     mark = BYTE_ORDER_MARK if content.startswith(BYTE_ORDER_MARK) else ""
     return mark + _keep(content.removeprefix(mark), kept, _CRLF)
 
@@ -41,7 +40,7 @@ def cut_json_lines(part: text_parts.JsonLines, edits: Mapping[int, Spans | None]
         edits: By a document's number, the spans of its text that stay, or None to leave it out.
     """
     number = -1
-    for line in text_files.exact_lines(part.path):
+    for line in text_storage.exact_lines(part.path):
         if not text_parts.json_of(line):
             yield line
             continue

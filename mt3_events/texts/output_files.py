@@ -8,13 +8,13 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
-from mt3_events.base import atomic, outputs, text_files
+from mt3_events.base import atomic, outputs
 from mt3_events.base.errors import InputError
-from mt3_events.base.text_files import BYTE_ORDER_MARK, Storage
 from mt3_events.base.workers import Workers
-from mt3_events.texts import exact_cuts, text_counts, text_parts
+from mt3_events.texts import exact_cuts, text_counts, text_parts, text_storage
 from mt3_events.texts.cut_jobs import CutJob
 from mt3_events.texts.text_counts import Counts, CountsBySplit
+from mt3_events.texts.text_storage import BYTE_ORDER_MARK, Storage
 
 _GZIP_LEVEL = 6  # That of the gzip program. Python's own default is much slower.
 
@@ -121,7 +121,7 @@ def _write_to_folder(
     job, part = work
     for name, source, new_lines in _edited_files(job, part):
         with atomic.writing(out / name):
-            _write_file(source, new_lines, folder / name, text_files.storage(source))
+            _write_file(source, new_lines, folder / name, text_storage.storage(source))
     return job.counts
 
 
@@ -145,9 +145,9 @@ def _write_piece(
             return job.counts
         for _, source, new_lines in _edited_files(job, part):
             if is_joined:
-                _write_lines(_joinable(new_lines or text_files.exact_lines(source)), path, utf8)
+                _write_lines(_joinable(new_lines or text_storage.exact_lines(source)), path, utf8)
             else:
-                storage = Storage(text_files.storage(source).encoding, is_gzipped)
+                storage = Storage(text_storage.storage(source).encoding, is_gzipped)
                 _write_file(source, new_lines, path, storage)
     return job.counts
 
@@ -180,10 +180,10 @@ def _write_file(
 ) -> None:
     """Writes a file's new lines. Without any it is copied, which keeps its compressed bytes too."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    if new_lines is None and storage == text_files.storage(source):
+    if new_lines is None and storage == text_storage.storage(source):
         shutil.copyfile(source, path)
     else:
-        _write_lines(new_lines or text_files.exact_lines(source), path, storage)
+        _write_lines(new_lines or text_storage.exact_lines(source), path, storage)
 
 
 def _write_lines(lines: Iterable[str], path: pathlib.Path, storage: Storage) -> None:

@@ -11,12 +11,11 @@ import pathlib
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
-from mt3_events.base import text_files
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.folders import list_files
 from mt3_events.base.skipped import SkippedFiles
 from mt3_events.base.splits import split_of
-from mt3_events.texts import text_splits
+from mt3_events.texts import text_splits, text_storage
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst", ".html", ".htm", ".xml", ".tex")
@@ -58,7 +57,7 @@ class JsonLines:
 
     def documents(self) -> Iterator[tuple[bytes, dict[str, Any]]]:
         """Yields each line's UTF-8 text and its object. Raises InputError for a bad line."""
-        for number, raw_line in enumerate(text_files.lines(self.path), 1):
+        for number, raw_line in enumerate(text_storage.lines(self.path), 1):
             line = json_of(raw_line)
             if not line:
                 continue
@@ -108,7 +107,7 @@ class TextFiles:
     def documents(self) -> Iterator[tuple[bytes, dict[str, Any]]]:
         """Yields each file's UTF-8 text, and a record of its name and its text."""
         for name, path in self.files:
-            text = text_files.read(path)
+            text = "".join(text_storage.lines(path))
             yield text.encode(), {"file": printable(name), self.key: text}
 
 
@@ -118,7 +117,7 @@ FilePart = JsonLines | TextFiles
 def json_of(line: str) -> str:
     """Returns the JSON on a line, which is nothing if the line is blank."""
     # Files that were joined can have a byte-order mark on any line.
-    return line.lstrip(text_files.BYTE_ORDER_MARK).strip()
+    return line.lstrip(text_storage.BYTE_ORDER_MARK).strip()
 
 
 def suffix(path: pathlib.PurePath) -> str:
