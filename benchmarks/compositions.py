@@ -7,10 +7,10 @@ import time
 import numpy as np
 
 import mt3_events as me
-from mt3_events.base.linked_groups import group_leaders
 from mt3_events.corpora.synthetic import compose
 from mt3_events.curation.compositions.linking import links
 from mt3_events.curation.compositions.run_samples import sample_runs
+from mt3_events.curation.linked_groups import group_leaders
 from tests.support.disguises import DISGUISES
 from tests.support.performances import performed
 

@@ -6,13 +6,14 @@ from tests.support.building import python
 from tests.support.manual import ROOT
 
 PACKAGE = ROOT / "mt3_events"
-FILES = [*PACKAGE.rglob("*.py"), *(PACKAGE / "tasks").glob("*.py")]
+FILES = list(PACKAGE.rglob("*.py"))
 MT3_NAMES = {"event_codec", "run_length_encoding", "spectrograms", "vocabularies"}
 # Each has a level of its own, and imports only from those before it.
 ORDER = """
-    base event_codec notes audio tokens __init__ dedup augmentation bpe metrics texts corpora
-    stored curation sampling inspection datasets spectrograms preprocessors vocabularies
-    run_length_encoding feature_converters pipeline tasks gin training cli __main__
+    base files parallel event_codec notes audio tokens __init__ dedup augmentation bpe
+    metrics texts corpora stored curation sampling inspection datasets spectrograms
+    preprocessors vocabularies run_length_encoding feature_converters pipeline tasks
+    gin training cli __main__
 """
 LEVEL = {name: level for level, name in enumerate(ORDER.split())}
 # These also do not import each other.

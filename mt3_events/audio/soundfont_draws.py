@@ -8,7 +8,7 @@ import numpy as np
 
 from mt3_events.audio import rendering
 from mt3_events.audio.samples import summed
-from mt3_events.base.digests import digest
+from mt3_events.files.digests import digest
 from mt3_events.notes.columns import Notes
 
 # Roland GS's kits that keep General MIDI's drums: standard, room, power, electronic, TR-808, jazz

@@ -9,8 +9,8 @@ import numpy as np
 
 from mt3_events.audio.audio_files import AUDIO_SUFFIXES, audio_length, read_audio
 from mt3_events.base.errors import InputError, printable
-from mt3_events.base.folders import list_files
-from mt3_events.base.skipped import SkippedFiles
+from mt3_events.files.folders import list_files
+from mt3_events.files.skipped import SkippedFiles
 from mt3_events.notes.timing import SAMPLE_RATE
 
 Folder = str | os.PathLike[str]

@@ -10,9 +10,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from mt3_events.base import text_files
 from mt3_events.base.errors import InputError
 from mt3_events.bpe.growing_vocabulary import GrowingVocabulary, Pair
+from mt3_events.files import text_files
 
 _FALLBACK_BYTE = re.compile(r"<0x[0-9A-F]{2}>")  # How a model with byte fallback spells a byte.
 _CONTINUATION_BYTES = range(0x80, 0xC0)  # In UTF-8, the bytes of a character after its first.

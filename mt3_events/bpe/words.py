@@ -8,10 +8,10 @@ import pathlib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from mt3_events.base import atomic, outputs
 from mt3_events.base.errors import InputError
 from mt3_events.bpe.growing_vocabulary import GrowingVocabulary, Pair
 from mt3_events.bpe.tokenizer_files import TokenizerFile
+from mt3_events.files import atomic, outputs
 
 _MAX_WORD_LENGTH = 200
 _TEXTS_PER_BATCH = 256

@@ -5,7 +5,7 @@ import json
 import pathlib
 import sys
 
-from mt3_events.base import atomic, outputs, terminal
+from mt3_events.base import terminal
 from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import arguments
 from mt3_events.curation.auditing import Audit, audit
@@ -13,6 +13,7 @@ from mt3_events.curation.compositions import groups
 from mt3_events.curation.labels import actions
 from mt3_events.curation.reporting.page import render_page
 from mt3_events.curation.reporting.shared_music import HEADINGS
+from mt3_events.files import atomic, outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,9 +7,9 @@ import urllib.parse
 
 from mt3_events.base import option_fields, terminal
 from mt3_events.base.errors import InputError
-from mt3_events.base.skipped import SkippedFiles
-from mt3_events.base.workers import Workers
 from mt3_events.cli import arguments, startup
+from mt3_events.files.skipped import SkippedFiles
+from mt3_events.parallel.workers import Workers
 from mt3_events.texts import cut_plan, output_files, text_counts, text_parts
 from mt3_events.texts.text_options import TextOptions, option_files
 

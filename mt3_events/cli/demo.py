@@ -5,10 +5,11 @@ import pathlib
 import tempfile
 import time
 
-from mt3_events.base import atomic, terminal
+from mt3_events.base import terminal
 from mt3_events.base.errors import InputError
 from mt3_events.cli import startup
 from mt3_events.corpora import synthetic
+from mt3_events.files import atomic
 
 _TASK = "demo_notes_ties_vb1_train"
 _LENGTHS = {"inputs": 256, "targets": 1024}

@@ -5,9 +5,9 @@ import functools
 import pathlib
 from typing import TYPE_CHECKING, Any
 
-from mt3_events.base import outputs
 from mt3_events.base.errors import InputError
 from mt3_events.cli import arguments, startup
+from mt3_events.files import outputs
 
 if TYPE_CHECKING:
     from mt3_events.sampling.stream.stream import Stream

@@ -8,9 +8,9 @@ import pathlib
 import sys
 from collections.abc import Iterable, Sequence
 
-from mt3_events.base import outputs
 from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import arguments
+from mt3_events.files import outputs
 from mt3_events.metrics import mean_scores, results, score_notes
 from mt3_events.metrics.piece_pairs import Transcribed
 from mt3_events.metrics.score_table import score_table

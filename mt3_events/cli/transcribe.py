@@ -6,11 +6,11 @@ import sys
 from collections.abc import Iterator
 
 from mt3_events.audio.audio_files import AUDIO_SUFFIXES, audio_length
-from mt3_events.base import outputs
 from mt3_events.base.errors import InputError, printable
-from mt3_events.base.folders import list_files
-from mt3_events.base.skipped import SkippedFiles
 from mt3_events.cli import model_flags
+from mt3_events.files import outputs
+from mt3_events.files.folders import list_files
+from mt3_events.files.skipped import SkippedFiles
 from mt3_events.notes.midi.writer import write_midi
 from mt3_events.training import label_guard
 

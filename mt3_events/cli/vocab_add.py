@@ -4,11 +4,12 @@ import argparse
 import pathlib
 from collections.abc import Iterator
 
-from mt3_events.base import outputs, terminal, text_files
+from mt3_events.base import terminal
 from mt3_events.base.errors import InputError, printable
-from mt3_events.base.skipped import SkippedFiles
 from mt3_events.bpe.words import add_words, output_files
 from mt3_events.cli import arguments
+from mt3_events.files import outputs, text_files
+from mt3_events.files.skipped import SkippedFiles
 from mt3_events.texts import text_parts
 
 _SHOWN_LETTERS = 50

@@ -3,11 +3,12 @@
 import argparse
 import pathlib
 
-from mt3_events.base import outputs, terminal
+from mt3_events.base import terminal
 from mt3_events.base.errors import InputError, printable
-from mt3_events.base.workers import Workers
 from mt3_events.bpe import learn_merges
 from mt3_events.cli import arguments
+from mt3_events.files import outputs
+from mt3_events.parallel.workers import Workers
 from mt3_events.sampling.token_segments import find_pieces, segments_of
 from mt3_events.tokens.encodings import ENCODINGS
 from mt3_events.tokens.note_codec import VocabularyConfig

@@ -7,9 +7,9 @@ import unicodedata
 from collections.abc import Iterator
 
 from mt3_events.audio.audio_files import AUDIO_SUFFIXES
-from mt3_events.base.folders import list_files
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.listing_report import ListingReport
+from mt3_events.files.folders import list_files
 
 
 class Listing:

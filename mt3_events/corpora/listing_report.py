@@ -3,7 +3,7 @@
 import dataclasses
 
 from mt3_events.base.errors import printable
-from mt3_events.base.skipped import SkippedFiles
+from mt3_events.files.skipped import SkippedFiles
 
 
 @dataclasses.dataclass

@@ -6,7 +6,7 @@ import re
 
 from mt3_events.base.assignments import read_assignments
 from mt3_events.base.errors import InputError
-from mt3_events.base.table_lines import number_in
+from mt3_events.files.table_lines import number_in
 
 EXAMPLE = "labels=midi_file,audio=wav_file"
 MANIFEST_COLUMNS = (

@@ -5,11 +5,11 @@ import math
 import pathlib
 from collections.abc import Callable
 
-from mt3_events.base import tables
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.manifest_map import EXAMPLE, MANIFEST_COLUMNS, ManifestMap
 from mt3_events.corpora.sources import Source
+from mt3_events.files import tables
 from mt3_events.notes.drum_names import checked_drum_names
 from mt3_events.notes.note_tables import DRUMS
 from mt3_events.notes.table_titles import checked_columns

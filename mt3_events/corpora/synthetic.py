@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import soundfile
 
-from mt3_events.base import atomic
+from mt3_events.files import atomic
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.midi.writer import write_midi
 

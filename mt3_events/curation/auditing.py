@@ -7,7 +7,6 @@ from typing import Any
 from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
-from mt3_events.base.workers import Workers
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.listing_report import ListingReport
 from mt3_events.curation.compositions import groups
@@ -18,6 +17,7 @@ from mt3_events.curation.labels.findings import Finding
 from mt3_events.curation.reporting import shared_music
 from mt3_events.curation.reporting.shared_music import SharedMusic
 from mt3_events.curation.survey import Survey, survey_folder
+from mt3_events.parallel.workers import Workers
 
 
 @dataclasses.dataclass(frozen=True)

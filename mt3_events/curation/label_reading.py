@@ -4,15 +4,15 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Sequence
 
-from mt3_events.base import workers
-from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
 from mt3_events.base.remarks import Remarks, collecting
 from mt3_events.corpora.sources import Source
 from mt3_events.curation.compositions.run_samples import RunSample, sample_runs
 from mt3_events.curation.copies.chord_tokens import ChordTokens, tokenize_chords
+from mt3_events.files.digests import digest
 from mt3_events.notes.columns import Notes
+from mt3_events.parallel import workers
 
 _PIECES_A_BATCH = 100
 _PIECES_WORTH_PROCESSES = 500

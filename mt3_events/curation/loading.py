@@ -5,7 +5,6 @@ import numpy as np
 from mt3_events.audio.samples import quantise
 from mt3_events.audio.soundfont_draws import draw_sounds, render_mix, render_stems
 from mt3_events.base import remarks
-from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
 from mt3_events.corpora.sources import Source
@@ -15,6 +14,7 @@ from mt3_events.curation.labels.actions import action_for
 from mt3_events.curation.labels.checking import check_labels
 from mt3_events.curation.labels.findings import corrected_audio, corrected_notes
 from mt3_events.curation.loaded_piece import LoadedPiece
+from mt3_events.files.digests import digest
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import SAMPLE_RATE
 

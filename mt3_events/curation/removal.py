@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mt3_events.base import spans
-from mt3_events.base.linked_groups import group_leaders
 from mt3_events.curation.copies.chord_tokens import Chords
 from mt3_events.curation.copies.pairs import Pair, PairSide
 from mt3_events.curation.label_reading import LabelledPiece
 from mt3_events.curation.labels.findings import Finding, corrected_times
+from mt3_events.curation.linked_groups import group_leaders
 from mt3_events.curation.loaded_piece import LoadedPiece
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import FRAMES_PER_SECOND

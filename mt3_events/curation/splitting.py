@@ -3,10 +3,10 @@
 import collections
 from collections.abc import Iterable, Sequence
 
-from mt3_events.base.linked_groups import group_leaders
 from mt3_events.base.splits import SPLITS
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.curation.label_reading import LabelledPiece
+from mt3_events.curation.linked_groups import group_leaders
 
 # Medleys can chain many pieces together. A group of more pieces than this, that is also more than
 # this share of the corpus, would swamp an evaluation split.

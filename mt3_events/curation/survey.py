@@ -11,7 +11,6 @@ import pathlib
 from collections.abc import Sequence
 
 from mt3_events.base.errors import InputError
-from mt3_events.base.workers import Workers
 from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
 from mt3_events.corpora.finding import find_sources
 from mt3_events.corpora.sources import Source
@@ -24,6 +23,7 @@ from mt3_events.curation.copies import same_recordings
 from mt3_events.curation.copies.pairs import CopySearch, Pair, with_recordings
 from mt3_events.curation.label_reading import LabelledPiece, read_again, read_labels
 from mt3_events.curation.reporting.build_report import BuildReport, relative_path
+from mt3_events.parallel.workers import Workers
 
 
 @dataclasses.dataclass(frozen=True)

@@ -6,8 +6,8 @@ import pathlib
 from collections.abc import Sequence
 from typing import Any
 
-from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
+from mt3_events.files.digests import digest
 
 
 class BuildInputs:

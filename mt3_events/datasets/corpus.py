@@ -15,9 +15,7 @@ import tensorflow_datasets as tfds
 from etils import epath
 
 from mt3_events.base import option_fields, terminal
-from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
-from mt3_events.base.workers import Workers
 from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
 from mt3_events.curation import loading
 from mt3_events.curation.adding import piece_keys
@@ -32,6 +30,8 @@ from mt3_events.datasets import shard_writer
 from mt3_events.datasets.build_inputs import BuildInputs
 from mt3_events.datasets.replacing_builder import ReplacingBuilder, WrittenSplit
 from mt3_events.datasets.tfds_overrides import Info
+from mt3_events.files.digests import digest
+from mt3_events.parallel.workers import Workers
 from mt3_events.stored import built, piece_index, records
 from mt3_events.stored.dataset_names import check_name
 

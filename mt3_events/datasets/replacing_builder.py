@@ -15,10 +15,10 @@ import tensorflow_datasets as tfds
 from etils import epath
 
 from mt3_events.base.errors import InputError
-from mt3_events.base.workers import Workers
 from mt3_events.curation.adding import reuse_file
 from mt3_events.datasets.build_inputs import BuildInputs
 from mt3_events.datasets.tfds_overrides import Info, SelfPreparingBuilder
+from mt3_events.parallel.workers import Workers
 from mt3_events.stored import built, record_maps, replacement
 from mt3_events.stored.checksums import file_checksum
 from mt3_events.stored.file_access import is_remote

@@ -16,8 +16,8 @@ import tensorflow_datasets as tfds
 from etils import epath
 from google.protobuf import wrappers_pb2
 
-from mt3_events.base import tfrecords
-from mt3_events.base.tfrecords import FOOTER_BYTES, HEADER_BYTES
+from mt3_events.files import tfrecords
+from mt3_events.files.tfrecords import FOOTER_BYTES, HEADER_BYTES
 from mt3_events.stored import record_maps, records
 from mt3_events.stored.piece_index import AddToIndex, Record
 from mt3_events.stored.pieces import Piece

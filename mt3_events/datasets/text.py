@@ -13,12 +13,12 @@ from etils import epath
 
 from mt3_events.base import option_fields, terminal
 from mt3_events.base.errors import InputError
-from mt3_events.base.skipped import SkippedFiles
-from mt3_events.base.workers import Workers
 from mt3_events.datasets import text_examples, tfds_sources
 from mt3_events.datasets.build_inputs import BuildInputs
 from mt3_events.datasets.replacing_builder import ReplacingBuilder, WrittenSplit
 from mt3_events.datasets.tfds_overrides import Info
+from mt3_events.files.skipped import SkippedFiles
+from mt3_events.parallel.workers import Workers
 from mt3_events.stored import built
 from mt3_events.stored.dataset_names import check_name
 from mt3_events.texts import cut_plan, text_counts, text_parts

@@ -19,8 +19,8 @@ import tensorflow_datasets as tfds
 from etils import epath
 from tensorflow_datasets.core import file_adapters, read_only_builder
 
-from mt3_events.base import workers
 from mt3_events.base.errors import InputError
+from mt3_events.files import paths
 
 # By default, TFDS takes turns among this many shards, and reads this many records in each turn.
 _SHARDS_AT_ONCE = 16
@@ -86,7 +86,7 @@ def open_dataset(name: str, data_dir: epath.Path) -> tfds.core.DatasetInfo:
         InputError: There is no such dataset.
     """
     try:
-        if "://" in name or os.path.isdir(name):
+        if paths.is_on_bucket(name) or os.path.isdir(name):
             return tfds.builder_from_directory(name).info
         return read_only_builder.builder_from_files(name, data_dir=os.fspath(data_dir)).info
     except (OSError, ValueError) as error:
@@ -112,7 +112,7 @@ def shards(info: tfds.core.DatasetInfo, key: str) -> list[Shard]:
         )
     file_format = info.file_format or tfds.core.FileFormat.TFRECORD
     return [
-        Shard(split_name, workers.absolute(path), file_format, key)
+        Shard(split_name, paths.absolute(path), file_format, key)
         for split_name, split in info.splits.items()
         for path in split.filepaths
     ]

@@ -13,12 +13,12 @@ import numpy as np
 
 from mt3_events.base import array_runs, spans
 from mt3_events.base.errors import InputError, check_count
-from mt3_events.base.workers import Workers
 from mt3_events.dedup import documents as packing
 from mt3_events.dedup import matching
 from mt3_events.dedup.anchors import PLACE_BITS
 from mt3_events.dedup.matching import Runs
 from mt3_events.dedup.search import DEFAULT_MEMORY, Search
+from mt3_events.parallel.workers import Workers
 
 KEEP = ("first", "none")
 _ALL_BLOCKS = 2**30  # More than any input has.

@@ -18,12 +18,12 @@ from typing import Protocol
 
 import numpy as np
 
-from mt3_events.base import workers
 from mt3_events.base.errors import InputError
-from mt3_events.base.workers import Saved, Workers
 from mt3_events.dedup import anchors
 from mt3_events.dedup.anchors import PLACE_BITS, Block
 from mt3_events.dedup.matching import Runs
+from mt3_events.parallel import workers
+from mt3_events.parallel.workers import Saved, Workers
 
 DEFAULT_MEMORY = 3 * 2**30
 NO_FINDINGS = np.empty((0, 2), np.int64)

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from mt3_events.audio import mel_filters
-from mt3_events.base import atomic
 from mt3_events.base.errors import InputError
+from mt3_events.files import atomic
 from mt3_events.notes.columns import Notes
 
 _PROGRAM_COLOURS = matplotlib.colormaps["tab10"]

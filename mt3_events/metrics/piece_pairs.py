@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from mt3_events.base.errors import InputError
-from mt3_events.base.name_pairs import pair_names
 from mt3_events.base.progress import bar
+from mt3_events.files.name_pairs import pair_names
 from mt3_events.notes.columns import Notes
 
 

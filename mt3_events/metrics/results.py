@@ -4,8 +4,9 @@ import json
 import os
 from collections.abc import Mapping
 
-from mt3_events.base import atomic, terminal, text_files
+from mt3_events.base import terminal
 from mt3_events.base.errors import InputError, check_version, printable
+from mt3_events.files import atomic, text_files
 from mt3_events.metrics.scores import Scores, where_present
 
 FORMAT_VERSION = 1

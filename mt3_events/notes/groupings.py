@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mt3_events.base import tables
 from mt3_events.base.errors import InputError
+from mt3_events.files import tables
 from mt3_events.notes.columns import NUM_PROGRAMS
 
 # A built-in name, the path of a table with the columns `program` and `group`, a mapping of the

@@ -5,8 +5,9 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from mt3_events.base import remarks, text_files
+from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
+from mt3_events.files import text_files
 from mt3_events.notes.columns import DEFAULT_VELOCITY, Notes
 from mt3_events.notes.note_tables import from_rows
 from mt3_events.notes.pitch_names import pitch_at

@@ -9,8 +9,8 @@ import numpy as np
 
 from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
-from mt3_events.base.table_lines import number_in
-from mt3_events.base.tables import Row
+from mt3_events.files.table_lines import number_in
+from mt3_events.files.tables import Row
 from mt3_events.notes.columns import (
     COLUMNS,
     DEFAULT_VELOCITY,

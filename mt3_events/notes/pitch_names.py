@@ -3,7 +3,7 @@
 import math
 import re
 
-from mt3_events.base.table_lines import number_in
+from mt3_events.files.table_lines import number_in
 
 _NOTE_NAME = re.compile(r"([A-Ga-g])([#♯]{0,2}|[b♭]{1,2})(-1|\d)")
 _SEMITONES = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}

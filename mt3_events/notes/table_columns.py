@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
-from mt3_events.base.table_lines import number_in
-from mt3_events.base.tables import Table, plain_title
+from mt3_events.files.table_lines import number_in
+from mt3_events.files.tables import Table, plain_title
 from mt3_events.notes.columns import NUM_PITCHES
 from mt3_events.notes.drum_names import DrumNames
 from mt3_events.notes.pitch_names import pitch_at, pitch_in

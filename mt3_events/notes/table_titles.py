@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from mt3_events.base.errors import InputError
-from mt3_events.base.tables import plain_title
+from mt3_events.files.tables import plain_title
 
 IGNORED = "_"
 TIME_COLUMNS = ("onset", "offset", "duration")

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from mt3_events.base.progress import bar
-from mt3_events.base.skipped import SkippedFiles
-from mt3_events.base.workers import Workers
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.sources import Source
 from mt3_events.curation.survey import survey_folder
+from mt3_events.files.skipped import SkippedFiles
 from mt3_events.notes.columns import Notes
+from mt3_events.parallel.workers import Workers
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.piece_index import StoredPiece, stored_pieces
 from mt3_events.tokens.token_format import TokenFormat

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from etils import epath
 
-from mt3_events.base import tfrecords
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.sources import Source
+from mt3_events.files import tfrecords
 from mt3_events.notes.columns import COLUMNS, Notes
 from mt3_events.notes.timing import FRAME_SAMPLES
 from mt3_events.stored import file_access, record_maps

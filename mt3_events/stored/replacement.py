@@ -13,7 +13,7 @@ from collections.abc import Iterator
 import filelock
 from etils import epath
 
-from mt3_events.base import atomic
+from mt3_events.files import atomic
 from mt3_events.stored.file_access import is_remote
 
 METADATA_FILE = "metadata.json"

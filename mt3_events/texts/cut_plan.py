@@ -12,12 +12,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mt3_events.base import workers
 from mt3_events.base.progress import bar
-from mt3_events.base.workers import Saved, Workers
 from mt3_events.dedup import documents as packing
 from mt3_events.dedup.repeats import Repeats
 from mt3_events.dedup.search import Search
+from mt3_events.files import paths
+from mt3_events.parallel import workers
+from mt3_events.parallel.workers import Saved, Workers
 from mt3_events.texts import byterange_plan, search_units, text_parts
 from mt3_events.texts.byterange_plan import ReadingOrder
 from mt3_events.texts.cut_jobs import CutJob, extend_checksum
@@ -67,7 +68,7 @@ def plan(
         InputError: A part cannot be read, or the byterange file belongs to other data.
     """
     if options.tokenizer:
-        options = dataclasses.replace(options, tokenizer=workers.absolute(options.tokenizer))
+        options = dataclasses.replace(options, tokenizer=paths.absolute(options.tokenizer))
     search = Search(options.min_length, pool, options.memory_budget)
     stage = functools.partial(_stage, options, search.block_size, pool.folder)
     staged_parts = list(bar("Reading", "part", pool.map(stage, parts), len(parts)))

@@ -8,9 +8,9 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
-from mt3_events.base import atomic, outputs
 from mt3_events.base.errors import InputError
-from mt3_events.base.workers import Workers
+from mt3_events.files import atomic, outputs
+from mt3_events.parallel.workers import Workers
 from mt3_events.texts import exact_cuts, text_counts, text_parts, text_storage
 from mt3_events.texts.cut_jobs import CutJob
 from mt3_events.texts.text_counts import Counts, CountsBySplit

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from mt3_events.base import text_files
 from mt3_events.base.errors import InputError
 from mt3_events.dedup.documents import Spans
+from mt3_events.files import text_files
 
 # Takes text. Returns its token ids, and each token's span of characters.
 _Tokenize = Callable[[str], tuple[Sequence[int], Sequence[tuple[int, int]]]]

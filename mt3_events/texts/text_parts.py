@@ -12,9 +12,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 from mt3_events.base.errors import InputError, printable
-from mt3_events.base.folders import list_files
-from mt3_events.base.skipped import SkippedFiles
 from mt3_events.base.splits import split_of
+from mt3_events.files.folders import list_files
+from mt3_events.files.skipped import SkippedFiles
 from mt3_events.texts import text_splits, text_storage
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from mt3_events.base.text_files import NOT_UTF8, unreadable
+from mt3_events.files.text_files import NOT_UTF8, unreadable
 
 BYTE_ORDER_MARK = "\ufeff"
 _GZIP_MARK = b"\x1f\x8b"

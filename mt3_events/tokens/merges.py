@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mt3_events.base import atomic, text_files
 from mt3_events.base.errors import InputError, check_count, check_version
+from mt3_events.files import atomic, text_files
 from mt3_events.notes import timing
 from mt3_events.tokens.note_codec import VocabularyConfig, build_codec
 

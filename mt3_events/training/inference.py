@@ -15,7 +15,7 @@ import seqio
 import tensorflow as tf
 from etils import epath
 
-from mt3_events.base import atomic
+from mt3_events.files import atomic
 from mt3_events.notes.midi.writer import write_midi
 from mt3_events.pipeline.evaluation import before_eos
 from mt3_events.tokens.decoder import join_excerpt

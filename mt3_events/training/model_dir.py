@@ -10,9 +10,9 @@ import tempfile
 from etils import epath
 
 from mt3_events.audio.mel_filters import SpectrogramConfig
-from mt3_events.base import atomic
 from mt3_events.base.errors import InputError, check_version
 from mt3_events.bpe import EventMerges
+from mt3_events.files import atomic
 from mt3_events.tokens.note_codec import VocabularyConfig
 from mt3_events.training.settings import PRESETS, ModelSettings, token_differences
 

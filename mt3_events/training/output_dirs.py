@@ -4,8 +4,8 @@ import jax
 from etils import epath
 from jax.experimental import multihost_utils
 
-from mt3_events.base import outputs
 from mt3_events.base.errors import InputError
+from mt3_events.files import outputs
 from mt3_events.training import gin_values, model_dir, run_checks
 
 _REMEDY = "name another output folder, or pass --gin.OVERWRITE=True"

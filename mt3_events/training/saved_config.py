@@ -10,7 +10,7 @@ import re
 
 from etils import epath
 
-from mt3_events.base import atomic
+from mt3_events.files import atomic
 from mt3_events.training import model_dir
 
 _logger = logging.getLogger(__name__)

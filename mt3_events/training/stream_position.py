@@ -7,8 +7,8 @@ its batch size was changed. The file lists them under `legs`.
 import dataclasses
 import json
 
-from mt3_events.base import atomic
 from mt3_events.base.errors import InputError, check_version
+from mt3_events.files import atomic
 from mt3_events.training import model_dir
 
 FORMAT_VERSION = 1

@@ -7,10 +7,10 @@ import pytest
 
 import mt3_events as me
 from mt3_events.base import remarks
-from mt3_events.base.workers import Workers
 from mt3_events.cli.main import main
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.curation.survey import survey_folder
+from mt3_events.parallel.workers import Workers
 from tests.corpora.test_layouts import find, splits, write
 from tests.support.tokens import spans
 

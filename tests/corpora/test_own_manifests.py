@@ -7,12 +7,12 @@ import soundfile
 from mt3_events import InputError, read_audio
 from mt3_events.audio import audio_decoder
 from mt3_events.audio.audio_files import read_audio_span
-from mt3_events.base.workers import Workers
 from mt3_events.cli.main import main
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.finding import find_sources
 from mt3_events.corpora.listing_report import ListingReport
 from mt3_events.curation.copies.same_recordings import find_same
+from mt3_events.parallel.workers import Workers
 
 RATE = 16000
 

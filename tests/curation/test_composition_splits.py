@@ -5,7 +5,7 @@ import pytest
 
 import mt3_events as me
 from mt3_events.corpora.sources import Source
-from mt3_events.curation import crossing
+from mt3_events.curation import across_datasets
 from mt3_events.curation.auditing import audit
 from tests.curation.test_selection import select, splits
 from tests.support.disguises import tune
@@ -65,5 +65,5 @@ def test_a_mixture_leaves_out_what_another_dataset_holds_out(tmp_path):
         "one": [source("a", "train", 0, 0), source("b", "train", 1, 0), source("c", "test", 1, 1)],
         "two": [source("d", "test", 0, 1), source("e", "train", 0, 2)],
     }
-    verdicts = crossing.leaks(corpora)
+    verdicts = across_datasets.leaks(corpora)
     assert {key: verdict.others for key, verdict in verdicts.items()} == {("one", "a"): ("two/d",)}

@@ -8,7 +8,6 @@ import pytest
 from hypothesis import strategies as st
 
 import mt3_events as me
-from mt3_events.base.linked_groups import group_leaders
 from mt3_events.corpora.synthetic import compose
 from mt3_events.curation.compositions import linking
 from mt3_events.curation.compositions.agreement import are_one_composition
@@ -16,6 +15,7 @@ from mt3_events.curation.compositions.interval_runs import RUN, distinctive_runs
 from mt3_events.curation.compositions.linking import links
 from mt3_events.curation.compositions.run_samples import sample_runs
 from mt3_events.curation.compositions.voices import voices
+from mt3_events.curation.linked_groups import group_leaders
 from tests.support import stock
 from tests.support.disguises import DISGUISES, joined, one_track, tune
 from tests.support.performances import performed

@@ -5,10 +5,10 @@ import pytest
 import seqio
 
 from mt3_events import tasks
-from mt3_events.base.workers import Workers
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.curation.selection import Selection
 from mt3_events.curation.survey import survey_folder
+from mt3_events.parallel.workers import Workers
 from tests.support import building
 from tests.support.disguises import joined, tune
 

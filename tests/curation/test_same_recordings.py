@@ -10,11 +10,11 @@ import soundfile
 import soxr
 
 import mt3_events as me
-from mt3_events.base.workers import Workers
 from mt3_events.cli.main import main
 from mt3_events.corpora import Source, synthetic
-from mt3_events.curation import crossing
+from mt3_events.curation import across_datasets
 from mt3_events.curation.copies import same_recordings
+from mt3_events.parallel.workers import Workers
 from mt3_events.stored.piece_index import stored_pieces
 from tests.support import building
 from tests.support.disguises import tune
@@ -73,7 +73,7 @@ def test_a_leak_across_datasets(tmp_path):
     write(tmp_path / "two", "test/b", 1, SOUND / 2)
     names = ["one", "two"]
     corpora = {n: stored_pieces(building.build(tmp_path / n, tmp_path, n)) for n in names}
-    assert crossing.leaks(corpora)["one", "train/a"].others == ("two/test/b",)
+    assert across_datasets.leaks(corpora)["one", "train/a"].others == ("two/test/b",)
 
 
 def test_silence_and_sounds_that_are_only_alike_are_not_one_recording(tmp_path):

@@ -1,11 +1,11 @@
 import pytest
 
 import mt3_events as me
-from mt3_events.base.workers import Workers
 from mt3_events.corpora import synthetic
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.curation.selection import Selection
 from mt3_events.curation.survey import survey_folder
+from mt3_events.parallel.workers import Workers
 from tests.support.building import piece, with_noise
 from tests.support.tokens import notes, spans
 

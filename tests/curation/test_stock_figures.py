@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import mt3_events as me
-from mt3_events.base.workers import Workers
 from mt3_events.curation.copies.chord_tokens import tokenize_chords
 from mt3_events.curation.copies.pairs import CopySearch
+from mt3_events.parallel.workers import Workers
 from tests.support import stock
 from tests.support.disguises import DISGUISES, joined, tune
 

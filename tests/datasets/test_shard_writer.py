@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from mt3_events.base import tfrecords
 from mt3_events.datasets import Mt3Corpus
 from mt3_events.datasets.shard_writer import serialize
+from mt3_events.files import tfrecords
 from mt3_events.stored.record_maps import RecordMap, running_checksums
 
 

@@ -1,3 +1,6 @@
+import json
+import pathlib
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +10,9 @@ import mt3_events as me
 from mt3_events.tokens.encoder import encode_windows
 from tests.support import oracles, strategies
 from tests.support.tokens import CODEC, SHORT_CODEC, ids, notes, spell
+
+# Random notes, and the event ids that magenta/mt3 gives for their consecutive segments.
+MT3_VECTORS = pathlib.Path(__file__).with_name("mt3_vectors.json")
 
 
 def spelled(piece, **options):
@@ -95,6 +101,14 @@ def test_reference_pieces(shared, key, bins, frames, ties):
         segments = me.encode(piece, codec, frames, ties, num_frames=len(lengths) * frames)
         assert list(map(len, segments)) == lengths.tolist()
         assert np.concatenate(segments).tolist() == data[f"{key}_tokens"].tolist()
+
+
+@pytest.mark.parametrize("case", json.loads(MT3_VECTORS.read_text()), ids=lambda case: case["name"])
+def test_generated_notes_get_the_ids_that_mt3_gives(case):
+    codec = me.build_codec(me.VocabularyConfig(num_velocity_bins=case["velocity_bins"]))
+    piece = me.Notes(**case["notes"])
+    segments = me.encode(piece, codec, case["segment_frames"], case["ties"])
+    assert [segment.tolist() for segment in segments] == case["ids"]
 
 
 @given(

@@ -4,8 +4,9 @@ import collections
 import dataclasses
 from collections.abc import Mapping
 
-from mt3_events.base import remarks, tables
+from mt3_events.base import remarks
 from mt3_events.corpora.sources import Source
+from mt3_events.files import tables
 from mt3_events.notes.columns import DEFAULT_VELOCITY, LATEST_TIME, Notes
 from mt3_events.notes.note_tables import DRUMS, from_rows
 

@@ -10,11 +10,11 @@ import numpy as np
 import soundfile
 
 from mt3_events.audio.audio_files import read_audio_bytes
-from mt3_events.base import tfrecords
 from mt3_events.base.errors import InputError
 from mt3_events.base.splits import split_in, split_of
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
+from mt3_events.files import tfrecords
 from mt3_events.notes import note_sequences
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.overlaps import merge_doubles

@@ -8,7 +8,6 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
 from mt3_events.audio.audio_files import AUDIO_SUFFIXES
-from mt3_events.base import tables
 from mt3_events.base.errors import InputError
 from mt3_events.base.splits import split_named, split_of
 from mt3_events.corpora import manifest_rows
@@ -16,6 +15,7 @@ from mt3_events.corpora.excerpts import excerpt_of
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.manifest_map import PLACEHOLDER, ManifestMap, read_manifest_map
 from mt3_events.corpora.sources import Ensemble, Source
+from mt3_events.files import tables
 
 TABLE = r"manifest\.[ct]sv"
 # What holds for a piece with all its stems. Any of their rows may say it.

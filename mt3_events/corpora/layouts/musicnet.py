@@ -6,10 +6,10 @@ Both have MT3's split.
 import dataclasses
 from collections.abc import Iterator
 
-from mt3_events.base import tables
 from mt3_events.corpora.layouts.releases import Release
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
+from mt3_events.files import tables
 from mt3_events.notes.columns import DEFAULT_VELOCITY, Notes
 from mt3_events.notes.note_tables import from_rows
 

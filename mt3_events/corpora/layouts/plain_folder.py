@@ -10,10 +10,10 @@ from collections.abc import Collection
 
 from mt3_events.audio.audio_files import AUDIO_SUFFIXES
 from mt3_events.base.errors import InputError
-from mt3_events.base.name_pairs import pair_names
 from mt3_events.base.splits import SPLIT_NAMES, split_named, split_of
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
+from mt3_events.files.name_pairs import pair_names
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.label_files import TEXT_SUFFIXES, is_table
 from mt3_events.notes.midi.reader import MIDI_SUFFIXES

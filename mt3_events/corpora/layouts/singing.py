@@ -11,11 +11,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mt3_events.audio.audio_files import AUDIO_SUFFIXES
-from mt3_events.base import remarks, text_files
+from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.layouts import versions
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
+from mt3_events.files import text_files
 from mt3_events.notes.columns import DEFAULT_VELOCITY, Notes
 from mt3_events.notes.note_tables import from_rows
 

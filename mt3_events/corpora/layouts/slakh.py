@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from mt3_events.base import text_files
 from mt3_events.base.errors import InputError
 from mt3_events.base.splits import split_named
 from mt3_events.corpora.layouts.releases import Release
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Ensemble, Source
+from mt3_events.files import text_files
 from mt3_events.notes.groupings import program_map
 from mt3_events.notes.note_tables import DRUMS
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from mt3_events.base import tables
 from mt3_events.corpora.layouts.releases import Release
 from mt3_events.corpora.layouts.singing import SINGING
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
+from mt3_events.files import tables
 
 RELEASE = Release(
     contents="solo singing",

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from etils import epath
 
-from mt3_events.base.linked_groups import group_leaders
 from mt3_events.base.splits import SPLITS
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.curation.adding import reuse_file
 from mt3_events.curation.copies import equal_pieces
 from mt3_events.curation.label_reading import LabelledPiece
+from mt3_events.curation.linked_groups import group_leaders
 from mt3_events.stored import piece_index
 from mt3_events.stored.built import READ_ERRORS, REPORT_FILE, BuiltDataset
 

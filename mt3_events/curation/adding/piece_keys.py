@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from mt3_events.base import remarks
-from mt3_events.base.digests import digest
 from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
-from mt3_events.base.workers import Workers
 from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
 from mt3_events.corpora.sources import Source
+from mt3_events.files.digests import digest
+from mt3_events.parallel.workers import Workers
 
 # Raise this when the same files and options give other data, chord tokens, run samples or
 # fingerprints, so that datasets are built again and no piece is reused.

@@ -3,8 +3,8 @@
 import collections
 from collections.abc import Sequence
 
-from mt3_events.base.linked_groups import group_leaders
 from mt3_events.curation.label_reading import LabelledPiece
+from mt3_events.curation.linked_groups import group_leaders
 
 HEADING = "Compositions in several splits"
 

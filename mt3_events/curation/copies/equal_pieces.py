@@ -12,7 +12,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from mt3_events.base import array_runs
-from mt3_events.base.digests import digest
+from mt3_events.files.digests import digest
 from mt3_events.notes.columns import Notes
 
 _TICKS_PER_SECOND = 100

@@ -18,10 +18,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from mt3_events.base import array_runs
-from mt3_events.base.workers import Workers
 from mt3_events.curation.copies import chord_tokens, equal_pieces, stock_figures
 from mt3_events.curation.copies.chord_tokens import CONTEXT, ChordTokens
 from mt3_events.curation.copies.shared_windows import CROWD, MotifLinks, SharedWindows
+from mt3_events.parallel.workers import Workers
 
 LINKING_SHARE = 0.1
 LONG_PASSAGE = 48  # Chords in a row, which count however small a share they are.

@@ -18,9 +18,9 @@ from mt3_events.audio import audio_files, fingerprints
 from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
-from mt3_events.base.workers import Workers
 from mt3_events.corpora.sources import Ensemble, Source
 from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
+from mt3_events.parallel.workers import Workers
 from mt3_events.stored.piece_index import StoredPiece
 
 _OPENING_SAMPLES = 4 * SAMPLE_RATE

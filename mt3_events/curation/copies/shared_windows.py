@@ -15,12 +15,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mt3_events.base import array_runs
-from mt3_events.base.workers import Workers
 from mt3_events.curation.copies.chord_tokens import WINDOW, ChordTokens
 from mt3_events.dedup import matching
 from mt3_events.dedup.anchors import PLACE_BITS, Block
 from mt3_events.dedup.matching import Runs
 from mt3_events.dedup.search import NO_FINDINGS, Search
+from mt3_events.parallel.workers import Workers
 
 CROWD = 16
 

@@ -18,10 +18,10 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from mt3_events.base import array_runs, spans
-from mt3_events.base.linked_groups import group_leaders
 from mt3_events.curation.copies import chord_tokens
 from mt3_events.curation.copies.chord_tokens import CONTEXT, ChordTokens
 from mt3_events.curation.copies.shared_windows import SharedWindows
+from mt3_events.curation.linked_groups import group_leaders
 from mt3_events.dedup.hashing import window_hashes
 
 _PHRASE_TOKENS = 4

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mt3_events.base import atomic, remarks
+from mt3_events.base import remarks
+from mt3_events.files import atomic
 from mt3_events.notes.columns import NUM_PROGRAMS, Notes, instrument_numbers
 from mt3_events.notes.midi import channel_plan
 from mt3_events.notes.midi import messages as midi

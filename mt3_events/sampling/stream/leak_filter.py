@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mt3_events.base.terminal import listing
-from mt3_events.curation import crossing
+from mt3_events.curation import across_datasets
 from mt3_events.stored import piece_index
 from mt3_events.stored.built import BuiltDataset, data_root
 from mt3_events.stored.split_reader import SplitReader
@@ -56,7 +56,7 @@ def _find_leaks(builds: tuple[_Build, ...]) -> list[_LeakedSpan]:
     pieces_by_dataset = {
         dataset.folder.parent.name: piece_index.stored_pieces(dataset) for dataset in datasets
     }
-    verdicts = crossing.leaks(pieces_by_dataset)
+    verdicts = across_datasets.leaks(pieces_by_dataset)
 
     leaks = []
     descriptions = []

@@ -5,7 +5,7 @@ import pathlib
 from collections.abc import Iterator
 
 from mt3_events.base.errors import InputError
-from mt3_events.base.skipped import SkippedFiles
+from mt3_events.files.skipped import SkippedFiles
 
 
 def list_files(root: pathlib.Path, skipped: SkippedFiles) -> list[pathlib.PurePath]:

@@ -7,9 +7,9 @@ from apache_beam.io.localfilesystem import LocalFileSystem
 from etils import epath
 
 import mt3_events as me
-from mt3_events.base.skipped import SkippedFiles
-from mt3_events.base.workers import Workers
 from mt3_events.cli.main import main
+from mt3_events.files.skipped import SkippedFiles
+from mt3_events.parallel.workers import Workers
 from mt3_events.texts import cut_plan, output_files, text_parts
 from mt3_events.texts.text_options import TextOptions
 from tests.support import tokenizing
@@ -78,5 +78,5 @@ def test_an_unknown_file_system_is_named():
 
 @pytest.mark.skipif(bool(importlib.util.find_spec("apitools")), reason="the extra gcp is installed")
 def test_google_cloud_names_its_extra():
-    with pytest.raises(me.InputError, match=r"pip install 'mt3-events\[gcp\]'"):
+    with pytest.raises(me.InputError, match=r"pip install 'apache-beam\[gcp\]'"):
         Workers(["--runner=DataflowRunner", "--temp_location=scratch"])

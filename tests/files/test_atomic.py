@@ -1,7 +1,7 @@
 import pytest
 
 import mt3_events as me
-from mt3_events.base import atomic
+from mt3_events.files import atomic
 from tests.support.disks import full_disk
 
 

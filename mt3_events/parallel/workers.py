@@ -5,7 +5,6 @@ import concurrent.futures
 import contextlib
 import dataclasses
 import functools
-import importlib.util
 import os
 import pickle
 import tempfile
@@ -16,15 +15,12 @@ from typing import Any, TypeVar
 import joblib
 from etils import epath
 
-from mt3_events.base import atomic
 from mt3_events.base.errors import InputError
+from mt3_events.files import atomic, paths
+from mt3_events.parallel import beam_setup
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-
-_LOCAL_RUNNERS = ("fnapi", "direct", "prism")  # Words in the names of those that use one machine.
-# Of `apache-beam[gcp]`. Without them Beam has no Dataflow, and opens buckets with no credentials.
-_MODULES_OF_GCP_EXTRA = ("apitools", "google_auth_httplib2")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,16 +60,6 @@ def load(value: Any) -> Any:
     return value.load() if isinstance(value, Saved) else value
 
 
-def absolute(path: str | os.PathLike[str]) -> str:
-    """Returns a path that holds in any working directory, such as a remote worker's."""
-    text = os.fspath(path)
-    return text if _is_on_bucket(text) else os.path.join(os.getcwd(), text)
-
-
-def _is_on_bucket(path: str) -> bool:
-    return "://" in path
-
-
 class Workers(contextlib.ExitStack):
     """A context for parallel work, with a scratch folder that every worker can reach.
 
@@ -95,9 +81,9 @@ class Workers(contextlib.ExitStack):
         self.uses_beam = pipeline_options is not None or runner is not None
         self._temp_location = None
         if self.uses_beam:
-            self._options = _beam_options(pipeline_options)
-            self._runner = runner or _runner_name(self._options)
-            self._temp_location = _temp_location(self._options, self._runner)
+            self._options = beam_setup.options_of(pipeline_options)
+            self._runner = runner or beam_setup.runner_name(self._options)
+            self._temp_location = beam_setup.temp_location(self._options, self._runner)
 
     @functools.cached_property
     def folder(self) -> str:
@@ -106,12 +92,17 @@ class Workers(contextlib.ExitStack):
             return self.enter_context(tempfile.TemporaryDirectory(prefix="mt3_events_"))
         folder = epath.Path(self._temp_location) / f"mt3_events_{uuid.uuid4().hex}"
         with atomic.writing(folder):
-            if _is_on_bucket(self._temp_location):
+            if paths.is_on_bucket(self._temp_location):
                 folder.mkdir(parents=True)  # Buckets have no modes.
             else:
                 folder.mkdir(mode=0o700, parents=True)
         self.callback(folder.rmtree, missing_ok=True)
         return os.fspath(folder)
+
+    @functools.cached_property
+    def _ready_options(self) -> Any:
+        """Beam's options, with the address of any cluster that had to be started for them."""
+        return self.enter_context(beam_setup.cluster_for(self._options, self._runner))
 
     def map(
         self, work: Callable[[_Item], _Result], items: Sequence[_Item], local: str = "serial"
@@ -142,7 +133,7 @@ class Workers(contextlib.ExitStack):
         import apache_beam as beam
 
         index_path = f"{self.folder}/{uuid.uuid4().hex}.index"
-        with beam.Pipeline(self._runner, self._options) as pipeline:
+        with beam.Pipeline(self._runner, self._ready_options) as pipeline:
             (
                 pipeline
                 | beam.Create(list(enumerate(map(pickle.dumps, items))))
@@ -150,6 +141,7 @@ class Workers(contextlib.ExitStack):
                 | beam.Map(_work_and_save, pickle.dumps(work), self.folder)
                 | beam.io.WriteToText(index_path, shard_name_template="")
             )
+        beam_setup.disconnect(pipeline.result)
         for saved in _read_index(index_path, self.folder):
             result, error = saved.load()
             epath.Path(saved.path).unlink()
@@ -183,65 +175,6 @@ def _read_index(index_path: str, folder: str) -> list[Saved]:
         number, size, file_name = line.split()
         outcomes[int(number)] = Saved(f"{folder}/{file_name}", offset=0, size=int(size))
     return [outcomes[number] for number in sorted(outcomes)]
-
-
-def _beam_options(options: Any) -> Any:
-    """Returns Beam's `PipelineOptions`, given those, a list of flags, or None."""
-    from apache_beam.options.pipeline_options import PipelineOptions
-
-    if isinstance(options, PipelineOptions):
-        return options
-    return PipelineOptions(list(options or []))
-
-
-def _runner_name(options: Any) -> str:
-    """Returns the runner that the options name, or else one for this machine."""
-    from apache_beam.options.pipeline_options import StandardOptions
-
-    # Beam's own default runner downloads a program.
-    return options.view_as(StandardOptions).runner or "FnApiRunner"
-
-
-def _temp_location(options: Any, runner: Any) -> str | None:
-    """Returns the options' `temp_location`, which only a local runner can do without."""
-    from apache_beam.options.pipeline_options import GoogleCloudOptions
-
-    location = options.view_as(GoogleCloudOptions).temp_location
-    runner_name = runner if isinstance(runner, str) else type(runner).__name__
-    is_local = any(word in runner_name.lower() for word in _LOCAL_RUNNERS)
-    if not location and not is_local:
-        raise InputError(
-            f"{runner} needs the option temp_location: a folder that all workers reach"
-        )
-    if "dataflow" in runner_name.lower():
-        _require_gcp_extra(runner_name)
-    if not location:
-        return None
-    if location.startswith("gs://"):
-        _require_gcp_extra(f"The temp_location {location}")
-    _check_file_system(location)
-    return absolute(location)
-
-
-def _require_gcp_extra(subject: str) -> None:
-    if not all(map(importlib.util.find_spec, _MODULES_OF_GCP_EXTRA)):
-        raise InputError(
-            f"{subject} needs apache-beam[gcp]. Install it with: pip install 'mt3-events[gcp]'"
-        )
-
-
-def _check_file_system(location: str) -> None:
-    """Raises InputError unless Beam and epath, which both write there, know a location's scheme."""
-    from apache_beam.io.filesystems import FileSystems
-
-    try:
-        epath.Path(location)
-        FileSystems.get_filesystem(location)
-    except (KeyError, ValueError):
-        raise InputError(
-            f"The temp_location {location} is on no file system that is installed; "
-            "name a shared folder or a gs:// bucket"
-        ) from None
 
 
 def _on_threads(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:

@@ -8,9 +8,9 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from mt3_events.base import table_lines, text_files
 from mt3_events.base.errors import InputError
-from mt3_events.base.table_lines import COMMENT, cells_of, delimiter_of
+from mt3_events.files import table_lines, text_files
+from mt3_events.files.table_lines import COMMENT, cells_of, delimiter_of
 
 _Path = str | os.PathLike[str]
 _Cells = Sequence[str]

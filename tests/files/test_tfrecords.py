@@ -3,7 +3,7 @@ import io
 import pytest
 import tensorflow as tf
 
-from mt3_events.base import tfrecords
+from mt3_events.files import tfrecords
 
 RECORDS = [b"first", b"", bytes(range(256))]
 

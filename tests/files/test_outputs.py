@@ -3,7 +3,7 @@ import os
 import pytest
 
 from mt3_events.base.errors import InputError
-from mt3_events.base.outputs import check_output
+from mt3_events.files.outputs import check_output
 
 
 @pytest.mark.parametrize("content", ["", "my notes"])

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from mt3_events.base.errors import InputError
 from mt3_events.base.splits import SPLITS
-from mt3_events.base.workers import Workers
 from mt3_events.corpora.sources import Source
 from mt3_events.curation import splitting
 from mt3_events.curation.compositions import groups, linking
@@ -13,6 +12,7 @@ from mt3_events.curation.copies import same_recordings
 from mt3_events.curation.copies.pairs import CopySearch, Pair, with_recordings
 from mt3_events.curation.label_reading import LabelledPiece, read_labels
 from mt3_events.curation.removal import TrainingJudge, Verdict
+from mt3_events.parallel.workers import Workers
 
 # A copied passage that is this much of a piece links two compositions by itself.
 _QUOTED_SHARE = 0.4

@@ -1,0 +1,1 @@
+"""Reads and writes the files of users: text, tables, folders and outputs."""

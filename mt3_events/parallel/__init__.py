@@ -1,0 +1,1 @@
+"""Spreads work over the cores of this machine, or over a Beam cluster."""
