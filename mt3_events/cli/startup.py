@@ -45,13 +45,13 @@ def load_t5x() -> None:
         _MODULES_FROM_GITHUB,
         remedy="T5X is not on PyPI; docs/training.md gives the commands that install it",
     )
-    _require(_MODULES_OF_TRAIN_EXTRA, remedy="Install them with: pip install 'mt3-events[train]'")
+    _require(_MODULES_OF_TRAIN_EXTRA, remedy="In the package's folder, run: pip install '.[train]'")
     load_tensorflow(for_jax=True)
 
 
 def require_model_extra() -> None:
     """Raises InputError unless what transcribing needs is installed."""
-    _require(_MODULES_OF_MODEL_EXTRA, remedy="Install them with: pip install 'mt3-events[model]'")
+    _require(_MODULES_OF_MODEL_EXTRA, remedy="In the package's folder, run: pip install '.[model]'")
 
 
 def _require(modules: Sequence[str], remedy: str) -> None:

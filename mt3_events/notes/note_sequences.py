@@ -66,5 +66,5 @@ def sequence_type() -> Any:
     try:
         import note_seq
     except ImportError as error:
-        raise InputError(f"{error}. Install it with: pip install 'mt3-events[note-seq]'") from None
+        raise InputError(f"{error}. Install it with: pip install note-seq") from None
     return note_seq.NoteSequence
