@@ -69,7 +69,7 @@ def test_damaged_or_newer_settings_are_refused(trained, text, message):
     ("command", "message"),
     [
         ("train mine --model-dir m", "needs t5x"),
-        ("transcribe a.wav --model-dir .", "mt3-events[model]"),
+        ("transcribe a.wav --model-dir .", ".[model]"),
         ("transcribe a.wav --model-dir . --out .", "a.mid is taken for the labels"),
         ("transcribe a.wav --model-dir . --out . --overwrite", "never replaced"),
         ("transcribe a.wav b/A.wav --model-dir .", "would both be written"),
