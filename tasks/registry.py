@@ -6,6 +6,7 @@ from typing import Any
 
 import seqio
 
+from mt3_events.audio.levels import InputLevel
 from mt3_events.audio.mel_filters import SpectrogramConfig
 from mt3_events.augmentation.step_lists import AugmentationLike
 from mt3_events.notes import groupings
@@ -40,6 +41,7 @@ def register(
     spectrogram_config: SpectrogramConfig | None = None,
     rate_factors: Mapping[str, float] | None = None,
     eval_examples: int | None = None,
+    level: InputLevel = None,
 ) -> str:
     """Registers the tasks and mixtures of a dataset, replacing any of the same names.
 
@@ -72,6 +74,8 @@ def register(
         rate_factors: By the name of a mixture's dataset, what its rate is multiplied by.
         eval_examples: Limits each validation and test task to this many segments, which are taken
             from the starts of all its pieces.
+        level: What validation and test bring each segment to: `peak` for a peak of 1, or a root
+            mean square in decibels. By default it is the level that the augmentation sets, if any.
 
     Returns:
         `name`, so that gin can pass it on to `task_name`.

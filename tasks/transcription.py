@@ -13,6 +13,7 @@ from mt3_events.preprocessors.graph import with_arguments
 from mt3_events.preprocessors.model_ids import handle_too_long_fn
 from mt3_events.preprocessors.vocabulary.merged_vocabulary import vocabulary_for
 from mt3_events.preprocessors.windows import read_windows_fn
+from mt3_events.sampling.data_dirs import find_dataset
 from mt3_events.sampling.stream.task_options import TaskOptions
 from mt3_events.sampling.stream.task_streams import TaskStreams
 from mt3_events.tokens.note_codec import first_id
@@ -51,7 +52,11 @@ def transcription_task(options: TaskOptions) -> TranscriptionTask:
     ]
 
     metrics = functools.partial(
-        evaluation.transcription_metrics, codec=codec, encoding=tokens.encoding
+        evaluation.transcription_metrics,
+        codec=codec,
+        encoding=tokens.encoding,
+        flagged=lambda: find_dataset(options.prefix, options.data_dir).flagged_pieces(),
+        left_out=streams.left_out,
     )
     return TranscriptionTask(
         options.name,

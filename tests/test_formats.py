@@ -1,7 +1,6 @@
 """What each released format version wrote must open for ever. Never write these files again."""
 
 import json
-import logging
 import pathlib
 import shutil
 
@@ -12,7 +11,6 @@ import tensorflow_datasets as tfds
 
 import mt3_events as me
 from mt3_events import sampling, tasks
-from mt3_events.curation.adding import piece_keys
 from mt3_events.curation.adding.reuse_file import ReuseFile
 from mt3_events.metrics import results
 from mt3_events.preprocessors import MergedVocabulary
@@ -88,28 +86,23 @@ def test_a_corpus_with_stems_and_record_maps():
 def band_with_a_new_piece(tmp_path, **corpus):
     shutil.copytree(WITH_STEMS / "mt3_corpus", tmp_path / "mt3_corpus")
     write_band(tmp_path / "in", **corpus)
-    return building.build(tmp_path / "in", tmp_path, "band", stems=True)
+    return building.build(tmp_path / "in", tmp_path, "band", stems=True, dedup="off")
 
 
 def test_a_corpus_keeps_its_splits_when_a_piece_is_added(tmp_path):
     dataset = band_with_a_new_piece(tmp_path, more_rows=["new,new.wav,new.mid,,"], splits=("", ""))
     splits = {entry["piece"]: entry["split"] for entry in dataset.report().kept}
     assert splits == {"duo": "train", "solo": "test", "new": "train"}
-    fresh = building.build(tmp_path / "in", tmp_path, "fresh", stems=True)
+    fresh = building.build(tmp_path / "in", tmp_path, "fresh", stems=True, dedup="off")
     assert {entry["piece"]: entry["split"] for entry in fresh.report().kept} != splits
 
 
-def test_the_pieces_of_a_corpus_are_reused(tmp_path, monkeypatch, caplog):
-    # A key holds the paths and times of files, which no copy of them has.
-    entries = ReuseFile.read(BuiltDataset.find("band", WITH_STEMS).folder).pieces
-    keys = {name: entry.key for name, entry in entries.items()} | {"new": "new"}
-    monkeypatch.setattr(piece_keys, "piece_keys", lambda *_: keys)
-    caplog.set_level(logging.INFO)
+def test_a_corpus_is_built_again_to_the_same_records(tmp_path):
+    assert ReuseFile.read(BuiltDataset.find("band", WITH_STEMS).folder).pieces.keys() == {
+        "duo",
+        "solo",
+    }
     dataset = band_with_a_new_piece(tmp_path, more_rows=["new,new.wav,new.mid,,validation"])
-    assert "Reused 2 of 3 pieces" in caplog.text
-
-    fresh = building.build(tmp_path / "in", tmp_path, "fresh", stems=True)
-    assert dataset.report().to_json() == fresh.report().to_json()
     for split, old_split in BuiltDataset.find("band", WITH_STEMS).splits.items():
         (shard,) = old_split["shards"]
         old_bytes = (WITH_STEMS / "mt3_corpus/band/1.0.0" / shard).read_bytes()

@@ -6,7 +6,7 @@ from tests.support.building import python
 from tests.support.manual import ROOT
 
 PACKAGE = ROOT / "mt3_events"
-FILES = list(PACKAGE.rglob("*.py"))
+FILES = [*PACKAGE.rglob("*.py"), *(PACKAGE / "tasks").glob("*.py")]  # `tasks` is a link.
 MT3_NAMES = {"event_codec", "run_length_encoding", "spectrograms", "vocabularies"}
 # Each has a level of its own, and imports only from those before it.
 ORDER = """

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import av
 import numpy as np
 
-from mt3_events.audio import containers
+from mt3_events.audio import containers, timestamps
 
 # Playlists and concat lists are left out, and no protocol is allowed, so that a file cannot make
 # FFmpeg open a connection or another file.
@@ -35,8 +35,10 @@ _PCM_SAMPLE_BYTES = {
 # The formats that state their length, and how much less a whole file may hold. FFmpeg gives a
 # length for the others too, but it can be a guess from the bit rate.
 _SLACK_SECONDS = {"flac": 1e-6, "wv": 1e-6, "au": 1e-6, "ogg": 0.1, "mov": 0.1, "matroska": 0.1}
+_FORMATS_WITH_TIMES = ("matroska", "mov")  # In Ogg, a jump in time is a lost page: damage.
 # Encoders disagree on whether an MP3 header counts itself.
 _SLACK_MP3_FRAMES = 2
+_MOST_DELAY_FRAMES = 4  # The decoder leaves out the frames of the delay that a header states.
 # The samples that the usual encoder and the decoder put before the sound.
 _USUAL_DELAYS = {"mp2": 481, "mp3": 1105, "aac": 1024}
 # A picture in a closing tag can pass for a frame of sound, but not for so many in a row.
@@ -103,11 +105,17 @@ class Decoder:
         if self._format not in _SLACK_SECONDS:
             return None
         if self._format != "matroska":
-            return self._in_seconds(self._stream.duration) or None
+            return self._without_start(self._in_seconds(self._stream.duration))
         # Matroska states one length for all its streams. One for a stream is FFmpeg's guess.
         if len(self._container.streams) > 1 or self._stream.duration:
             return None
-        return (self._container.duration or 0) / av.time_base or None
+        return self._without_start((self._container.duration or 0) / av.time_base)
+
+    def _without_start(self, seconds: float) -> float | None:
+        """Ogg and Matroska state when they end, and a stream that was joined midway starts late."""
+        start = self._in_seconds(self._stream.start_time)
+        is_late = self._format in ("ogg", "matroska") and 0 < start < seconds
+        return (seconds - start if is_late else seconds) or None
 
     def seconds(self) -> float:
         """Returns about how long the sound is, without decoding it."""
@@ -135,6 +143,9 @@ class Decoder:
         frames = self._frames(itertools.chain([first_packet], packets), position)
         if self._format == "mp3":
             frames = _counted(frames, containers.mp3_frame_count(self._file, first_packet.pos or 0))
+        if self._format in _FORMATS_WITH_TIMES:
+            frames = timestamps.with_gaps_filled(frames, self._wait_for_sound())
+        frames = self._checked_for_length(frames, position)
         to_skip = None
         for frame in _gathered(frames):
             if to_skip is None:
@@ -167,6 +178,26 @@ class Decoder:
             )
         return delay
 
+    def _wait_for_sound(self) -> float:
+        """Returns by how many seconds the sound of a video starts after its picture."""
+        starts = [
+            float(video.start_time * video.time_base)
+            for video in self._container.streams.video
+            if video.start_time is not None and video.time_base
+            if not video.disposition & av.stream.Disposition.attached_pic
+        ]
+        return self._in_seconds(self._stream.start_time) - min(starts) if starts else 0
+
+    def _checked_for_length(
+        self, frames: Iterator[av.AudioFrame], seconds: float
+    ) -> Iterator[av.AudioFrame]:
+        for frame in frames:
+            seconds += frame.samples / frame.sample_rate
+            yield frame
+        stated = self.stated_seconds()
+        if stated is not None and seconds < stated - _SLACK_SECONDS[self._format]:
+            raise ValueError(f"it is cut short or damaged: {seconds:.1f} of {stated:.1f} s")
+
     def _frames(self, packets: Iterator[av.Packet], seconds: float) -> Iterator[av.AudioFrame]:
         """Yields the frames, which begin at `seconds`, until one fails. No sound may follow it."""
         has_failed = False
@@ -187,9 +218,6 @@ class Decoder:
                 seconds += frame.samples / frame.sample_rate
                 yield frame
 
-        stated = self.stated_seconds()
-        if stated is not None and seconds < stated - _SLACK_SECONDS[self._format]:
-            raise ValueError(f"it is cut short or damaged: {seconds:.1f} of {stated:.1f} s")
         if has_failed and self._format != "mp3":  # MP3 files often end in tags or padding.
             raise ValueError(f"it is cut short or damaged at {seconds:.1f} s")
 
@@ -233,7 +261,7 @@ def _counted(frames: Iterator[av.AudioFrame], stated: int | None) -> Iterator[av
     for frame in frames:
         num_read += 1
         yield frame
-    if stated and num_read < stated - _SLACK_MP3_FRAMES:
+    if stated and num_read < stated - _SLACK_MP3_FRAMES - _MOST_DELAY_FRAMES:
         raise ValueError(f"it is cut short: {num_read} of {stated} MP3 frames are there")
     if stated and num_read > stated + _SLACK_MP3_FRAMES:
         raise ValueError(containers.JOINED)

@@ -23,7 +23,7 @@ from mt3_events.notes.timing import SAMPLE_RATE
 AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".aiff", ".aif", ".aifc", ".rf64", ".w64", ".caf", ".wv", ".au"),
     *(".ogg", ".opus", ".mp3", ".oga", ".m4a", ".m4b", ".aac", ".wma", ".mka"),
-    *(".mp4", ".webm"),
+    *(".mp4", ".webm", ".mov", ".mkv"),
 )
 
 

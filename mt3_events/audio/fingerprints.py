@@ -1,64 +1,105 @@
-"""Tells whether two signals are one recording, whatever their format, rate or level."""
+"""A recording's fingerprint: the peaks of its spectrogram, which outlast gain, noise and codecs."""
+
+import dataclasses
 
 import numpy as np
-import soxr
+from numpy.lib.stride_tricks import sliding_window_view
 
 from mt3_events.notes.timing import SAMPLE_RATE
 
-# Encoders add up to this much before and after a recording.
-PADDING_SAMPLES = SAMPLE_RATE // 5
-_WINDOW = 2048
-_HOP = _WINDOW // 4
-_WINDOWS_AT_ONCE = 256
-# Below 3.4 kHz, which a copy at 8 kHz still has.
-_BAND_EDGES = np.rint(np.geomspace(100, 3400, 25) * _WINDOW / SAMPLE_RATE).astype(int)
-_FLOOR = 0.01  # Of the mean energy. Lossy formats change what is far quieter than the rest.
+_WINDOW = 1024
+_HOP = 256
+FRAMES_PER_SECOND = SAMPLE_RATE / _HOP
+NUM_BINS = 256  # Up to 4 kHz, which every codec and sample rate keeps.
+_FIRST_BIN = 3
+# A peak is the largest value within so many frames and bins.
+_REACH_FRAMES = 4
+_REACH_BINS = 3
+# Each block of frames keeps its highest peaks. The first few of those are *strong*.
+_BLOCK_FRAMES = 64
+_PEAKS_A_BLOCK = 80
+_STRONG_A_BLOCK = 26
+_FAINTEST = 10 ** (-60 / 20)  # Beside the recording's highest peak.
+_FRAMES_AT_ONCE = 16 * _BLOCK_FRAMES
 
-_COMPARED_SAMPLES = 10 * SAMPLE_RATE
-_COMPARED_RATE = 4000  # At low frequencies, a delay of a part of a sample does no harm.
-_LEAST_CORRELATION = 0.95
 
+@dataclasses.dataclass(frozen=True, eq=False)
+class Fingerprint:
+    """The peaks of a recording, in the order of time. An hour takes about a megabyte.
 
-def fingerprint(samples: np.ndarray, num_spans: int) -> np.ndarray:
-    """Returns the level of each band in each of some overlapping spans of time, in decibels.
-
-    Levels are relative to their mean, so a gain changes none. Silence gives zeros.
+    Attributes:
+        peaks: uint32 [peaks]. From the highest bit: the frame, the bin, and whether it is strong.
+        num_frames: The recording's length.
     """
-    padded = np.pad(samples, _WINDOW)
-    windows = np.lib.stride_tricks.sliding_window_view(padded, _WINDOW)[::_HOP]
-    firsts = range(0, len(windows), _WINDOWS_AT_ONCE)
-    energy = np.concatenate([_band_energy(windows[n : n + _WINDOWS_AT_ONCE]) for n in firsts])
 
-    # Each span fades in and out, so that a small delay moves little energy across its edges.
-    time = np.linspace(-1, num_spans, len(energy))
-    weights = np.maximum(1 - np.abs(time - np.arange(num_spans)[:, None]), 0)
-    energy = (weights @ energy).ravel()
-    if not energy.any():
-        return np.zeros(len(energy))
-    return 10 * np.log10(energy / energy.mean() + _FLOOR)
+    peaks: np.ndarray
+    num_frames: int
 
+    @property
+    def frames(self) -> np.ndarray:
+        """The frame of each peak."""
+        return (self.peaks // (2 * NUM_BINS)).astype(np.int64)
 
-def waves_agree(one: np.ndarray, other: np.ndarray) -> bool:
-    """Returns whether the loudest ten seconds of one signal are in the other at that time."""
-    from scipy import signal  # Slow to import, and seldom needed.
+    @property
+    def bins(self) -> np.ndarray:
+        """The frequency bin of each peak."""
+        return (self.peaks // 2 % NUM_BINS).astype(np.int64)
 
-    firsts = np.arange(0, len(one), _COMPARED_SAMPLES)
-    first = firsts[np.add.reduceat(np.square(one), firsts).argmax()]
-    excerpt = _low_passed(one[first : first + _COMPARED_SAMPLES])
-    padded = np.pad(other, (PADDING_SAMPLES, 2 * PADDING_SAMPLES))
-    around = _low_passed(padded[first : first + len(excerpt) + 2 * PADDING_SAMPLES])
+    @property
+    def seconds(self) -> float:
+        """The recording's length."""
+        return self.num_frames / FRAMES_PER_SECOND
 
-    products = np.abs(signal.correlate(around, excerpt, "valid"))
-    delay = products.argmax()
-    norms = np.linalg.norm(excerpt) * np.linalg.norm(around[delay : delay + len(excerpt)])
-    return bool(products[delay] > _LEAST_CORRELATION * norms)
+    def only(self, is_kept: np.ndarray) -> "Fingerprint":
+        """Returns some of the peaks."""
+        return Fingerprint(self.peaks[is_kept], self.num_frames)
+
+    def strong(self) -> "Fingerprint":
+        """Returns the peaks that are likely to show in any copy, also under other instruments."""
+        return self.only(self.peaks % 2 == 1)
 
 
-def _band_energy(windows: np.ndarray) -> np.ndarray:
-    spectrum = np.fft.rfft(windows * np.hanning(_WINDOW))[:, : _BAND_EDGES[-1]]
-    return np.add.reduceat(np.square(np.abs(spectrum)), _BAND_EDGES[:-1], axis=1)
+def fingerprint(samples: np.ndarray) -> Fingerprint:
+    """Returns the fingerprint of float32 samples at 16 kHz."""
+    num_frames = len(samples) // _HOP + 1
+    parts = [_peaks_from(samples, first) for first in range(0, num_frames, _FRAMES_AT_ONCE)]
+    frames, bins, heights = map(np.concatenate, zip(*parts, strict=True))
+
+    blocks = frames // _BLOCK_FRAMES
+    by_height = np.lexsort((-heights, blocks))
+    ranks = np.empty_like(by_height)
+    ranks[by_height] = np.arange(len(blocks)) - blocks.searchsorted(blocks)
+    is_kept = (ranks < _PEAKS_A_BLOCK) & (heights > _FAINTEST * heights.max(initial=0))
+    peaks = (frames * NUM_BINS + bins) * 2 + (ranks < _STRONG_A_BLOCK)
+    return Fingerprint(peaks[is_kept & (frames < num_frames)].astype(np.uint32), num_frames)
 
 
-def _low_passed(samples: np.ndarray) -> np.ndarray:
-    coarse = soxr.resample(samples, SAMPLE_RATE, _COMPARED_RATE)
-    return soxr.resample(coarse, _COMPARED_RATE, SAMPLE_RATE)
+def _peaks_from(samples: np.ndarray, first_frame: int) -> tuple[np.ndarray, ...]:
+    """Returns the frame, the bin and the height of every peak in one run of frames."""
+    from scipy import fft  # Slow to import, and few commands need it.
+
+    first = (first_frame - _REACH_FRAMES) * _HOP - _WINDOW // 2
+    length = (_FRAMES_AT_ONCE + 2 * _REACH_FRAMES - 1) * _HOP + _WINDOW
+    part = samples[max(first, 0) : first + length]
+    part = np.pad(part, (max(-first, 0), min(length - len(part) - max(-first, 0), 4 * _WINDOW)))
+    windows = sliding_window_view(part, _WINDOW)[::_HOP] * np.hanning(_WINDOW).astype(np.float32)
+    heights = np.abs(fft.rfft(windows)[:, :NUM_BINS])
+    # Tilted, or the bass would have all the highest peaks.
+    heights *= np.sqrt(np.arange(NUM_BINS, dtype=np.float32))
+
+    over_time = _running_maximum(heights, _REACH_FRAMES)
+    around = _running_maximum(np.pad(over_time.T, [(_REACH_BINS,) * 2, (0, 0)]), _REACH_BINS).T
+    heights = heights[_REACH_FRAMES:-_REACH_FRAMES]
+    is_peak = (heights == around) & (heights > 0)
+    is_peak[:, :_FIRST_BIN] = False
+    frames, bins = np.nonzero(is_peak)
+    return frames + first_frame, bins, heights[frames, bins]
+
+
+def _running_maximum(rows: np.ndarray, reach: int) -> np.ndarray:
+    """Returns the largest value within `reach` rows, for each row that has so many around it."""
+    count = len(rows) - 2 * reach
+    largest = rows[:count].copy(order="K")
+    for shift in range(1, 2 * reach + 1):
+        np.maximum(largest, rows[shift : shift + count], out=largest)
+    return largest

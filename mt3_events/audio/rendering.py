@@ -5,7 +5,6 @@ It plays the very notes that are stored, so that nothing else in a MIDI file can
 
 import os
 import pathlib
-import re
 import shutil
 import subprocess
 import tempfile
@@ -17,7 +16,7 @@ from mt3_events.audio.samples import summed
 from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.midi.writer import write_midi
+from mt3_events.notes.midi.writer import file_bytes
 from mt3_events.notes.overlaps import trim_overlaps
 from mt3_events.notes.timing import SAMPLE_RATE
 
@@ -26,7 +25,6 @@ _RATE = 32000  # FluidSynth starts notes on blocks of 64 samples, which are then
 _SHORTEST_DRUM_SECONDS = 0.1
 _SHORTEST_NOTE_SECONDS = 1e-3
 _SILENCE = 1e-5
-_SUBSTITUTED = re.compile(r"Instrument not found on channel \d+ \[bank=0 prog=(\d+)\]")
 
 
 def check_soundfont(soundfont: pathlib.Path) -> None:
@@ -64,12 +62,19 @@ def render(notes: Notes, soundfont: pathlib.Path, drum_kit: int = 0) -> np.ndarr
 
 
 def _play(notes: Notes, soundfont: pathlib.Path) -> np.ndarray:
+    samples, log = play_midi(file_bytes(notes)[0], soundfont)
+    _check_instruments(soundfont, log, notes, samples)
+    return samples
+
+
+def play_midi(content: bytes, soundfont: pathlib.Path, *flags: str) -> tuple[np.ndarray, str]:
+    """Returns the samples of a MIDI file, and FluidSynth's log."""
     with tempfile.TemporaryDirectory(prefix="mt3_events_") as folder:
         midi = pathlib.Path(folder, "a.mid")
         audio = pathlib.Path(folder, "a.w64")
-        write_midi(notes, midi)
+        midi.write_bytes(content)
         command = [
-            *("fluidsynth", "--no-midi-in", "--no-shell", "--quiet"),
+            *("fluidsynth", "--no-midi-in", "--no-shell", "--quiet", *flags),
             *("--load-config", os.devnull, "-o", "synth.default-soundfont="),
             # Otherwise all of a compressed soundfont is unpacked for every piece.
             *("-o", "synth.dynamic-sample-loading=1"),
@@ -80,9 +85,7 @@ def _play(notes: Notes, soundfont: pathlib.Path) -> np.ndarray:
         process = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if process.returncode or "error" in process.stderr.lower():
             raise InputError(f"fluidsynth failed: {process.stderr.strip()[:300]}")
-        samples = read_audio(audio)
-    _check_instruments(soundfont, process.stderr, notes, samples)
-    return samples
+        return read_audio(audio), process.stderr
 
 
 def _check_instruments(
@@ -96,5 +99,3 @@ def _check_instruments(
         raise InputError(f"{soundfont.name} lacks these instruments, and plays nothing")
     if lacks_drums:
         remarks.warn(soundfont, "it is not General MIDI, so listen to what it plays for the notes")
-    for program in sorted(set(_SUBSTITUTED.findall(log)), key=int):
-        remarks.warn(soundfont, f"it lacks program {program}, so another instrument plays that")

@@ -1,6 +1,6 @@
 """Mixes and quantises the samples of whole pieces."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -17,6 +17,17 @@ def summed(stems: Sequence[np.ndarray]) -> np.ndarray:
     return mix
 
 
+def scale_for(signals: Iterable[np.ndarray]) -> float:
+    """Returns the least power of two by which int16 values reach the signals' peak."""
+    least_scale = max([*map(_least_scale, signals), _SMALLEST_SCALE])
+    return 2.0 ** float(np.ceil(np.log2(least_scale)))
+
+
+def as_stored(samples: np.ndarray, scale: float) -> np.ndarray:
+    """Returns float32 samples as a dataset gives them back: rounded to 16 bits."""
+    return np.rint(samples * np.float32(1 / scale)) * np.float32(scale)
+
+
 def quantise(*signals: np.ndarray) -> tuple[list[np.ndarray], float]:
     """Turns float samples into int16, with one scale for all the signals.
 
@@ -29,8 +40,7 @@ def quantise(*signals: np.ndarray) -> tuple[list[np.ndarray], float]:
     Returns:
         The int16 samples of each signal, and the scale to multiply them by to get it back.
     """
-    least_scale = max(*map(_least_scale, signals), _SMALLEST_SCALE)
-    scale = 2.0 ** float(np.ceil(np.log2(least_scale)))
+    scale = scale_for(signals)
     for samples in signals:
         samples *= np.float32(1 / scale)
     quantised = [np.rint(samples, out=samples).astype(np.int16) for samples in signals]

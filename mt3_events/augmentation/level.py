@@ -5,11 +5,10 @@ import math
 
 import numpy as np
 
+from mt3_events.audio.levels import MAX_GAIN_DECIBELS
 from mt3_events.audio.samples import root_mean_square
 from mt3_events.augmentation.effect import Effect, check_bounds
 from mt3_events.augmentation.example import Example
-
-_MAX_GAIN_DECIBELS = 30
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,6 +36,6 @@ class Level(Effect):
         wanted = rng.uniform(self.min_db, self.max_db)
         level = root_mean_square(example.audio)
         missing = wanted - 20 * math.log10(level) if level else 0
-        decibels = min(missing, _MAX_GAIN_DECIBELS)
+        decibels = min(missing, MAX_GAIN_DECIBELS)
         audio = example.audio * 10 ** (decibels / 20)
         return example.replace(audio=audio, change=f"level changed by {decibels:+.1f} dB")

@@ -3,8 +3,10 @@
 import dataclasses
 from collections.abc import Sequence
 
+from mt3_events.audio.levels import PEAK, InputLevel
 from mt3_events.augmentation.example import Step
 from mt3_events.augmentation.gain import Gain
+from mt3_events.augmentation.level import Level
 from mt3_events.augmentation.mix import Mix
 from mt3_events.augmentation.pitch_shift import PitchShift
 from mt3_events.augmentation.presets import find_preset
@@ -87,6 +89,31 @@ def steps_of(
     if any(isinstance(step, Mix) for step in steps):
         raise InputError("The augmentations hold a Mix already; leave out max_examples_per_mix")
     return (*steps, Mix(max_examples_per_mix))
+
+
+def joined(chosen: AugmentationLike | None, settings: Augmentation) -> AugmentationLike:
+    """Joins gin's macro `AUGMENTATION` with the settings of its other macros.
+
+    Raises:
+        InputError: It is more than a preset's name, so the settings would have no effect.
+    """
+    if chosen is None or chosen == settings:
+        return settings
+    if isinstance(chosen, str):
+        return dataclasses.replace(settings, preset=chosen)
+    if settings != Augmentation():
+        raise InputError(f"AUGMENTATION is a list, so put these into it as steps: {settings}")
+    return chosen
+
+
+def level_of(steps: Sequence[Step]) -> InputLevel:
+    """Returns the usual level of the examples that these steps make, if they set one."""
+    for step in reversed(steps):
+        if isinstance(step, Mix):
+            return PEAK
+        if isinstance(step, Level) and step.probability > 0.5:
+            return (step.min_db + step.max_db) / 2
+    return None
 
 
 def _with_presets(entries: Sequence[Step | str]) -> list[Step]:

@@ -60,3 +60,8 @@ def table(rows: Iterable[Sequence[str]], headers: Sequence[str] = (), align: str
     align = align or "l" + "r" * (num_columns - 1)
     sides = [{"l": "left", "r": "right"}[letter] for letter in align]
     return tabulate.tabulate(rows, headers, "plain", disable_numparse=True, colalign=sides)
+
+
+def counted(number: int, noun: str) -> str:
+    """Returns such as `1 piece` or `1,200 pieces`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
     checks_labels = args.labels != "off"
     result = audit(root, args.beam, args.layout, checks_labels, **arguments.label_options(args))
     terminal.warn({"Warnings": result.report.warnings}, in_report=False)
-    size = f"{result.num_pieces:,} pieces"
+    size = terminal.counted(result.num_pieces, "piece")
     if args.json:
         print(json.dumps(result.to_json(), indent=1))
     else:

@@ -14,10 +14,11 @@ from mt3_events.base.progress import bar
 from mt3_events.base.splits import SPLITS
 from mt3_events.cli import arguments, model_flags, score_report
 from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.curation.labels.checking import check_labels
 from mt3_events.metrics.piece_pairs import Transcribed
 from mt3_events.notes.columns import Notes
-from mt3_events.training import model_dir
-from mt3_events.training.recordings_to_score import ALL_SPLITS, Recording, find_recordings
+from mt3_events.training import learnt, model_dir
+from mt3_events.training.recordings_to_score import ALL_SPLITS, Recording, TestSet, find_recordings
 
 if TYPE_CHECKING:
     from mt3_events.training.transcriber import Transcriber
@@ -36,6 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: test, or all of a folder that has no test pieces",
     )
     parser.add_argument("--layout", default="auto", help="of a folder, as for `build`")
+    parser.add_argument(
+        "--score-leaks", action="store_true", help="also score music that the model has learnt from"
+    )
     arguments.add_label_options(parser)
     arguments.add_imports(parser)
     arguments.add_sustain(parser)
@@ -49,19 +53,46 @@ def run(args: argparse.Namespace) -> None:
     options = BuildOptions(
         layout=args.layout, sustain=args.sustain, **arguments.label_options(args)
     )
-    recordings = find_recordings(args.data, args.data_dir, args.split, options)
-    report.check_outputs(_inputs(args, recordings))
-    report.check_pieces(recording.id for recording in recordings)
+    test_set = find_recordings(args.data, args.data_dir, args.split, options)
+    report.check_outputs(_inputs(args, test_set))
     transcriber = model_flags.load_model(args)
+    recordings = test_set.recordings if args.score_leaks else _unseen(args, test_set)
+    report.check_pieces(recording.id for recording in recordings)
+    report.num_left_out = len(test_set.recordings) - len(recordings)
+    if test_set.flagged is None:
+        recordings = [_with_label_check(recording, report.flagged) for recording in recordings]
+    else:
+        report.flagged.update(test_set.flagged)
     report.write(_transcribed(transcriber, recordings), f"No piece of {args.data} can be read")
     model_flags.warn_of_unfinished(transcriber)
 
 
-def _inputs(args: argparse.Namespace, recordings: list[Recording]) -> list[pathlib.Path]:
+def _inputs(args: argparse.Namespace, test_set: TestSet) -> list[pathlib.Path]:
     data = pathlib.Path(args.data)
     settings = pathlib.Path(model_dir.settings_file(args.model_dir))
-    files = {file for recording in recordings for file in recording.files}
-    return [data, *score_report.tables_in(data), settings, *files]
+    return [data, *score_report.tables_in(data), settings, *test_set.files]
+
+
+def _unseen(args: argparse.Namespace, test_set: TestSet) -> list[Recording]:
+    """Returns the pieces that do not leak from what the model has learnt, and lists the others."""
+    known = test_set.known(learnt.read(args.model_dir))
+    learnt.say_what_is_left_out(known, remedy="--score-leaks")
+    unseen = [recording for recording in test_set.recordings if recording.id not in known]
+    if not unseen:
+        raise InputError(f"The model has learnt from every piece of {args.data}; give it others")
+    return unseen
+
+
+def _with_label_check(recording: Recording, flagged: set[str]) -> Recording:
+    """Returns the recording, which adds itself to `flagged` when it is read with wrong labels."""
+
+    def read() -> tuple[np.ndarray, Notes]:
+        samples, notes = recording.read()
+        if check_labels(notes, samples):
+            flagged.add(recording.id)
+        return samples, notes
+
+    return Recording(recording.id, read)
 
 
 def _transcribed(transcriber: "Transcriber", recordings: list[Recording]) -> Iterator[Transcribed]:

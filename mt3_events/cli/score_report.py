@@ -8,13 +8,15 @@ import pathlib
 import sys
 from collections.abc import Iterable, Sequence
 
+from mt3_events.base import terminal
 from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import arguments
 from mt3_events.files import outputs
 from mt3_events.metrics import mean_scores, results, score_notes
 from mt3_events.metrics.piece_pairs import Transcribed
 from mt3_events.metrics.score_table import score_table
-from mt3_events.metrics.scores import Scores
+from mt3_events.metrics.scores import Scores, without_flagged
+from mt3_events.notes.drum_classes import kicks_in
 
 _WORST = "worst"
 
@@ -53,9 +55,17 @@ def tables_in(folder: pathlib.Path) -> list[pathlib.Path]:
 
 @dataclasses.dataclass
 class Report:
-    """The outputs of one command. Check them before any slow work is done."""
+    """The outputs of one command. Check them before any slow work is done.
+
+    Attributes:
+        args: The command's flags.
+        flagged: The pieces whose labels are known to be wrong.
+        num_left_out: How many pieces leak, and so are not scored.
+    """
 
     args: argparse.Namespace
+    flagged: set[str] = dataclasses.field(default_factory=set)
+    num_left_out: int = 0
 
     def check_outputs(self, inputs: Sequence[pathlib.Path]) -> None:
         """Raises InputError if an output would replace an input, or a file unasked."""
@@ -81,8 +91,11 @@ class Report:
         scores: dict[str, Scores] = {}
         saved: dict[str, Scores] = {}
         to_draw = None
+        kicks: tuple[set[int], set[int]] = (set(), set())
         for piece in pieces:
             scores[piece.id] = score_notes(piece.reference, piece.estimate)
+            for used, notes in zip(kicks, (piece.reference, piece.estimate), strict=True):
+                used |= kicks_in(notes)
             saved[piece.id] = scores[piece.id] | {results.NUM_NOTES: len(piece.reference)}
             if self._is_drawn(piece.id, to_draw, scores):
                 to_draw = piece
@@ -92,17 +105,33 @@ class Report:
         if self.args.save:  # First, since printing ends the command if its reader has gone.
             results.save(saved, self.args.save)
         if self.args.json:
-            print(json.dumps(mean_scores(scores.values()), indent=1))
+            means = mean_scores(scores.values()) | without_flagged(scores, self.flagged)
+            leaks = {"Pieces left out": self.num_left_out} if self.num_left_out else {}
+            print(json.dumps(means | leaks, indent=1))
         else:
-            print(score_table(list(scores.values())))
-            if len(scores) > 1:
-                print("\n" + results.piece_table(scores))
+            # The exact scores count every kick as wrong if one side writes 35 and the other 36.
+            self._print_tables(
+                scores, "Drum class onset" if all(kicks) and kicks[0] != kicks[1] else ""
+            )
         self.check_pieces(scores)
         if to_draw is not None:
             from mt3_events.inspection.side_by_side import draw_piece
 
             draw_piece(self.args.picture, *to_draw, self.args.draw_from)
             print(f"Picture of {printable(to_draw.id)}: {self.args.picture}", file=sys.stderr)
+
+    def _print_tables(self, scores: dict[str, Scores], first_row: str) -> None:
+        print(score_table(list(scores.values()), first_row))
+        if self.num_left_out:
+            print(f"Pieces left out as leaks: {self.num_left_out}.")
+        flagged = sorted(self.flagged & scores.keys())
+        if flagged:
+            print("\n" + terminal.listing("Flagged by the label check", flagged, in_report=False))
+        if 0 < len(flagged) < len(scores):
+            others = [each for piece, each in scores.items() if piece not in flagged]
+            print(f"Without them:\n{score_table(others, first_row)}")
+        if len(scores) > 1:
+            print("\n" + results.piece_table(scores))
 
     def _is_drawn(self, piece: str, so_far: Transcribed | None, scores: dict[str, Scores]) -> bool:
         """Returns whether a piece takes the place of the one that was to be drawn so far."""

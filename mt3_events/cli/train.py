@@ -22,6 +22,5 @@ def run(args: argparse.Namespace) -> None:
     """Trains."""
     options = run_flags.gin_options(args, args.datasets)
     if args.augmentation:
-        # The macro AUGMENTATION would replace PITCH_SHIFT and the like. This joins them.
         options["Augmentation.preset"] = None if args.augmentation == "none" else args.augmentation
     run_flags.train(args, options)

@@ -3,10 +3,13 @@
 import argparse
 import pathlib
 
+from etils import epath
+
 from mt3_events.base import terminal
 from mt3_events.base.errors import InputError, printable
 from mt3_events.bpe import learn_merges
 from mt3_events.cli import arguments
+from mt3_events.curation.learnt_music import SUFFIX
 from mt3_events.files import outputs
 from mt3_events.parallel.workers import Workers
 from mt3_events.sampling.token_segments import find_pieces, segments_of
@@ -43,7 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Learns merges from the training pieces, and measures them on the others."""
-    outputs.check_output(args.out, [args.source], args.overwrite)
+    record = epath.Path(f"{args.out}{SUFFIX}")
+    outputs.check_outputs([args.out, record], [args.source], args.overwrite)
     vocab_config = VocabularyConfig(num_velocity_bins=args.velocity_bins)
     token_format = TokenFormat(vocab_config, args.encoding, args.grouping)
     arguments.import_modules(args.imports)
@@ -54,6 +58,7 @@ def run(args: argparse.Namespace) -> None:
         segments = segments_of(pieces.training, token_format, args.frames)
         merges = learn_merges(segments, vocab_config, args.frames, args.merges)
         merges.save(args.out)
+        pieces.learnt(args.source).write(record)
         learnt = f"{len(merges.merges)} merges from {len(pieces.training)} pieces"
         print(f"{learnt}: {printable(args.out)}")
 

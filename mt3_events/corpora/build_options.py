@@ -12,8 +12,8 @@ from mt3_events.corpora.manifest_map import read_manifest_map
 from mt3_events.notes.drum_names import checked_drum_names
 from mt3_events.notes.table_titles import checked_columns
 
-DEDUP_MODES = ("leaks", "compositions", "pieces", "passages", "off")
-LABEL_MODES = ("warn", "fix", "drop", "off")
+DEDUP_MODES = ("compositions", "leaks", "pieces", "passages", "off")
+LABEL_MODES = ("fix", "warn", "drop", "off")
 # These say how a user's own labels are read. Every command that reads labels takes them.
 LABEL_OPTIONS = ("columns", "drum_names", "manifest_map")
 _COLUMNS_HELP = "those of tables of notes in order, such as onset,frequency,duration; _ ignores one"
@@ -31,7 +31,9 @@ class BuildOptions:
     """How a corpus is read, split and cleaned. `CorpusConfig` describes the fields."""
 
     layout: str = option("auto", "such as folder, manifest or cerberus4 (default: %(default)s)")
-    dedup: str = option("leaks", "what train loses (default: %(default)s)", choices=DEDUP_MODES)
+    dedup: str = option(
+        "compositions", "what train loses (default: %(default)s)", choices=DEDUP_MODES
+    )
     sustain: bool = option(True, "ignore the sustain pedal", flag="--no-sustain")
     strict: bool = option(False, "fail instead of skipping a file")
     validation_share: float = option(0.1, _SHARE_HELP.format("validation"), metavar="P")
@@ -43,7 +45,7 @@ class BuildOptions:
     )
     stems: bool = option(False, "store stems too, for augmentation")
     columns: str | None = option(None, _COLUMNS_HELP, metavar="A,B,...")
-    labels: str = option("warn", _LABELS_HELP, choices=LABEL_MODES)
+    labels: str = option("fix", _LABELS_HELP, choices=LABEL_MODES)
     labels_also: Sequence[str] = option((), _LABELS_ALSO_HELP, metavar="NAME")
     drum_names: str | None = option(None, _DRUMS_HELP, metavar="NAME=PITCH,...")
     manifest_map: str | None = option(None, _MAP_HELP, metavar="COLUMN=TITLE,...")

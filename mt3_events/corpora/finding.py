@@ -36,7 +36,7 @@ def find_sources(
         root: The corpus's folder, or a manifest's file.
         options: Those of the build.
         report: Takes the layout's name, and what is left out.
-        labels_only: Whether a piece that has no audio is kept beside those that have some.
+        labels_only: Whether a piece that lacks audio, or labels, is kept beside the others.
         by_path: Whether the pieces of a plain folder are all its label files, named by their paths.
 
     Returns:
@@ -51,6 +51,8 @@ def find_sources(
     read = layouts.reader(report.layout)
 
     sources = [source for source in read(listing) if not listing.excludes(source.id)]
+    if not labels_only:
+        sources = [source for source in sources if source.has_labels]
     if report.layout == "guitarset":
         sources = [_with_audio_of_its_name(source, listing) for source in sources]
     _warn_of_unused_options(sources, options, report)

@@ -11,7 +11,7 @@ from mt3_events.corpora.manifest_map import EXAMPLE, MANIFEST_COLUMNS, ManifestM
 from mt3_events.corpora.sources import Source
 from mt3_events.files import tables
 from mt3_events.notes.drum_names import checked_drum_names
-from mt3_events.notes.note_tables import DRUMS
+from mt3_events.notes.instrument_names import DRUMS
 from mt3_events.notes.table_titles import checked_columns
 
 LABELS_COLUMN = "labels|midi|midi_filename|label"
@@ -31,7 +31,11 @@ def read_mapped(listing: Listing, table: pathlib.Path, mapping: ManifestMap) -> 
     if "split" not in mapping:
         optional.append(SET_COLUMN)
     try:
-        rows = list(tables.read_table(table, required, optional, titles=mapping.titles))
+        rows = list(
+            tables.read_table(
+                table, required, optional, titles=mapping.titles, spelt_exactly=MANIFEST_COLUMNS
+            )
+        )
     except InputError as error:
         if "no column is named" not in error.message:
             raise

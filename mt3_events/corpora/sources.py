@@ -8,8 +8,8 @@ import numpy as np
 from mt3_events.audio.audio_files import read_audio
 from mt3_events.audio.samples import summed
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.instrument_names import DRUMS
 from mt3_events.notes.label_files import read_label_file
-from mt3_events.notes.note_tables import DRUMS
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,6 +45,11 @@ class Source:
     def has_audio(self) -> bool:
         """Whether `read_audio` gives samples."""
         return self.audio is not None
+
+    @property
+    def has_labels(self) -> bool:
+        """False only for a recording that an audit compares by its sound alone."""
+        return True
 
     def files(self) -> list[pathlib.Path]:
         """Lists every file that is read, so that a change to one is noticed.

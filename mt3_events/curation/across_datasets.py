@@ -2,29 +2,41 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from mt3_events.audio.fingerprints import Fingerprint
 from mt3_events.base.errors import InputError
 from mt3_events.base.splits import SPLITS
 from mt3_events.corpora.sources import Source
 from mt3_events.curation import splitting
 from mt3_events.curation.compositions import groups, linking
-from mt3_events.curation.copies import same_recordings
 from mt3_events.curation.copies.pairs import CopySearch, Pair, with_recordings
 from mt3_events.curation.label_reading import LabelledPiece, read_labels
+from mt3_events.curation.recordings import listening
 from mt3_events.curation.removal import TrainingJudge, Verdict
 from mt3_events.parallel.workers import Workers
 
-# A copied passage that is this much of a piece links two compositions by itself.
-_QUOTED_SHARE = 0.4
+
+class Corpus(NamedTuple):
+    """Pieces, and by id the fingerprints of those that have a recording.
+
+    Its held-out pieces take their compositions from the others' train, unless `only_copies`.
+    """
+
+    sources: Sequence[Source]
+    fingerprints: Mapping[str, Fingerprint]
+    only_copies: bool = False
 
 
-def leaks(corpora: Mapping[str, Sequence[Source]]) -> dict[tuple[str, str], Verdict]:
+def leaks(corpora: Mapping[str, Corpus]) -> dict[tuple[str, str], Verdict]:
     """Returns the verdict on each training piece that loses something, by corpus and id."""
     keys = []
     sources = []
     corpus_of = []
+    prints: dict[str, Fingerprint] = {}
     for corpus_number, (name, corpus) in enumerate(corpora.items()):
-        for source in corpus:
+        prints |= {f"{name}/{piece}": each for piece, each in corpus.fingerprints.items()}
+        for source in corpus.sources:
             keys.append((name, source.id))
             sources.append(dataclasses.replace(source, id=f"{name}/{source.id}"))
             corpus_of.append(corpus_number)
@@ -36,16 +48,18 @@ def leaks(corpora: Mapping[str, Sequence[Source]]) -> dict[tuple[str, str], Verd
                 raise result
             pieces.append(result)
         matches = CopySearch([piece.chord_tokens for piece in pieces], pool)
-        # Each corpus's train against everything that is held out.
-        sides = [source.split == "train" for source in sources]
-        same_recording = same_recordings.find_same(sources, sides, pool)
+        shared_sound = listening.shared_sound(sources, prints, corpus_of, pool)
 
     # Each corpus's splits count apart, so that a crowd of copies hides no leak across corpora.
     splits = zip(corpus_of, splitting.split_numbers(pieces), strict=True)
     pairs = matches.pairs([corpus * len(SPLITS) + split for corpus, split in splits])
-    pairs = with_recordings(pairs, same_recording)
+    pairs = with_recordings(pairs, shared_sound, lambda number: prints[sources[number].id].seconds)
     across = [pair for pair in pairs if corpus_of[pair.a.piece] != corpus_of[pair.b.piece]]
-    compositions = _compositions_across(pieces, corpus_of, across)
+    only_copies = [corpus.only_copies for corpus in corpora.values()]
+    compositions = [
+        [number for number in group if not only_copies[corpus_of[number]]]
+        for group in _compositions_across(pieces, corpus_of, across)
+    ]
     removal = TrainingJudge(pieces, across, "compositions", compositions)
     verdicts = {
         keys[number]: removal.judge_labels(number)
@@ -60,20 +74,13 @@ def _compositions_across(
 ) -> list[list[int]]:
     """Returns, for each composition and corpus, its training pieces with the others' held-out ones.
 
-    A composition in two splits of one corpus is that corpus's own affair. A long piece that only
-    quotes another loses that passage, and is not of its composition.
+    A composition in two splits of one corpus is that corpus's own affair.
     """
-    quotations = {(pair.a.piece, pair.b.piece) for pair in pairs if _is_quotation(pair)}
     links = linking.links([piece.run_sample for piece in pieces])
     found = []
-    for group in groups.groups_of(pieces, [link for link in links if link not in quotations]):
+    for group in groups.groups_of(pieces, groups.without_quotations(links, pairs)):
         for corpus in {corpus_of[number] for number in group}:
             found.append(
                 [n for n in group if (corpus_of[n] == corpus) == (pieces[n].split == "train")]
             )
     return found
-
-
-def _is_quotation(pair: Pair) -> bool:
-    smaller, larger = sorted((pair.a.share, pair.b.share))
-    return smaller < _QUOTED_SHARE <= larger

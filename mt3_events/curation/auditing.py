@@ -61,7 +61,7 @@ def audit(
     checks_labels: bool = True,
     **label_options: Any,
 ) -> Audit:
-    """Compares the pieces that a build would find, and any labels that have no audio.
+    """Compares the pieces that a build would find, and any labels or audio on their own.
 
     Args:
         root: The corpus's folder, or a manifest's file.
@@ -79,8 +79,13 @@ def audit(
             root, options, pool, labels_only=True, by_path=layout is None, save_notes=False
         )
         pieces = survey.labelled
+        if not pieces:
+            raise InputError(f"No piece in {root} can be read, such as {survey.report.skipped[0]}")
         pairs = survey.pairs(pieces)
         flagged, unchecked = _check_all_labels(survey) if checks_labels else ([], [])
+        for piece in pieces:
+            if not piece.source.has_labels and piece.id not in survey.reuse.fingerprints:
+                survey.skip(piece.source, InputError("it cannot be read as audio"))
     report = survey.report
     for piece in pieces:
         report.warn_of_files(survey.root, piece.remarks.warnings)
@@ -101,7 +106,9 @@ def audit(
 
 def _check_all_labels(survey: Survey) -> tuple[list[Flagged], list[str]]:
     """Returns the pieces with findings, and the ids of those that could not be checked."""
-    pieces = [piece for piece in survey.labelled if piece.source.has_audio]
+    pieces = [
+        piece for piece in survey.labelled if piece.source.has_audio and piece.source.has_labels
+    ]
     pieces.sort(key=lambda piece: piece.id)
     results = bar(
         "Checking labels", "piece", survey.pool.map(_check, pieces, "threads"), len(pieces)

@@ -3,6 +3,7 @@
 import dataclasses
 
 from mt3_events.curation.labels.findings import Finding
+from mt3_events.curation.labels.repair import Repair
 from mt3_events.stored.pieces import Piece
 
 # The large fields, which a dataset holds. `reuse.json` keeps the others for the next build.
@@ -18,8 +19,10 @@ class LoadedPiece(Piece):
         num_notes_cut: How many notes of the labels start outside the audio.
         label_seconds: The length of the labels before they were cut.
         num_notes_bent: How many notes a pitch bend takes nearer to another pitch.
+        num_notes_silent: How many notes were left out because they make no sound.
         warnings: What the readers said of its files, as (file, text).
         findings: What the label check found, or None if the piece was not checked.
+        repair: How it can be kept in spite of those, if it can.
         is_corrected: Whether its notes and audio are corrected for those.
     """
 
@@ -28,7 +31,9 @@ class LoadedPiece(Piece):
     label_seconds: float
     num_notes_bent: int
     warnings: list[tuple[str, str]]
+    num_notes_silent: int = 0
     findings: tuple[Finding, ...] | None = None
+    repair: Repair | None = None
     is_corrected: bool = False
 
     def without_content(self) -> "LoadedPiece":

@@ -3,16 +3,17 @@
 import numpy as np
 
 from mt3_events.audio.samples import quantise
-from mt3_events.audio.soundfont_draws import draw_sounds, render_mix, render_stems
+from mt3_events.audio.soundfont_draws import draw_sounds, render_mix, render_stems, silent_notes
 from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
 from mt3_events.corpora.sources import Source
 from mt3_events.curation.copies import equal_pieces
 from mt3_events.curation.label_reading import LabelledPiece
-from mt3_events.curation.labels.actions import action_for
+from mt3_events.curation.labels.actions import REPAIRS, action_for
 from mt3_events.curation.labels.checking import check_labels
 from mt3_events.curation.labels.findings import corrected_audio, corrected_notes
+from mt3_events.curation.labels.repair import find_repair
 from mt3_events.curation.loaded_piece import LoadedPiece
 from mt3_events.files.digests import digest
 from mt3_events.notes.columns import Notes
@@ -24,7 +25,7 @@ def load(options: BuildOptions, labelled: LabelledPiece) -> LoadedPiece | InputE
     labels = labelled.read_notes()
     try:
         with remarks.collecting() as audio_remarks:
-            samples, stems = _sound(options, labelled.source, labels)
+            labels, samples, stems = _sound(options, labelled.source, labels)
     except InputError as error:
         return error
 
@@ -33,7 +34,8 @@ def load(options: BuildOptions, labelled: LabelledPiece) -> LoadedPiece | InputE
     # Audio that is rendered here has just these notes.
     if options.labels != "off" and samples is not None and labelled.source.has_audio:
         findings = check_labels(labels, samples)
-    is_corrected = action_for(options, labelled.source, findings) == "corrected"
+    repair = find_repair(labels, samples, findings) if findings and samples is not None else None
+    is_corrected = action_for(options, labelled.source, findings, repair) in REPAIRS
     if is_corrected and findings and samples is not None:
         labels = corrected_notes(labels, findings)
         samples, *stems = (corrected_audio(signal, findings) for signal in (samples, *stems))
@@ -61,8 +63,10 @@ def load(options: BuildOptions, labelled: LabelledPiece) -> LoadedPiece | InputE
         num_notes_cut=num_labels - len(notes),
         label_seconds=labels.duration,
         num_notes_bent=labelled.remarks.counts["bent_notes"],
+        num_notes_silent=(labelled.remarks.counts + audio_remarks.counts)["silent_notes"],
         warnings=labelled.remarks.warnings + audio_remarks.warnings,
         findings=findings,
+        repair=repair,
         is_corrected=is_corrected,
     )
 
@@ -79,13 +83,20 @@ def can_load(options: BuildOptions, source: Source) -> bool:
 
 def _sound(
     options: BuildOptions, source: Source, labels: Notes
-) -> tuple[np.ndarray | None, list[np.ndarray]]:
-    """Returns the piece's samples, if it has any, and those of the stems that are stored."""
+) -> tuple[Notes, np.ndarray | None, list[np.ndarray]]:
+    """Returns the notes that sound, any samples, and those of the stems that are stored."""
     with_stems = options.stems and source.split == "train"
     if options.soundfont and not source.has_audio:
         sounds = draw_sounds(labels, soundfont_paths(options))
-        return render_mix(labels, sounds), render_stems(labels, sounds) if with_stems else []
-    return source.read_audio(), source.read_stems() if with_stems else []
+        is_silent = silent_notes(labels, sounds)
+        remarks.count("silent_notes", int(is_silent.sum()))
+        labels = labels[~is_silent]
+        return (
+            labels,
+            render_mix(labels, sounds),
+            render_stems(labels, sounds) if with_stems else [],
+        )
+    return labels, source.read_audio(), source.read_stems() if with_stems else []
 
 
 def _fitted(stem: np.ndarray, num_samples: int) -> np.ndarray:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mt3_events.base import spans
+from mt3_events.curation import masks
 from mt3_events.curation.copies.chord_tokens import Chords
 from mt3_events.curation.copies.pairs import Pair, PairSide
 from mt3_events.curation.label_reading import LabelledPiece
-from mt3_events.curation.labels.findings import Finding, corrected_times
+from mt3_events.curation.labels.findings import Finding, corrected_audio_times, corrected_times
 from mt3_events.curation.linked_groups import group_leaders
 from mt3_events.curation.loaded_piece import LoadedPiece
 from mt3_events.notes.columns import Notes
@@ -19,9 +19,7 @@ from mt3_events.notes.timing import FRAMES_PER_SECOND
 from mt3_events.stored.pieces import no_spans
 
 NEAR_IDENTICAL = 0.8  # The share of both pieces from which only one of them is kept.
-MOST_NOTES_MASKED = 0.5  # A piece that would lose a larger share of its notes is dropped.
 _RING_SECONDS = 0.5  # A passage's last chord is heard for a while.
-_LEAST_FRAMES = 512  # Less than this is not kept beside a mask.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -144,21 +142,21 @@ class TrainingJudge:
         if not partners:
             return Verdict()
         others = tuple(self._pieces[partner.number].id for partner in partners)
-        if partners[0].pair.is_whole:
-            return Verdict(kind, others, same_recording=not partners[0].pair.equal)
+        if partners[0].pair.equal:
+            return Verdict(kind, others)
 
         notes = self._pieces[number].read_notes()
         corrections = piece.findings or () if piece and piece.is_corrected else ()
-        end = piece.num_frames if piece else int(notes.duration * FRAMES_PER_SECOND) + _LEAST_FRAMES
-        unshared = spans.complement(_shared_frames(notes, partners, corrections), end)
-        # A scrap between two shared passages is masked with them.
-        kept = unshared[unshared[:, 1] - unshared[:, 0] >= _LEAST_FRAMES]
-        masked = spans.complement(kept, end)
-        onsets = corrected_times(notes.start, corrections)
-        share_masked = spans.contain(masked, onsets * FRAMES_PER_SECOND).mean()
-        if not len(kept) or share_masked > MOST_NOTES_MASKED:
-            return Verdict(kind, others)
-        return Verdict(None, others, masked)
+        end = (
+            piece.num_frames
+            if piece
+            else int(notes.duration * FRAMES_PER_SECOND) + masks.LEAST_FRAMES
+        )
+        masked = masks.covering(_shared_seconds(notes, partners, corrections), end)
+        by_sound = partners[0].pair.same_recording
+        if masks.takes_most(masked, corrected_times(notes.start, corrections), end):
+            return Verdict(kind, others, same_recording=by_sound)
+        return Verdict(None, others, masked, by_sound)
 
 
 def _is_near_identical(pair: Pair) -> bool:
@@ -168,12 +166,11 @@ def _is_near_identical(pair: Pair) -> bool:
     return pair.same_timing and min(pair.a.share, pair.b.share) >= NEAR_IDENTICAL
 
 
-def _shared_frames(
+def _shared_seconds(
     notes: Notes, partners: list[_Partner], corrections: Sequence[Finding]
 ) -> np.ndarray:
-    """Returns the spans of frames in which the shared chords are heard."""
-    seconds = Chords.of(notes).times(np.concatenate([partner.own.covered for partner in partners]))
-    seconds = np.maximum(corrected_times(seconds, corrections), 0)
-    first = np.floor(seconds[:, 0] * FRAMES_PER_SECOND).astype(np.int64)
-    stop = np.ceil((seconds[:, 1] + _RING_SECONDS) * FRAMES_PER_SECOND).astype(np.int64)
-    return spans.union(first, stop)
+    """Returns the spans of seconds in which the shared chords and the shared sound are heard."""
+    chords = Chords.of(notes).times(np.concatenate([partner.own.covered for partner in partners]))
+    chords = corrected_times(chords, corrections) + np.array([0, _RING_SECONDS])
+    sound = np.concatenate([partner.own.heard for partner in partners])
+    return np.concatenate([chords, corrected_audio_times(sound, corrections)])

@@ -4,15 +4,17 @@ import dataclasses
 import functools
 from collections.abc import Generator, Iterator
 
+import numpy as np
 from tqdm import tqdm
 
 from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
-from mt3_events.curation import loading
+from mt3_events.curation import loading, masks, splitting
 from mt3_events.curation.compositions import groups
 from mt3_events.curation.copies.pairs import Pair
 from mt3_events.curation.label_reading import LabelledPiece
-from mt3_events.curation.labels.actions import Flagged, action_for, check_names
+from mt3_events.curation.labels.actions import REPAIRS, Flagged, action_for, check_names
+from mt3_events.curation.linked_groups import group_leaders
 from mt3_events.curation.loaded_piece import LoadedPiece
 from mt3_events.curation.removal import TrainingJudge, Verdict
 from mt3_events.curation.reporting import shared_music
@@ -57,6 +59,8 @@ class Selection:
         if self._survey.options.dedup != "off":
             compositions = self._survey.compositions
             self._report.compositions = groups.ids_of(self._labelled, compositions)
+        if self._survey.options.dedup == "leaks":
+            self._report.warn_of_compositions()
         self._report.finish(self._survey.root, self.shared)
 
     def _all_of(self, numbers: list[int], progress: tqdm) -> Iterator[LoadedPiece]:
@@ -71,7 +75,7 @@ class Selection:
 
         # A piece that its labels show to be a leak is dropped before its audio is read.
         candidates = []
-        for number in self._numbers_in("train"):
+        for number in self._with_copies_together(pairs):
             verdict = removal.judge_labels(number)
             if verdict.kind:
                 self._report.drop(self._labelled[number].id, verdict)
@@ -93,9 +97,17 @@ class Selection:
                 for earlier in staying:
                     removal.judge(*earlier)
 
+    def _with_copies_together(self, pairs: list[Pair]) -> list[int]:
+        """Returns the training pieces in an order in which a cut divides at most one group."""
+        links = [(pair.a.piece, pair.b.piece) for pair in pairs if pair.linked]
+        links += [(group[0], number) for group in self._survey.compositions for number in group]
+        leaders = group_leaders(len(self._labelled), links + splitting.family_links(self._labelled))
+        return sorted(self._numbers_in("train"), key=leaders.__getitem__)
+
     def _removal(self, pairs: list[Pair]) -> TrainingJudge:
         mode = self._survey.options.dedup
-        compositions = self._survey.compositions if mode == "compositions" else []
+        links = groups.without_quotations(self._survey.composition_links, pairs)
+        compositions = [] if mode == "leaks" else groups.groups_of(self._labelled, links)
         return TrainingJudge(self._labelled, pairs, mode, compositions)
 
     def _numbers_in(self, split: str) -> list[int]:
@@ -125,8 +137,8 @@ class Selection:
         piece = self._survey.reuse.recall(labelled)
         if piece is None:
             return None
-        action = action_for(self._survey.options, labelled.source, piece.findings)
-        return piece if piece.is_corrected == (action == "corrected") else None
+        action = action_for(self._survey.options, labelled.source, piece.findings, piece.repair)
+        return piece if piece.is_corrected == (action in REPAIRS) else None
 
     def _passes_label_check(self, number: int, piece: LoadedPiece) -> bool:
         """Lists a piece's findings, and drops it if the options say so."""
@@ -135,7 +147,7 @@ class Selection:
             if self._survey.options.labels != "off" and labelled.source.has_audio:
                 self._report.unchecked.append(piece.id)
             return True
-        action = action_for(self._survey.options, labelled.source, piece.findings)
+        action = action_for(self._survey.options, labelled.source, piece.findings, piece.repair)
         if piece.findings:
             self.flagged.append(Flagged(piece.id, piece.split, piece.findings, action))
         if action == "dropped":
@@ -163,18 +175,24 @@ class Selection:
         return None
 
     def _keep(self, number: int, piece: LoadedPiece, verdict: Verdict) -> LoadedPiece | None:
-        """Lists a piece and returns it as it is stored, or skips it if it cannot be read."""
-        whole = self._restored(number, verdict) if number in self.reused else piece
+        """Lists a piece and returns it as it is stored, unless it is unreadable or all masked."""
+        masked = verdict.masked
+        if piece.is_corrected and piece.repair:
+            masked = masks.joined(masked, piece.repair.masked, piece.num_frames)
+        if len(masked) and masks.takes_all(masked, piece.num_frames):
+            self._report.drop_for_labels(piece)
+            return None
+        whole = self._restored(number, masked) if number in self.reused else piece
         if whole is None:
             return None
-        whole = dataclasses.replace(whole, masked=verdict.masked)
+        whole = dataclasses.replace(whole, masked=masked)
         self._report.keep(self._survey.root, self._labelled[number].source, whole, verdict)
         return whole
 
-    def _restored(self, number: int, verdict: Verdict) -> LoadedPiece | None:
+    def _restored(self, number: int, masked: np.ndarray) -> LoadedPiece | None:
         """Returns a recalled piece with its notes and sound, from the old dataset or its files."""
         labelled = self._labelled[number]
-        if piece := self._survey.reuse.restore(labelled.id, verdict.masked):
+        if piece := self._survey.reuse.restore(labelled.id, masked):
             return piece
         self.reused.remove(number)
         return self._note_result(number, loading.load(self._survey.options, labelled))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from mt3_events.base.splits import SPLITS
 from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.corpora.excerpts import Excerpt
 from mt3_events.curation.label_reading import LabelledPiece
 from mt3_events.curation.linked_groups import group_leaders
 
@@ -59,13 +60,16 @@ def split_numbers(pieces: Iterable[LabelledPiece]) -> list[int]:
 
 
 def family_links(pieces: Sequence[LabelledPiece]) -> list[tuple[int, int]]:
-    """Links each declared variant to the first of its family."""
-    first_of_family: dict[str, int] = {}
-    return [
-        (first_of_family.setdefault(piece.source.family, number), number)
-        for number, piece in enumerate(pieces)
-        if piece.source.family
-    ]
+    """Links each declared variant to the first of its family, and excerpts of one file likewise."""
+    first_of: dict[object, int] = {}
+    links = []
+    for number, piece in enumerate(pieces):
+        source = piece.source
+        file = source.whole.audio if isinstance(source, Excerpt) else None
+        links += [
+            (first_of.setdefault(key, number), number) for key in (source.family, file) if key
+        ]
+    return links
 
 
 def _inherited_splits(

@@ -10,7 +10,7 @@ import os
 import pathlib
 from collections.abc import Sequence
 
-from mt3_events.base.errors import InputError
+from mt3_events.base.errors import InputError, printable
 from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
 from mt3_events.corpora.finding import find_sources
 from mt3_events.corpora.sources import Source
@@ -19,11 +19,15 @@ from mt3_events.curation.adding import kept_splits
 from mt3_events.curation.adding.kept_splits import EarlierSplits
 from mt3_events.curation.adding.reuse import Reuse
 from mt3_events.curation.compositions import groups, linking
-from mt3_events.curation.copies import same_recordings
 from mt3_events.curation.copies.pairs import CopySearch, Pair, with_recordings
 from mt3_events.curation.label_reading import LabelledPiece, read_again, read_labels
+from mt3_events.curation.recordings import listening
+from mt3_events.curation.recordings.matching import SharedSound
 from mt3_events.curation.reporting.build_report import BuildReport, relative_path
+from mt3_events.notes.drum_names import UnknownDrums
 from mt3_events.parallel.workers import Workers
+
+_MOST_NAMES = 50
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,11 +67,20 @@ class Survey:
         pieces = [self._recalled(source) for source in self.sources if source.id in known]
         unknown = [source for source in self.sources if source.id not in known]
         results = read_labels(unknown, self.pool, sustain, self.saves_notes)
+        unknown_drums: set[str] = set()
         for source, result in zip(unknown, results, strict=True):
+            if isinstance(result, UnknownDrums):
+                unknown_drums |= result.names
             if isinstance(result, InputError):
                 self.skip(source, result)
             else:
                 pieces.append(result)
+        if unknown_drums:
+            wanted = ",".join(f"{name}=PITCH" for name in sorted(unknown_drums)[:_MOST_NAMES])
+            problem = f"Tables name unknown drums. Give --drum-names {printable(wanted)}"
+            if not pieces:
+                raise InputError(f"{self.root}: {problem}")
+            self.report.warn(problem)
         pieces.sort(key=lambda piece: (piece.digest, piece.id))
 
         unsplit = [piece.id for piece in pieces if not piece.split]
@@ -99,26 +112,30 @@ class Survey:
     def _links(self) -> list[tuple[int, int]]:
         """Returns the pairs of pieces that belong in one split, by their numbers in `labelled`."""
         copies = [(pair.a.piece, pair.b.piece) for pair in self.pairs(self.labelled) if pair.linked]
-        return [*copies, *self._composition_links, *splitting.family_links(self.labelled)]
+        return [*copies, *self.composition_links, *splitting.family_links(self.labelled)]
 
     def pairs(self, pieces: Sequence[LabelledPiece]) -> list[Pair]:
         """Returns the pairs that share music or a recording, given `labelled` in any splits."""
         splits = splitting.split_numbers(pieces)
         # Within one split, a recording with two sets of labels is no fault.
-        same_recording = [
-            (one, other)
-            for one, other in self._same_recordings
-            if splits[one] != splits[other] or pieces[one].split is None
+        shared = [
+            each
+            for each in self._shared_sound
+            if splits[each.one] != splits[each.other] or pieces[each.one].split is None
         ]
-        return with_recordings(self._matches.pairs(splits), same_recording)
+        prints = self.reuse.fingerprints
+        return with_recordings(
+            self._matches.pairs(splits), shared, lambda number: prints[pieces[number].id].seconds
+        )
 
     @functools.cached_property
     def compositions(self) -> list[list[int]]:
         """The numbers in `labelled` of each composition's pieces, where it has several."""
-        return groups.groups_of(self.labelled, self._composition_links)
+        return groups.groups_of(self.labelled, self.composition_links)
 
     @functools.cached_property
-    def _composition_links(self) -> list[tuple[int, int]]:
+    def composition_links(self) -> list[tuple[int, int]]:
+        """The pairs of numbers in `labelled` that are of one composition."""
         return linking.links([piece.run_sample for piece in self.labelled])
 
     @functools.cached_property
@@ -126,13 +143,14 @@ class Survey:
         return CopySearch([piece.chord_tokens for piece in self.labelled], self.pool)
 
     @functools.cached_property
-    def _same_recordings(self) -> list[tuple[int, int]]:
-        sides = [piece.split or piece.id for piece in self.labelled]
+    def _shared_sound(self) -> list[SharedSound]:
         sources = [piece.source for piece in self.labelled]
-        reuse = self.reuse
-        return same_recordings.find_same(
-            sources, sides, self.pool, reuse.comparisons, reuse.sounds()
-        )
+        prints = self.reuse.fingerprints
+        unknown = [source for source in sources if source.id not in prints]
+        prints.update(listening.fingerprints_of(unknown, self.pool))
+        has_splits = all(source.split for source in sources)
+        groups = splitting.split_numbers(self.labelled) if has_splits else range(len(sources))
+        return listening.shared_sound(sources, prints, groups, self.pool)
 
     def skip(self, source: Source, error: InputError) -> None:
         """Lists a piece that cannot be read, under the file that the error names."""

@@ -6,8 +6,11 @@ import pathlib
 from collections.abc import Sequence
 from typing import Any
 
+from etils import epath
+
 from mt3_events.base.errors import InputError
 from mt3_events.files.digests import digest
+from mt3_events.stored import file_access
 
 
 class BuildInputs:
@@ -37,6 +40,9 @@ class BuildInputs:
 def _stamp(path: pathlib.Path) -> list[object]:
     """Returns a file's size and times. Its change time moves even if its date is set back."""
     try:
+        if file_access.is_remote(path):
+            remote = epath.Path(path).stat()
+            return [os.fspath(path), remote.length, remote.mtime]
         status = os.stat(path)
     except OSError:
         return [str(path)]

@@ -50,7 +50,7 @@ class CorpusConfig(BuildOptions, tfds.core.BuilderConfig):
         description: Text for TFDS's description of the dataset.
         tags: TFDS's own.
         layout: `auto`, or one of those in docs/corpora.md.
-        dedup: What train loses: `leaks`, `compositions`, `pieces`, `passages` or `off`. See
+        dedup: What train loses: `compositions`, `leaks`, `pieces`, `passages` or `off`. See
             docs/dedup.md.
         sustain: Whether the sustain pedal lengthens notes.
         strict: Whether a file that cannot be used fails the build, instead of being skipped.
@@ -63,8 +63,8 @@ class CorpusConfig(BuildOptions, tfds.core.BuilderConfig):
         stems: Also stores the stems of training pieces, for augmentation.
         columns: Those of every table of notes in order, such as `onset,frequency,duration`, with
             `_` for one to ignore. A manifest's column `columns` overrides it.
-        labels: What becomes of training pieces whose labels do not match their audio: `warn`,
-            `fix`, `drop`, or `off` for no check. See docs/labels.md.
+        labels: What becomes of training pieces whose labels do not match their audio: `fix`,
+            `warn`, `drop`, or `off` for no check. See docs/labels.md.
         labels_also: The other splits, or the pieces of them, that `fix` or `drop` may change.
         drum_names: The pitches of the drums that tables name, such as `KD=35,SD=38`, with `_` for
             one to leave out. A manifest's column `drum_names` overrides it.
@@ -92,7 +92,7 @@ class Mt3Corpus(ReplacingBuilder):
     Example:
         >>> import tensorflow_datasets as tfds
         >>> from mt3_events.datasets import CorpusConfig, Mt3Corpus
-        >>> builder = Mt3Corpus(config=CorpusConfig(name="mine", dedup="leaks"))
+        >>> builder = Mt3Corpus(config=CorpusConfig(name="mine"))
         >>> from_folder = tfds.download.DownloadConfig(manual_dir="music")
         >>> builder.download_and_prepare(download_config=from_folder)
         >>> sorted(builder.info.splits)
@@ -165,7 +165,9 @@ class Mt3Corpus(ReplacingBuilder):
                 seconds = selection.estimated_seconds(split)
                 most_shards = num_shards or shard_writer.num_shards(seconds)
                 names = self._shard_names(split, draft)
-                splits.append(shard_writer.write_split(its_pieces, names, most_shards, add))
+                splits.append(
+                    shard_writer.write_split(its_pieces, names, most_shards, seconds, add)
+                )
         splits.reverse()  # Train is written last, and listed first.
         survey.reuse.write(draft, survey.pieces, keys)
         if self.data_path.exists():
@@ -234,7 +236,7 @@ def _counts(report: BuildReport, split: str) -> dict[str, float]:
 
 
 def _fingerprint(report: BuildReport) -> str:
-    """Returns a digest of the content, by which a stale seqio cache is told."""
+    """Returns a digest of the content, which tells one build from another."""
     content = [
         (piece["piece"], piece["split"], piece["digest"], piece["stems"]) for piece in report.kept
     ]

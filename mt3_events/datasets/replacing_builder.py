@@ -19,7 +19,7 @@ from mt3_events.curation.adding import reuse_file
 from mt3_events.datasets.build_inputs import BuildInputs
 from mt3_events.datasets.tfds_overrides import Info, SelfPreparingBuilder
 from mt3_events.parallel.workers import Workers
-from mt3_events.stored import built, record_maps, replacement
+from mt3_events.stored import built, fingerprint_file, record_maps, replacement
 from mt3_events.stored.checksums import file_checksum
 from mt3_events.stored.file_access import is_remote
 
@@ -36,6 +36,7 @@ _DISPOSABLE_FILES = (
     "pieces.json",
     record_maps.FILE,
     reuse_file.FILE,
+    fingerprint_file.FILE,
     ".DS_Store",
 )
 
@@ -105,7 +106,7 @@ class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: i
             return False
         try:
             dataset = built.BuiltDataset.at(self.data_path)
-            if dataset.metadata["inputs"] != inputs.digest or "checksums" not in dataset.metadata:
+            if dataset.metadata["inputs"] != inputs.digest or "digest" not in dataset.metadata:
                 return False
             dataset.check_all_files()
         except built.READ_ERRORS as error:
@@ -184,4 +185,4 @@ class ReplacingBuilder(SelfPreparingBuilder, skip_registration=True):  # type: i
             "files": {path.name: path.stat().length for path in other_files},
             "checksums": dict(sorted(checksums.items())),
         }
-        (draft / built.METADATA_FILE).write_text(json.dumps(metadata, indent=1))
+        (draft / built.METADATA_FILE).write_text(json.dumps(built.sealed(metadata), indent=1))

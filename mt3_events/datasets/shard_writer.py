@@ -1,4 +1,4 @@
-"""Serializes the records of one split, and deals them out to its TFRecord shards.
+"""Serializes the records of one split, and writes them to its TFRecord shards.
 
 TFDS's own writer keeps a gigabyte of records in memory, and writes the rest twice.
 """
@@ -18,6 +18,7 @@ from google.protobuf import wrappers_pb2
 
 from mt3_events.files import tfrecords
 from mt3_events.files.tfrecords import FOOTER_BYTES, HEADER_BYTES
+from mt3_events.notes.timing import FRAMES_PER_SECOND
 from mt3_events.stored import record_maps, records
 from mt3_events.stored.piece_index import AddToIndex, Record
 from mt3_events.stored.pieces import Piece
@@ -57,33 +58,38 @@ def write_split(
     pieces: Iterable[Piece],
     names: tfds.core.ShardedFileTemplate,
     most_shards: int,
+    seconds: float,
     add_to_index: AddToIndex,
 ) -> tuple[tfds.core.SplitInfo, dict[str, int]]:
     """Writes the pieces of one split.
 
-    Training records are dealt out one by one, so that every shard samples the whole corpus. An
-    evaluation piece stays in one shard and in order, since it is read whole.
+    A piece's records follow each other through the shards, so a slice of TFDS's cuts at most one
+    piece. An evaluation piece stays in one shard.
 
     Args:
         pieces: The split's pieces.
         names: Names the shards.
-        most_shards: There are fewer if the split has too little to deal out.
+        most_shards: There are fewer if the split has too little to share out.
+        seconds: About how long the pieces are together.
         add_to_index: Is told where each piece's records lie.
 
     Returns:
         The split's description, and each shard's checksum by name.
     """
     shards: list[_Shard] = []
-    num_dealt = 0
+    frames_a_shard = max(seconds * FRAMES_PER_SECOND / most_shards, 1)
+    num_frames = 0
     with contextlib.ExitStack() as files:
         for piece_number, piece in enumerate(pieces):
-            places = []
+            places: list[Record] = []
             maps = []
             for record in records.split_piece(piece, piece_number):
-                shard = (num_dealt if piece.split == "train" else piece_number) % most_shards
-                if shard == len(shards):
-                    path = names.data_dir / f"{names.split}-{shard}"
+                is_full = num_frames + record["num_frames"] / 2 >= frames_a_shard * len(shards)
+                may_cut = piece.split == "train" or not places
+                if is_full and may_cut and len(shards) < most_shards:
+                    path = names.data_dir / f"{names.split}-{len(shards)}"
                     shards.append(_Shard(path, files.enter_context(path.open("wb"))))
+                shard = len(shards) - 1
                 data, arrays = serialize(record)
                 offset = shards[shard].write(data)
                 audio_start, _ = arrays["audio"]
@@ -91,7 +97,7 @@ def write_split(
                 places.append(Record(*frames, shard, offset, len(data), offset + audio_start))
                 checksums = record_maps.running_checksums(data)
                 maps.append(RecordMap(*arrays["notes"], *arrays["stems"], checksums))
-                num_dealt += 1
+                num_frames += record["num_frames"]
             add_to_index(piece, places, maps)
     return _name_shards(shards, names)
 

@@ -2,6 +2,7 @@
 
 import csv
 import dataclasses
+import difflib
 import io
 import itertools
 import os
@@ -12,6 +13,7 @@ from mt3_events.base.errors import InputError
 from mt3_events.files import table_lines, text_files
 from mt3_events.files.table_lines import COMMENT, cells_of, delimiter_of
 
+_MISSPELT = 0.85  # How like a title must be to a name, as difflib rates it.
 _Path = str | os.PathLike[str]
 _Cells = Sequence[str]
 _MOST_TITLE_LINES = 30
@@ -142,6 +144,7 @@ def read_table(
     optional: Sequence[str] = (),
     bare: Sequence[str] = (),
     titles: Mapping[str, str] | None = None,
+    spelt_exactly: Sequence[str] = (),
 ) -> Iterator[Row]:
     """Reads a table row by row.
 
@@ -151,6 +154,7 @@ def read_table(
         optional: Likewise.
         bare: The columns of a file that starts with a number instead of a header.
         titles: More required columns, by their names. Each is found only by the title given here.
+        spelt_exactly: Optional columns for which a title that is nearly theirs is refused.
 
     Yields:
         The rows that are not empty.
@@ -188,6 +192,10 @@ def read_table(
         elif column in needed:
             title, *_ = column.split("|")
             raise table.error(f"no column is named {title}; found {', '.join(header)[:200]}")
+    missing = [name for name in spelt_exactly if name in wanted and name not in found]
+    for position in sorted(set(range(len(header))) - set(found.values())):
+        for name in difflib.get_close_matches(plain_title(header[position]), missing, 1, _MISSPELT):
+            raise table.error(f"the column {header[position]} is unknown; the nearest is {name}")
     yield from table.rows(found)
 
 

@@ -2,7 +2,7 @@
 
 import collections
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
@@ -267,3 +267,12 @@ def _count_matches_by_program(reference: Notes, estimate: Notes, grouping: str) 
             reference[reference_groups == group], estimate[estimate_groups == group], offsets=True
         )
     return counts
+
+
+def without_flagged(by_piece: Mapping[str, Scores], flagged: Collection[str]) -> dict[str, float]:
+    """Returns the means over the pieces whose labels are right, if only some are."""
+    others = [scores for piece, scores in by_piece.items() if piece not in flagged]
+    if not 0 < len(others) < len(by_piece):
+        return {}
+    means = {f"{name} (without flagged pieces)": mean for name, mean in mean_scores(others).items()}
+    return means | {"Pieces flagged": len(by_piece) - len(others)}

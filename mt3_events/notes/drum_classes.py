@@ -20,3 +20,8 @@ def by_drum_class(drums: Notes) -> Notes:
     for pitches in _CLASSES.values():
         pitch_of_class[list(pitches)] = pitches[0]
     return drums.replace(pitch=pitch_of_class[drums.pitch])
+
+
+def kicks_in(notes: Notes) -> set[int]:
+    """Returns which of the two pitches of a kick drum some notes use."""
+    return set(notes.pitch[notes.is_drum].tolist()) & set(_CLASSES["kick"])

@@ -22,6 +22,12 @@ _COMMON_NAMES = {
 _COMMON_PITCHES = {name: pitch for pitch, names in _COMMON_NAMES.items() for name in names.split()}
 
 
+class UnknownDrums(InputError):
+    """A table's error for the first of its `names` that have no pitch."""
+
+    names: set[str]
+
+
 class DrumNames:
     """The common names, and over them those of the option `drum_names`.
 

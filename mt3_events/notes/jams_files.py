@@ -13,7 +13,7 @@ from mt3_events.notes.note_tables import from_rows
 from mt3_events.notes.pitch_names import pitch_at
 
 JAMS_SUFFIX = ".jams"
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+_MALFORMED = (LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 def read_jams(path: str | os.PathLike[str], program: int = 0) -> Notes:
@@ -39,6 +39,8 @@ def read_jams(path: str | os.PathLike[str], program: int = 0) -> Notes:
             for start, end, pitch in _notes_in(annotation)
         ]
         annotators = {_annotator(annotation) for annotation in annotations}
+    except ValueError as error:
+        raise InputError(f"{os.fspath(path)}: cannot be read as JAMS: {error}") from None
     except _MALFORMED as error:
         raise InputError(f"{os.fspath(path)}: cannot be read as JAMS: {error!r}") from None
     if not annotations:
@@ -62,6 +64,8 @@ def _notes_in(annotation: Any) -> Iterator[tuple[float, float, float]]:
     else:
         observations = [(note["time"], note["duration"], note["value"]) for note in data]
     for time, duration, value in observations:
+        if isinstance(value, dict | list) or value is None:
+            raise ValueError(f"the note at {time} s has the value {value!r:.60}, not a number")
         pitch = float(value)
         if annotation["namespace"] == "note_hz":
             if not pitch > 0:

@@ -24,18 +24,16 @@ from mt3_events.notes.columns import (
     Notes,
     with_track_per_program,
 )
-from mt3_events.notes.drum_names import DrumNames
+from mt3_events.notes.drum_names import DrumNames, UnknownDrums
+from mt3_events.notes.instrument_names import DRUMS, program_named
 from mt3_events.notes.overlaps import merge_doubles
 from mt3_events.notes.pitch_names import pitch_at, pitch_in
 from mt3_events.notes.table_columns import REMEDY, NoteTable, open_note_table
 from mt3_events.notes.table_titles import UNITS_HINT
 
-DRUMS = 128  # The program that marks a drum hit in a table.
-
 _LOWEST_AUDIBLE_PITCH = 12
 _HIT_SECONDS = 0.01  # The length of a note that has no offset, as in MT3.
 _TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0, "": 0}
-_DRUM_NAMES = ("drum", "drums", "percussion")
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -68,7 +66,11 @@ def read_note_table(
     table = open_note_table(path, columns, bare, drums)
     reader = _RowReader(table, all_drums, drums)
     rows = table.table.rows({column.name: position for position, column in table.columns.items()})
-    notes = from_rows(path, filter(None, map(reader.note_in, rows)))
+    try:
+        notes = from_rows(path, filter(None, map(reader.note_in, rows)))
+    except UnknownDrums as error:
+        error.names.update(filter(None, map(reader.unknown_drum, rows)))  # Those further on.
+        raise
     if len(notes) == 0:
         remarks.warn(path, "it holds no notes")
     if table.unused:
@@ -156,6 +158,12 @@ class _RowReader:
             raise row.error(f"{end} s is past {LENGTH_LIMIT}. {UNITS_HINT}")
         return None if pitch is None else (start, end, pitch, self._velocity(row), program)
 
+    def unknown_drum(self, row: Row) -> str | None:
+        """Returns a row's pitch, if that is a word which names no pitch and no known drum."""
+        name = row["pitch"]
+        is_word = any(map(str.isalpha, name)) and pitch_in(name) is None
+        return name if is_word and name not in self._drums else None
+
     def _names_drum(self, row: Row, program: float) -> bool:
         if row["pitch"] not in self._drums:
             return False
@@ -225,14 +233,19 @@ class _RowReader:
         is_drum = _TRUTHS[flag] if flag in _TRUTHS else number_in(flag)
         if is_drum not in (0, 1):
             raise row.error(f"is_drum is {row['is_drum']!r}; expected true, false, 1 or 0")
-        if is_drum or self._all_drums or row["program"].casefold() in _DRUM_NAMES:
+        if is_drum or self._all_drums:
             return DRUMS
         if not row["program"]:
             return 0
         program = number_in(row["program"])
         if program is None:
-            self.warnings.add("its instruments are not General MIDI numbers, so they are program 0")
-            return 0
+            named = program_named(row["program"])
+            if named is None:
+                raise row.error(
+                    f"the instrument {row['program']!r} is unknown. Give its General MIDI name or "
+                    "number, or ignore the column with the option columns"
+                )
+            return named
         if self._first_program:
             if program not in range(1, NUM_PROGRAMS + 1):
                 raise row.error(f"the program is {row['program']}; counted from 1, it is 1 to 128")
@@ -248,10 +261,13 @@ def _unknown_name(row: Row, among_drums: bool) -> InputError:
     cause = f"pitch is {name!r}; expected {expected}"
     if not any(map(str.isalpha, name)):
         return row.error(cause)
-    return row.error(
+    error = row.error(
         f"{cause}. Give a drum's pitch with the option drum_names (--drum-names, or a manifest's "
         f"column of that name), as {name}=PITCH, or leave it out with {name}=_"
     )
+    unknown = UnknownDrums(error.message)
+    unknown.names = {name}
+    return unknown
 
 
 def _rounds_to_midi_pitch(pitch: float) -> bool:

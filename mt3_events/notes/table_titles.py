@@ -16,7 +16,7 @@ UNITS_HINT = (
 
 # The titles of each column. Of several in one header, the first here is used.
 _TITLES = {
-    "onset": "onset start onset_time start_time note_on note_onset note_start begin",
+    "onset": "onset start onset_time start_time note_on note_onset note_start begin time",
     "offset": "offset end offset_time end_time note_off note_offset note_end stop",
     "duration": "duration dur note_duration",
     "pitch": "pitch note midi_pitch midi_note midi_note_number note_number midi note_name",

@@ -3,8 +3,9 @@
 import collections
 import dataclasses
 import itertools
+import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from mt3_events.event_codec import Codec
 from mt3_events.metrics import frame_scores, results, scores
 from mt3_events.notes.columns import Notes
 from mt3_events.preprocessors.vocabulary.event_vocabulary import DECODED_EOS_ID
-from mt3_events.tokens.decoder import DecodedNotes, join_excerpt
+from mt3_events.tokens.decoder import DecodedNotes, join_excerpt, within_audio
 from mt3_events.tokens.encodings import get_encoding
 
 # How many pieces get a piano roll in TensorBoard, and how many of its frames that shows.
@@ -45,6 +46,7 @@ def postprocess(tokens: Sequence[int], example: Segment, is_target: bool = False
         "piece_id": bytes(example.get("piece_id", b"")).decode(),
         "start_time": float(example["start_time"]),
         "end_time": float(example["end_time"]),
+        "audio_end": float(example.get("audio_end", math.inf)),
         "is_last": bool(example["is_last"]),
     }
     if is_target:
@@ -53,7 +55,13 @@ def postprocess(tokens: Sequence[int], example: Segment, is_target: bool = False
 
 
 def transcription_metrics(
-    targets: Sequence[Segment], predictions: Sequence[Segment], *, codec: Codec, encoding: str
+    targets: Sequence[Segment],
+    predictions: Sequence[Segment],
+    *,
+    codec: Codec,
+    encoding: str,
+    flagged: Callable[[], Collection[str]] = set,
+    left_out: Collection[str] = (),
 ) -> dict[str, Any]:
     """Returns the mean of each score over the pieces, each piece's, and the worst as piano rolls.
 
@@ -62,10 +70,16 @@ def transcription_metrics(
         predictions: The postprocessed predictions, for each piece from its start without gaps.
         codec: Numbers the events.
         encoding: `onsets`, `notes` or `notes_ties`.
+        flagged: Gives the pieces whose labels the label check has found wrong.
+        left_out: The pieces that are not scored.
 
     Raises:
         InputError: A piece lacks its first segment or one in the middle.
     """
+    leaks = {"Pieces left out": len(left_out)} if left_out else {}
+    predictions = [each for each in predictions if each.get("piece_id") not in left_out]
+    if leaks and not predictions:
+        return leaks
     reference_tables = {
         target["unique_id"]: target["reference"] for target in targets if target["start_time"] == 0
     }
@@ -100,6 +114,8 @@ def transcription_metrics(
     }
     return {
         **scores.mean_scores(by_piece.values()),
+        **scores.without_flagged(by_piece, flagged()),
+        **leaks,
         "Pieces scored": len(by_piece),
         "Segments scored": len(predictions),
         **_histograms(list(by_piece.values())),
@@ -130,7 +146,8 @@ def _notes_to_compare(
         raise InputError("Scores need each piece's segments from its start; use shuffle=False")
     reference = Notes.from_array(reference_table)
     if segments[-1]["is_last"]:
-        return reference, join_excerpt(segments, codec, encoding, None)
+        estimate = join_excerpt(segments, codec, encoding, None)
+        return reference, within_audio(estimate, segments[-1].get("audio_end", math.inf))
 
     # An evaluation of a limited number of examples can stop within a piece.
     stop_seconds = segments[-1]["end_time"]

@@ -17,6 +17,7 @@ class TranscriptionMixture(seqio.Mixture):
     the others in the mixture.
 
     Attributes:
+        options: What it was made with.
         pool: The task that draws on all the datasets, at their rates.
     """
 
@@ -25,6 +26,7 @@ class TranscriptionMixture(seqio.Mixture):
     ) -> None:
         tasks = [make_task(options.replace(only=dataset)) for dataset in options.datasets]
         super().__init__(options.name, tasks, default_rate=_rate)
+        self.options = options
         self.pool = make_task(options)
 
     def get_dataset(

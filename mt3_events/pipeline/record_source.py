@@ -11,6 +11,7 @@ from mt3_events.pipeline.sequences import SequenceSource
 from mt3_events.preprocessors import graph, parsing
 from mt3_events.sampling.data_dirs import find_dataset
 from mt3_events.sampling.stream.task_options import SPLITS_BY_SUFFIX, DataDir
+from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.split_reader import SplitReader
 
 _STORED_SPLITS = SPLITS_BY_SUFFIX["train"]
@@ -28,9 +29,14 @@ class RecordSource(seqio.DataSource):
         self._data_dir = data_dir
 
     @property
+    def dataset(self) -> BuiltDataset:
+        """The dataset as it is built at present."""
+        return find_dataset(self._name, self._data_dir)
+
+    @property
     def splits(self) -> Sequence[str]:
         """Those of the task's splits that the dataset has pieces for."""
-        built_splits = find_dataset(self._name, self._data_dir).splits
+        built_splits = self.dataset.splits
         return tuple(split for split, stored in _STORED_SPLITS.items() if stored in built_splits)
 
     @property
@@ -64,8 +70,7 @@ class RecordSource(seqio.DataSource):
                 f"This task of {self._name!r} has no split {split!r}; it has "
                 f"{', '.join(self.splits) or 'none'}. Its eval needs validation pieces"
             )
-        dataset = find_dataset(self._name, self._data_dir)
-        return SplitReader(dataset, _STORED_SPLITS[split], needs_audio=False)
+        return SplitReader(self.dataset, _STORED_SPLITS[split], needs_audio=False)
 
 
 class _SerializedRecords:

@@ -1,6 +1,6 @@
 """The seqio Task of transcription, whose example `i` depends only on `i` and the seed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import seqio
@@ -44,6 +44,11 @@ class TranscriptionTask(seqio.Task):
     def num_too_long(self) -> int:
         """How many too long targets this process has skipped or, in evaluation, cut."""
         return self._streams.too_long.total
+
+    def leave_out(self, pieces: Iterable[str]) -> None:
+        """Has the scores leave out these pieces, and no others."""
+        self._streams.left_out.clear()
+        self._streams.left_out.update(pieces)
 
     def get_dataset(
         self,

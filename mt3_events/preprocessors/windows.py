@@ -207,6 +207,8 @@ def _unpack(row: graph.Example, options: TaskOptions) -> graph.Example:
         "input_times": tf.cast(frames, tf.float64) / config.frames_per_second,
         "start_time": tf.cast(fields["first_step"], tf.float64) / codec.steps_per_second,
         "end_time": tf.cast(stop_step, tf.float64) / codec.steps_per_second,
+        "audio_end": tf.cast(fields["first_frame"] + num_frames, tf.float64)
+        / config.frames_per_second,
         "is_last": tf.cast(fields["is_last"], tf.bool),
         "reference": _note_table(fields["reference"]),
     }

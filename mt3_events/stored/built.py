@@ -12,6 +12,7 @@ from mt3_events.base import option_fields
 from mt3_events.base.errors import InputError, check_version
 from mt3_events.base.progress import bar
 from mt3_events.corpora.build_options import BuildOptions
+from mt3_events.files.digests import digest
 from mt3_events.stored import replacement
 from mt3_events.stored.checksums import file_checksum
 from mt3_events.stored.report import Report
@@ -42,6 +43,8 @@ class BuiltDataset:
             version = metadata["format_version"]
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{file} cannot be read ({error}); build the dataset again") from None
+        if "digest" in metadata and sealed(metadata) != metadata:
+            raise InputError(f"{file} is damaged; build the dataset again")
         check_version(version, FORMAT_VERSION, folder)
         return cls(folder, metadata)
 
@@ -110,9 +113,19 @@ class BuiltDataset:
                 "Build it with audio files or --soundfont, or pre-train with register_events"
             )
 
+    def flagged_pieces(self) -> set[str]:
+        """Returns the pieces that are stored with labels that the label check found wrong."""
+        return {entry["piece"] for entry in self.report().labels if entry["action"] == "kept"}
+
     def report(self) -> Report:
         """Reads the report of its build."""
         return Report.from_json((self.folder / REPORT_FILE).read_text())
+
+
+def sealed(metadata: dict[str, Any]) -> dict[str, Any]:
+    """Returns metadata with a `digest` of all its other keys."""
+    content = {key: value for key, value in metadata.items() if key != "digest"}
+    return content | {"digest": digest(json.dumps(content).encode())}
 
 
 def data_root(data_dir: str | os.PathLike[str] | None) -> epath.Path:

@@ -61,7 +61,7 @@ class StoredPiece(Source):
     shards: list[str]
 
     @property
-    def has_samples(self) -> bool:
+    def has_audio(self) -> bool:
         """Whether its records hold audio. An empty feature is placed at its record's start."""
         first = self.records[0]
         return first.audio_offset > first.offset
@@ -79,15 +79,15 @@ class StoredPiece(Source):
         data = _read_bytes(self.file, *self.place)
         return Notes.from_array(np.frombuffer(data, "<f8").reshape(-1, len(COLUMNS)))
 
-    def read_first_frames(self, count: int) -> np.ndarray:
+    def read_audio(self) -> np.ndarray:
         """Returns float32 samples, with silence in the masks. They are not checked for damage."""
-        frames = np.zeros((min(count, self.frames), FRAME_SAMPLES), np.float32)
+        frames = np.zeros((self.frames, FRAME_SAMPLES), np.float32)
         for record in self.records:
             part = frames[record.first_frame : record.first_frame + record.num_frames]
-            if len(part):
-                shard = self.shards[record.shard]
-                data = _read_bytes(shard, record.audio_offset, len(part) * FRAME_BYTES)
-                part[:] = np.frombuffer(data, "<i2").reshape(part.shape) * self.scale
+            data = _read_bytes(
+                self.shards[record.shard], record.audio_offset, len(part) * FRAME_BYTES
+            )
+            part[:] = np.frombuffer(data, "<i2").reshape(part.shape) * self.scale
         return frames.ravel()
 
 

@@ -24,7 +24,7 @@ from mt3_events.texts.byterange_plan import ReadingOrder
 from mt3_events.texts.cut_jobs import CutJob, extend_checksum
 from mt3_events.texts.text_options import TextOptions
 from mt3_events.texts.text_parts import Part
-from mt3_events.texts.text_splits import is_evaluation
+from mt3_events.texts.text_splits import whole_splits
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,20 +61,22 @@ def plan(
             default it is that of the parts.
 
     Returns:
-        A job for each part, and warnings: of evaluation splits that share text, and of documents
-        that are cut although their split is in doubt.
+        A job for each part, and warnings of evaluation splits that share text.
 
     Raises:
-        InputError: A part cannot be read, or the byterange file belongs to other data.
+        InputError: A part cannot be read or is of no clear split, or the byterange file belongs to
+            other data.
     """
+    text_parts.check_splits(parts)
     if options.tokenizer:
         options = dataclasses.replace(options, tokenizer=paths.absolute(options.tokenizer))
     search = Search(options.min_length, pool, options.memory_budget)
     stage = functools.partial(_stage, options, search.block_size, pool.folder)
     staged_parts = list(bar("Reading", "part", pool.map(stage, parts), len(parts)))
     jobs = [staged.job for staged in staged_parts]
-    training = [staged for staged in staged_parts if not is_evaluation(staged.split)]
-    evaluation = [staged for staged in staged_parts if is_evaluation(staged.split)]
+    whole = whole_splits({staged.split for staged in staged_parts})
+    training = [staged for staged in staged_parts if staged.split not in whole]
+    evaluation = [staged for staged in staged_parts if staged.split in whole]
 
     if options.size_file and options.byterange_file:
         training_jobs = [staged.job for staged in training]
@@ -89,7 +91,7 @@ def plan(
     for staged in evaluation:
         staged.job.contents = []
         staged.job.results = []
-    return jobs, warnings + text_parts.split_warnings(parts)
+    return jobs, warnings
 
 
 def _stage(options: TextOptions, block_size: int, folder: str, part: Part) -> _StagedPart:

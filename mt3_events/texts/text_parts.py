@@ -176,12 +176,12 @@ def paths(parts: Sequence[FilePart]) -> list[pathlib.Path]:
     return list(files(parts).values())
 
 
-def split_warnings(parts: Sequence[Part]) -> list[str]:
-    """Returns a warning if documents that may be meant for evaluation count as training data."""
+def check_splits(parts: Sequence[Part]) -> None:
+    """Raises InputError if documents that may be meant for evaluation would be cut."""
     path_of_name = files([part for part in parts if isinstance(part, FilePart)])
-    splits = {name: _named_split(name, path) for name, path in path_of_name.items()}
-    unknown = [part.split for part in parts if not text_splits.known_split(part.split)]
-    return text_splits.cut_warnings(unknown + text_splits.doubtful_places(splits))
+    text_splits.check_placed(
+        {name: _named_split(name, path) for name, path in path_of_name.items()}
+    )
 
 
 def _name_files(inputs: Sequence[pathlib.Path], skipped: SkippedFiles) -> dict[str, pathlib.Path]:

@@ -1,13 +1,15 @@
-"""Tells a text file's split from its path, and warns where it cannot be told."""
+"""Tells a text file's split from its path, and refuses where it cannot be told."""
 
 import os
 import pathlib
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 
-from mt3_events.base.errors import printable
-from mt3_events.base.splits import SPLIT_WORDS, split_in, split_named, split_of
+from mt3_events.base.errors import InputError, printable
+from mt3_events.base.splits import split_in, split_named, split_of
 
 _MOST_NAMED = 10
+_HELD_OUT = re.compile(r"(?<![a-z])(h[eo]ld.?out|benchmarks?|unseen)(?![a-z])", re.IGNORECASE)
 
 
 def named_split(name: str, path: pathlib.Path, is_json: bool) -> str | None:
@@ -30,34 +32,35 @@ def _split_in_file_name(file_name: str, is_json: bool) -> str | None:
     return next(filter(None, map(split_named, file_name.split("."))), None)
 
 
-def doubtful_places(split_of_name: Mapping[str, str | None]) -> list[str]:
-    """Returns the files and folders that count as training data, but may be meant as other.
+def check_placed(split_of_name: Mapping[str, str | None]) -> None:
+    """Raises InputError if a file names no split, though others do or it looks held out.
 
     Args:
         split_of_name: Each file's `named_split`, by its path below the input.
     """
     has_splits = any(split_of_name.values())
-    has_several_folders = len({name.rpartition("/")[0] for name in split_of_name}) > 1
     places = []
     for name, split in split_of_name.items():
         folder, _, file_name = name.rpartition("/")
+        looks_held_out = is_evaluation(folder) or _HELD_OUT.search(name)
         if split in (None, "train") and is_evaluation(file_name):
             places.append(name)
-        elif split is None and (has_splits or has_several_folders or is_evaluation(folder)):
+        elif split is None and (has_splits or looks_held_out):
             places.append(f"{folder}/" if folder else name)
-    return places
-
-
-def cut_warnings(places: list[str]) -> list[str]:
-    """Returns one warning that these files, folders or splits are cut, unless there are none."""
     distinct = list(dict.fromkeys(places))
-    if not distinct:
-        return []
-    listed = ", ".join(map(printable, distinct[:_MOST_NAMED]))
-    if len(distinct) > _MOST_NAMED:
-        listed += f" and {len(distinct) - _MOST_NAMED:,} more"
-    names = ", ".join(filter(is_evaluation, SPLIT_WORDS))
-    return [f"Cut as training data: {listed}. Only splits with these names stay whole: {names}."]
+    if distinct:
+        listed = ", ".join(map(printable, distinct[:_MOST_NAMED]))
+        more = f" and {len(distinct) - _MOST_NAMED:,} more" if len(distinct) > _MOST_NAMED else ""
+        raise InputError(
+            f"The split of {listed}{more} is in doubt. Put what may be cut into a folder train/, "
+            "and what must stay whole into validation/ or test/"
+        )
+
+
+def whole_splits(splits: Collection[str]) -> set[str]:
+    """Returns the splits that are not cut: validation, test and any unknown one beside train."""
+    has_train = "train" in map(known_split, splits)
+    return {name for name in splits if is_evaluation(name) or (has_train and not known_split(name))}
 
 
 def known_split(name: str) -> str | None:

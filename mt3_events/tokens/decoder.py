@@ -20,6 +20,8 @@ from mt3_events.tokens.specs import SPECS
 
 _logger = logging.getLogger(__name__)
 
+_ROUNDING_SECONDS = 0.01  # A time at the very end may round to the step after it.
+
 
 class DecodedNotes(Notes):
     """Decoded `Notes`, sorted by onset, with the counts of the tokens that gave no note.
@@ -45,6 +47,19 @@ class DecodedNotes(Notes):
         self.invalid_events = invalid_events
         self.dropped_events = dropped_events
         self.confidence = confidence
+
+
+def within_audio(notes: DecodedNotes, seconds: float) -> DecodedNotes:
+    """Cuts notes to their audio, and counts those that start after it as dropped events."""
+    limit = seconds + _ROUNDING_SECONDS
+    is_heard = notes.start <= limit
+    heard = notes[is_heard]
+    return DecodedNotes(
+        heard.replace(end=np.minimum(heard.end, limit + _ROUNDING_SECONDS)),
+        notes.invalid_events,
+        notes.dropped_events + len(notes) - len(heard),
+        None if notes.confidence is None else notes.confidence[is_heard],
+    )
 
 
 def decode(
@@ -140,14 +155,6 @@ def join_excerpt(
 ) -> DecodedNotes:
     """Joins the first segments of a piece. Notes that still sound run up to `stop`, if given."""
     return _join_with(NoteDecoder(stop=stop or 0), list(predictions), codec, encoding)
-
-
-def decode_window(
-    ids: ArrayLike, codec: Codec, encoding: str, first_frame: int, stop: float
-) -> DecodedNotes:
-    """Decodes one window, which ends at `stop` seconds. Notes that cross an edge run up to it."""
-    prediction = {"est_tokens": ids, "start_time": _start_time(first_frame, codec)}
-    return join_middle([prediction], codec, encoding, stop)
 
 
 def join_middle(

@@ -2,26 +2,34 @@
 
 import dataclasses
 import importlib
+import itertools
 import logging
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
 import numpy as np
 import seqio
+import tensorflow as tf
 from clu.data.dataset_iterator import TfDatasetIterator
 from jax.experimental import multihost_utils
 from t5x import utils
 
 from mt3_events.base.errors import InputError
+from mt3_events.files.digests import digest
 from mt3_events.pipeline.mixtures import TranscriptionMixture
+from mt3_events.pipeline.record_source import RecordSource
 from mt3_events.pipeline.task import TranscriptionTask
-from mt3_events.training import stream_position
+from mt3_events.sampling import orders
+from mt3_events.sampling.data_dirs import find_dataset
+from mt3_events.sampling.stream.opened_splits import open_splits, used_records
+from mt3_events.training import gin_values, learnt, stream_position
 from mt3_events.training.model_dir import whole_checkpoints
 
 _logger = logging.getLogger(__name__)
 _SEED_BITS = 31
+_BLOCK_STEPS = 5000
 
 
 def get_dataset(
@@ -45,7 +53,7 @@ def get_dataset(
         model_dir: The run's directory.
 
     Returns:
-        An iterator of batches. For a task that this package did not make, what T5X would return.
+        An iterator of batches.
 
     Raises:
         InputError: The hosts cannot share the batch evenly.
@@ -56,11 +64,10 @@ def get_dataset(
     if isinstance(provider, str):
         provider = seqio.get_mixture_or_task(provider)
     step = max(whole_checkpoints(model_dir), default=None)
+    if jax.process_index() == 0:
+        _record_learnt(provider, model_dir, is_resumed=step is not None)
     if not isinstance(provider, (TranscriptionTask, TranscriptionMixture)):
-        _logger.warning("%s has no index, so a resumed run sees other batches.", provider.name)
-        if cfg.seed is not None:
-            cfg = dataclasses.replace(cfg, seed=cfg.seed + (step or 0))  # Or it would start over.
-        return utils.get_dataset(cfg, shard_id, num_shards, feature_converter_cls)
+        return _replayed(cfg, step or 0, shard_id, num_shards, feature_converter_cls)
     if cfg.batch_size % num_shards:
         raise InputError(f"{num_shards} hosts cannot share a batch of {cfg.batch_size} evenly")
 
@@ -69,7 +76,10 @@ def get_dataset(
     if seed is None:
         seed = phases[-1].seed if phases else _draw_seed()
     phase = stream_position.next_phase(phases, step or 0, provider.name, int(seed), cfg.batch_size)
+    phase = dataclasses.replace(phase, data=data_version(provider))
     if jax.process_index() == 0:
+        if phases and phases[-1].data not in ("", phase.data):
+            _logger.warning("The data has changed: from step %s on, the stream is another.", step)
         stream_position.write(model_dir, phases, phase)
 
     examples = provider.get_dataset(
@@ -88,6 +98,51 @@ def get_dataset(
     rows = convert(examples, task_feature_lengths=cfg.task_feature_lengths)
     batches = rows.batch(cfg.batch_size // num_shards, drop_remainder=True)
     return TfDatasetIterator(batches.prefetch(1), checkpoint=False)
+
+
+def data_version(provider: TranscriptionTask | TranscriptionMixture) -> str:
+    """Returns a digest that changes if one of the datasets is built with other content."""
+    options = provider.options
+    built = [find_dataset(name, options.data_dir) for name in options.datasets]
+    return digest(*(dataset.metadata["fingerprint"].encode() for dataset in built))
+
+
+def _record_learnt(provider: Any, model_dir: str, is_resumed: bool) -> None:
+    checkpoint, merges = map(gin_values.bound_value, ("%CHECKPOINT_PATH", "%MERGES"))
+    learnt.start(model_dir, is_resumed, checkpoint, merges)
+    for task in seqio.get_subtasks(provider):
+        if isinstance(task.source, RecordSource):
+            learnt.add_dataset(model_dir, task.source.dataset, is_used=None)
+        elif isinstance(task, TranscriptionTask):
+            splits = open_splits(task.options, "train")
+            for opened, is_used in zip(
+                splits, used_records(splits, task.options.recipe), strict=True
+            ):
+                learnt.add_dataset(model_dir, opened.reader.dataset, is_used)
+
+
+def _replayed(cfg: utils.DatasetConfig, step: int, *arguments: Any) -> Any:
+    """Returns the batches from a step on, for a task that has no index.
+
+    Its stream starts afresh with another seed for each block of steps, so that a resumed run
+    need only read through the block that it stopped in.
+    """
+    first_seed = _draw_seed() if cfg.seed is None else cfg.seed
+
+    def block(number: int) -> tf.data.Dataset:
+        seed = int(orders.generator(first_seed, number).randint(2**_SEED_BITS))
+        return utils.get_dataset(dataclasses.replace(cfg, seed=seed), *arguments)
+
+    first_number, num_seen = divmod(step, _BLOCK_STEPS)
+    first = block(first_number)
+
+    def batches() -> Iterator[Any]:
+        yield from first.take(_BLOCK_STEPS).skip(num_seen)
+        for number in itertools.count(first_number + 1):
+            yield from block(number).take(_BLOCK_STEPS)
+
+    dataset = tf.data.Dataset.from_generator(batches, output_signature=first.element_spec)
+    return TfDatasetIterator(dataset, checkpoint=False)
 
 
 def _draw_seed() -> int:

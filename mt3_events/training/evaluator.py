@@ -3,7 +3,7 @@
 import functools
 import itertools
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import jax
@@ -13,8 +13,11 @@ import seqio
 import tensorflow as tf
 from jax.experimental import multihost_utils
 
+from mt3_events.curation.learnt_music import known_in_dataset
 from mt3_events.notes import timing
 from mt3_events.pipeline.task import TranscriptionTask
+from mt3_events.sampling.data_dirs import find_dataset
+from mt3_events.training import gin_values, learnt
 from mt3_events.training.decoding.segment_decoder import Segment, SegmentDecoder
 from mt3_events.training.settings import DEFAULT_DECODING, ModelSettings
 
@@ -32,6 +35,7 @@ class Evaluator:
         settings: Those of the model.
         decoding: `greedy` or `grammar`, as for `Transcriber`; or `t5x`, for T5X's beam search.
         make: Makes the `seqio.Evaluator` that does all the rest, with its loggers.
+        score_leaks: Whether the pieces that the model has learnt from are scored too.
         **options: T5X's arguments for that.
     """
 
@@ -40,12 +44,16 @@ class Evaluator:
         settings: ModelSettings,
         decoding: str = DEFAULT_DECODING,
         make: Callable[..., seqio.Evaluator] = seqio.Evaluator,
+        score_leaks: bool = False,
         **options: Any,
     ) -> None:
         num_rows = _ROWS_ON_A_CPU if jax.default_backend() == "cpu" else _ROWS_ON_AN_ACCELERATOR
         self._decoder = None if decoding == "t5x" else SegmentDecoder(settings, num_rows, decoding)
         self._settings = settings
         self._seqio = make(**options)
+        run_dir = gin_values.bound_value("%MODEL_DIR")
+        if run_dir and not score_leaks and jax.process_index() == 0:  # The others give no scores.
+            _leave_out_leaks(self.eval_tasks, run_dir)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._seqio, name)
@@ -96,6 +104,16 @@ class Evaluator:
             yield Segment(
                 int(example["unique_id"][0]), frames, settings.log_mel_in_model, num_steps
             )
+
+
+def _leave_out_leaks(tasks: Sequence[seqio.Task], run_dir: str) -> None:
+    music = learnt.read(run_dir)
+    for task in tasks:
+        if isinstance(task, TranscriptionTask):
+            dataset = find_dataset(task.options.prefix, task.options.data_dir)
+            known = known_in_dataset(music, dataset, task.options.stored_split("eval"))
+            learnt.say_what_is_left_out(known, remedy="SCORE_LEAKS = True")
+            task.leave_out(known)
 
 
 def _of_this_process(segments: Iterator[Segment]) -> Iterator[tuple[int, Segment]]:

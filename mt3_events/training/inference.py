@@ -18,7 +18,7 @@ from etils import epath
 from mt3_events.files import atomic
 from mt3_events.notes.midi.writer import write_midi
 from mt3_events.pipeline.evaluation import before_eos
-from mt3_events.tokens.decoder import join_excerpt
+from mt3_events.tokens.decoder import join_excerpt, within_audio
 from mt3_events.training import output_dirs
 from mt3_events.training.settings import ModelSettings
 
@@ -32,7 +32,7 @@ def write_segments(
 ) -> None:
     """Writes the predictions of one chunk, as a line of JSON for each segment.
 
-    A line holds `piece` (its id), `start_time` (in seconds) and `est_tokens` (event ids).
+    A line holds `piece` (its id), `start_time` and `audio_end` (in seconds), and `est_tokens`.
 
     Args:
         path: The chunk's file.
@@ -47,6 +47,7 @@ def write_segments(
         segment = {
             "piece": example["piece_id"].decode(),
             "start_time": float(example["start_time"]),
+            "audio_end": float(example["audio_end"]),
             "est_tokens": before_eos(vocabulary.decode(token_ids)),
         }
         lines.append(json.dumps(segment) + "\n")
@@ -83,8 +84,10 @@ def write_pieces(
     with segments_file.open() as lines:
         segments = map(json.loads, lines)
         # The evaluation tasks give the segments of a piece one after another.
-        for piece, its_segments in itertools.groupby(segments, operator.itemgetter("piece")):
+        for piece, group in itertools.groupby(segments, operator.itemgetter("piece")):
+            its_segments = list(group)
             notes = join_excerpt(its_segments, tokens.codec, tokens.encoding, stop=None)
+            notes = within_audio(notes, its_segments[-1]["audio_end"])
             midi_file = midi_dir / f"{_safe_path(piece)}.mid"
             output_dirs.check_file(midi_file, overwrite)
             write_midi(notes, midi_file)

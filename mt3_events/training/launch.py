@@ -7,6 +7,7 @@ from typing import Any
 
 import gin
 import jax
+import seqio
 import t5x.train
 import tensorflow as tf
 from absl import flags
@@ -53,7 +54,8 @@ def register_tasks_of(folder: str) -> tuple[int, Mapping[str, int]]:
     """Registers the tasks of a run as it last had them, and returns its seed and its lengths.
 
     Raises:
-        InputError: The directory does not record the run's settings and its stream.
+        InputError: The directory does not record the run's settings and its stream, or its
+            data has been built again.
     """
     saved = saved_config.read(folder)
     phases = stream_position.read(folder)
@@ -62,6 +64,9 @@ def register_tasks_of(folder: str) -> tuple[int, Mapping[str, int]]:
     _start_t5x_log(verbose=False)
     configure(RunPlan([], {}, saved))
     dataset_config = gin_values.script_argument("train_dataset_cfg")  # Making it registers them.
+    provider = seqio.get_mixture_or_task(dataset_config.mixture_or_task_name)
+    if phases[-1].data not in ("", batches.data_version(provider)):
+        raise InputError(f"The data has changed since {folder} trained, so its examples are gone")
     return phases[-1].seed, dataset_config.task_feature_lengths
 
 

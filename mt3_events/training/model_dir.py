@@ -25,7 +25,7 @@ _CHECKPOINT_NAME = re.compile(r"checkpoint_(?P<step>\d+)")
 _DRAFT_NAME = re.compile(r"checkpoint_\d+\.(orbax-checkpoint-)?tmp.*")
 _COMMIT_FILE = "commit_success.txt"
 # The weights mean the same whatever these settings are.
-_MAY_CHANGE_ON_RESUMING = ("lengths", "log_mel_in_model", "dropout_rate", "dtype")
+_MAY_CHANGE_ON_RESUMING = ("lengths", "log_mel_in_model", "dropout_rate", "dtype", "level")
 _Path = str | os.PathLike[str]
 
 

@@ -1,22 +1,26 @@
 """The labelled recordings that a model is scored on: a built split, a manifest or a folder."""
 
+import contextlib
 import functools
 import logging
 import pathlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from etils import epath
 
-from mt3_events.base import terminal
+from mt3_events.base import remarks, terminal
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.finding import find_sources
 from mt3_events.corpora.listing_report import ListingReport
 from mt3_events.corpora.sources import Source
+from mt3_events.curation.learnt_music import LearntMusic, known_in_dataset, known_pieces
+from mt3_events.curation.recordings.listening import fingerprints_of
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
+from mt3_events.parallel.workers import Workers
 from mt3_events.stored.built import BuiltDataset, built_names
 from mt3_events.stored.split_reader import SplitReader
 
@@ -25,16 +29,31 @@ ALL_SPLITS = "all"
 
 
 class Recording(NamedTuple):
-    """A piece's id, a function that reads its 16 kHz samples and its notes, and their files."""
+    """A piece's id, and a function that reads its 16 kHz samples and its notes."""
 
     id: str
     read: Callable[[], tuple[np.ndarray, Notes]]
+
+
+class TestSet(NamedTuple):
+    """Pieces to score.
+
+    Attributes:
+        recordings: The pieces.
+        files: All that they are read from.
+        known: Takes what a model has learnt, and names a learnt piece for each that leaks.
+        flagged: The pieces whose labels a build found wrong. None if they are still to be checked.
+    """
+
+    recordings: list[Recording]
     files: list[pathlib.Path]
+    known: Callable[[Sequence[LearntMusic]], dict[str, str]]
+    flagged: set[str] | None
 
 
 def find_recordings(
     data: str, data_dir: str | None, split: str | None, options: BuildOptions
-) -> list[Recording]:
+) -> TestSet:
     """Lists the pieces of the built dataset of this name, or else of a folder or a manifest.
 
     Args:
@@ -58,7 +77,7 @@ def find_recordings(
     return _of_dataset(BuiltDataset.find(data, data_dir), split or "test")
 
 
-def _of_dataset(dataset: BuiltDataset, split: str) -> list[Recording]:
+def _of_dataset(dataset: BuiltDataset, split: str) -> TestSet:
     # Training pieces may have masked spans, whose audio is not stored.
     held_out = [name for name in dataset.splits if name != "train"]
     if split not in held_out:
@@ -74,10 +93,12 @@ def _of_dataset(dataset: BuiltDataset, split: str) -> list[Recording]:
 
     files = [pathlib.Path(file) for file in epath.Path(dataset.folder).iterdir()]
     pieces = enumerate(reader.piece_ids)
-    return [Recording(piece, functools.partial(read, number), files) for number, piece in pieces]
+    recordings = [Recording(piece, functools.partial(read, number)) for number, piece in pieces]
+    known = functools.partial(known_in_dataset, dataset=dataset, split=split)
+    return TestSet(recordings, files, known, dataset.flagged_pieces())
 
 
-def _of_files(root: pathlib.Path, split: str | None, options: BuildOptions) -> list[Recording]:
+def _of_files(root: pathlib.Path, split: str | None, options: BuildOptions) -> TestSet:
     report = ListingReport()
     sources = [source for source in find_sources(root, options, report) if source.has_audio]
     skipped = [f"{skipped.file}: {skipped.reason}" for skipped in report.skipped]
@@ -89,12 +110,22 @@ def _of_files(root: pathlib.Path, split: str | None, options: BuildOptions) -> l
         which = "" if split == ALL_SPLITS else f"{split} "
         raise InputError(f"{root} has no {which}piece with both audio and labels")
     _logger.info("Scoring %s of the %s pieces in %s (%s).", len(chosen), len(sources), root, split)
-    return [
-        Recording(
-            source.id, functools.partial(_read_source, source, options.sustain), source.files()
-        )
-        for source in chosen
-    ]
+    read = functools.partial(_read_source, sustain=options.sustain)
+    recordings = [Recording(source.id, functools.partial(read, source)) for source in chosen]
+    files = [file for source in chosen for file in source.files()]
+    return TestSet(recordings, files, functools.partial(_known_sources, chosen), flagged=None)
+
+
+def _known_sources(sources: Sequence[Source], learnt: Sequence[LearntMusic]) -> dict[str, str]:
+    if not learnt:
+        return {}
+    notes = {}
+    for source in sources:
+        # A piece's faults are reported when it is scored.
+        with contextlib.suppress(InputError), remarks.collecting():
+            notes[source.id] = source.read_notes(sustain=True)
+    with Workers() as pool:
+        return known_pieces(learnt, notes, fingerprints_of(sources, pool))
 
 
 def _read_source(source: Source, sustain: bool) -> tuple[np.ndarray, Notes]:

@@ -5,11 +5,9 @@ import importlib
 import logging
 from typing import Any
 
-import gin
 import jax
 import seqio
 
-from mt3_events.augmentation import Augmentation
 from mt3_events.base.errors import InputError
 from mt3_events.pipeline.task import TranscriptionTask
 from mt3_events.training import gin_values, model_dir, saved_config
@@ -77,11 +75,6 @@ def _warn_of_unused_settings() -> None:
     unused = gin_values.defined_macros() - gin_values.used_macros() - {saved_config.FLAGS_MACRO}
     for name in sorted(unused):
         warn_once(f"{name} is set, but this run does not read it.")
-    configuration = gin.config_str()
-    if "\ntasks.Augmentation." in configuration and "@tasks.Augmentation" not in configuration:
-        ignored = gin.get_configurable(Augmentation)()
-        if ignored != Augmentation():
-            warn_once(f"{ignored} is set, but this run does not read it: AUGMENTATION replaces it.")
 
 
 @functools.cache

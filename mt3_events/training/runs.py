@@ -4,6 +4,7 @@ Users' gin files, and the `config.gin` of every run, name them and their paramet
 """
 
 import concurrent.futures
+import dataclasses
 import datetime
 import functools
 import logging
@@ -23,6 +24,7 @@ from mt3_events.metrics import results
 from mt3_events.notes import timing
 from mt3_events.pipeline import pretraining
 from mt3_events.pipeline.evaluation import PieceScores
+from mt3_events.pipeline.task import TranscriptionTask
 from mt3_events.training import (
     evaluation_files,
     fine_tuning,
@@ -43,7 +45,13 @@ from mt3_events.training.settings import ModelSettings
 
 _logger = logging.getLogger(__name__)
 _NUM_WORST = 3
-_MAIN_SCORES = ("Onset F1", "Onset + offset F1", "Frame F1", "Drum onset F1 (full)")
+_MAIN_SCORES = (
+    "Onset F1",
+    "Onset + offset F1",
+    "Frame F1",
+    "Drum onset F1 (full)",
+    "Onset F1 (without flagged pieces)",
+)
 
 
 def summarize(
@@ -69,7 +77,9 @@ def summarize(
         _logger.info("Resuming %s at step %s.", model_dir, step)
     configuration = gin.config_str()
     saved_config.write(model_dir, configuration, step)
-    write_settings(model_dir, settings)
+    trained = run_checks.tasks_of(gin_values.script_argument("train_dataset_cfg"))
+    levels = [task.options.level for task in trained if isinstance(task, TranscriptionTask)]
+    write_settings(model_dir, dataclasses.replace(settings, level=next(iter(levels), None)))
     if summary_writer is not None:
         summary_writer.write_texts(step, {"config": gin.markdown(configuration)})
         summary_writer.flush()
@@ -118,6 +128,7 @@ def dataset_config(
         token_format=tokens,
         raw_frames=settings.log_mel_in_model,
         spectrogram_config=settings.spectrogram_config,
+        level=settings.level,
     )
     task_name = tasks.task_name(dataset, suffix=split, token_format=tokens)
     # Raises if the dataset lacks the split, with a clearer message than T5X would give.
@@ -302,6 +313,8 @@ class ScoreLogger(seqio.Logger):
                 int(metrics[f"{unit} scored"].value) for unit in ("Segments", "Pieces")
             )
             line += f" (segments: {segments}, pieces: {pieces})"
+        if "Pieces left out" in metrics:
+            line += f"; left out as leaks: {int(metrics['Pieces left out'].value)}"
         terminal.results.info("%s", line)
         pieces_metric = metrics.get("Pieces")
         if isinstance(pieces_metric, PieceScores):

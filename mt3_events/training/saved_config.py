@@ -3,10 +3,12 @@
 When a resumed run changes them, the file that it replaces is kept in `earlier_configs/`.
 """
 
+import ast
 import dataclasses
 import difflib
 import logging
 import re
+from typing import Any
 
 from etils import epath
 
@@ -36,6 +38,14 @@ class SavedConfig:
     def is_pretraining(self) -> bool:
         """Whether the run learns from events alone. Asking gin would import T5X."""
         return "runs.pretraining_task()" in self.text
+
+    def macro(self, name: str) -> Any:
+        """Returns the value of a macro, or None unless the file gives it as a plain value."""
+        match = re.search(rf"^{name} = (.*)", _WRAPPING.sub(" ", self.text), re.MULTILINE)
+        try:
+            return ast.literal_eval(match[1]) if match else None
+        except SyntaxError:
+            return None
 
 
 def read(folder: str) -> SavedConfig | None:

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
+from mt3_events.audio.levels import InputLevel, check_level
 from mt3_events.audio.mel_filters import MT3_SPECTROGRAM, SpectrogramConfig, check_config
 from mt3_events.base.errors import InputError, check_count
 from mt3_events.bpe import EventMerges
@@ -50,6 +51,8 @@ class ModelSettings:
         token_format: `vocab_config`, `encoding`, `grouping` and `merges` as one value. It sets
             those four fields and is not kept itself; read it back as `tokens`.
         spectrogram_config: The sample rate, the hop and the number of mel bins of the inputs.
+        level: What each segment is brought to before a model hears it: `peak` for a peak of 1, a
+            root mean square in decibels, or None to leave it. A run sets that of its task.
 
     Raises:
         InputError: A value is unknown or out of range, a file cannot be read, the merges are for
@@ -86,12 +89,14 @@ class ModelSettings:
     merges: EventMerges | None = TokenFormat.merges
     token_format: dataclasses.InitVar[TokenFormat | None] = None
     spectrogram_config: SpectrogramConfig = MT3_SPECTROGRAM
+    level: InputLevel = None
 
     def __post_init__(self, token_format: TokenFormat | None) -> None:
         token_fields = {name: getattr(self, name) for name in _TOKEN_FIELDS}
         tokens = settle_format(token_format, **token_fields)
         for name in ("inputs", "targets"):
             check_count(f"The length of {name}", self.lengths.get(name))
+        check_level(self.level)
         check_config(self.spectrogram_config)
         tokens.check_segment_frames(self.lengths["inputs"], self.spectrogram_config)
         if self.emb_dim % 2 != 0 or self.emb_dim < _MIN_EMB_DIM:

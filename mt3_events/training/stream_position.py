@@ -1,7 +1,7 @@
 """Which examples of the stream each of a run's steps is given, as `stream.json` records it.
 
-A run has a *phase* from its first step, and one more from each step at which its task, its seed or
-its batch size was changed. The file lists them under `legs`.
+A run has a *phase* from its first step, and one more from each step at which its task, seed,
+data or batch size was changed. The file lists them under `legs`.
 """
 
 import dataclasses
@@ -24,15 +24,17 @@ class Phase:
     task: str
     seed: int
     batch_size: int
+    data: str = ""  # A digest of the datasets, if it is known.
 
     def example_at(self, step: int) -> int:
         """Returns the first example of the batch that follows a step."""
         return self.first_example + (step - self.step) * self.batch_size
 
     def carries_on(self, earlier: "Phase") -> bool:
-        """Returns whether it has the task, the seed and the batch size of an earlier phase."""
+        """Returns whether it has the task, seed, batch size and data of an earlier phase."""
         fields = ("task", "seed", "batch_size")
-        return all(getattr(self, name) == getattr(earlier, name) for name in fields)
+        is_same = all(getattr(self, name) == getattr(earlier, name) for name in fields)
+        return is_same and earlier.data in ("", self.data)
 
 
 def read(folder: str, up_to_step: int | None = None) -> list[Phase]:

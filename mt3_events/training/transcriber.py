@@ -1,5 +1,6 @@
 """Transcribes audio with a trained model. It needs neither T5X nor TensorFlow."""
 
+import collections
 import itertools
 import math
 import operator
@@ -10,11 +11,14 @@ import numpy as np
 import soxr
 
 from mt3_events.audio import audio_files, framing
+from mt3_events.audio.levels import levelled
+from mt3_events.audio.samples import as_stored, scale_for
+from mt3_events.base import remarks
 from mt3_events.base.errors import InputError, check_count, printable
 from mt3_events.base.progress import bar
 from mt3_events.notes import timing
 from mt3_events.notes.columns import LENGTH_LIMIT, MAX_SECONDS
-from mt3_events.tokens.decoder import DecodedNotes
+from mt3_events.tokens.decoder import DecodedNotes, within_audio
 from mt3_events.tokens.note_codec import EOS
 from mt3_events.training import model_dir
 from mt3_events.training.decoding.segment_decoder import Decoded, Segment, SegmentDecoder
@@ -103,6 +107,7 @@ class Transcriber:
         """
         check_count("sample_rate", sample_rate)
         errors: dict[int, InputError] = {}
+        num_frames: collections.Counter[int] = collections.Counter()
         titles: dict[int, tuple[str, int | None]] = {}
 
         def all_segments() -> Iterator[Segment]:
@@ -110,7 +115,9 @@ class Transcriber:
                 try:
                     if progress:
                         titles[number] = self._title_and_total(recording, sample_rate)
-                    yield from self._segments(number, self._blocks(recording, sample_rate))
+                    for segment in self._segments(number, self._blocks(recording, sample_rate)):
+                        num_frames[number] += len(segment.frames)
+                        yield segment
                 except InputError as error:
                     errors[number] = error
                     # One frame of silence keeps its place among the results.
@@ -122,15 +129,27 @@ class Transcriber:
                 title, total = titles.pop(number)
                 segments = bar(title, "segment", segments, total)
             results = list(segments)
-            yield errors.pop(number) if number in errors else self._notes_of(results)
+            seconds = num_frames.pop(number, 0) / self.settings.spectrogram_config.frames_per_second
+            notes = within_audio(self._notes_of(results), seconds)
+            yield errors.pop(number) if number in errors else notes
 
     def _blocks(self, recording: Audio, sample_rate: int) -> Iterable[np.ndarray]:
-        """Returns a recording as blocks of 16 kHz mono."""
+        """Returns a recording as blocks of 16 kHz mono, rounded as a dataset would store it.
+
+        A model can tell audio without that faint noise from all that it has learnt from.
+        """
         size = self._first_sample(1)
-        if isinstance(recording, (str, os.PathLike)):
-            return audio_files.stream_audio(recording, size)
-        samples = _mono(np.asarray(recording), sample_rate)
-        return (samples[first : first + size] for first in range(0, len(samples), size))
+        if not isinstance(recording, (str, os.PathLike)):
+            samples = _mono(np.asarray(recording), sample_rate)
+            blocks = [samples[first : first + size] for first in range(0, len(samples), size)]
+        elif os.path.isfile(recording):
+            with remarks.collecting():  # The second reading warns.
+                scale = scale_for(audio_files.stream_audio(recording, size))
+            return (as_stored(block, scale) for block in audio_files.stream_audio(recording, size))
+        else:  # A pipe can be read only once.
+            blocks = list(audio_files.stream_audio(recording, size))
+        scale = scale_for(blocks)
+        return (as_stored(block, scale) for block in blocks)
 
     def _segments(self, piece: int, blocks: Iterable[np.ndarray]) -> Iterator[Segment]:
         config = self.settings.spectrogram_config
@@ -141,7 +160,9 @@ class Transcriber:
             num_steps = timing.steps_of_segment(
                 number * length, len(frames), following is None, self._codec, config
             )
-            yield Segment(piece, frames, is_audio=True, num_steps=num_steps)
+            yield Segment(
+                piece, levelled(frames, self.settings.level), is_audio=True, num_steps=num_steps
+            )
 
     def _notes_of(self, segments: list[Decoded]) -> DecodedNotes:
         self.num_unfinished += sum(segment.ids[-1] != EOS for segment in segments)

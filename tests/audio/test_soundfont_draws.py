@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import mt3_events as me
-from mt3_events.audio import rendering
+from mt3_events.audio import rendering, soundfont_draws
 from mt3_events.audio.soundfont_draws import draw_sounds
 from mt3_events.cli.main import main
 from mt3_events.corpora import synthetic
@@ -26,7 +26,12 @@ def moved_presets(folder, moves):
     return folder / "moved.sf2"
 
 
-def test_a_track_draws_by_its_own_notes():
+@pytest.fixture
+def every_key_sounds(monkeypatch):
+    monkeypatch.setattr(soundfont_draws, "sounding_keys", lambda *_: np.ones(128, bool))
+
+
+def test_a_track_draws_by_its_own_notes(every_key_sounds):
     pieces = [synthetic.compose(seed, bars=2) for seed in range(60)]
     draws = [draw_sounds(notes, "abc") for notes in pieces]
     assert all(15 <= [drawn[0].soundfont for drawn in draws].count(font) <= 27 for font in "abc")
@@ -69,7 +74,7 @@ def test_a_soundfont_without_the_instrument_is_named(tmp_path):
         rendering.render(band, soundfont)
 
 
-def test_drums_draw_a_kit_only_among_several_soundfonts():
+def test_drums_draw_a_kit_only_among_several_soundfonts(every_key_sounds):
     beats = [me.Notes([0, number], [0, number], 38, is_drum=True) for number in range(1, 60)]
     assert {draw_sounds(beat, "a")[0].drum_kit for beat in beats} == {0}
     assert len({draw_sounds(beat, "ab")[0].drum_kit for beat in beats}) == 7
@@ -89,7 +94,7 @@ def test_a_soundfont_with_other_sounds_is_reported(tmp_path):
     """In the copy, the standard drum kit stands in the piano's place, and the violin is gone."""
     soundfont = moved_presets(tmp_path, {(0, 0): (0, 77), (0, 128): (0, 0), (40, 0): (40, 77)})
     (tmp_path / "in/train").mkdir(parents=True)
-    me.write_midi(me.Notes([0], [1], [60], program=40), tmp_path / "in/train/violin.mid")
+    me.write_midi(me.Notes([0, 1], [1, 2], 60, program=[40, 41]), tmp_path / "in/train/violin.mid")
     report = building.build(tmp_path / "in", tmp_path, soundfont=soundfont).report()
     assert any("not General MIDI" in warning for warning in report.warnings)
-    assert any("lacks program 40" in warning for warning in report.warnings)
+    assert (report.kept[0]["notes"], report.kept[0]["notes_silent"]) == (1, 1)

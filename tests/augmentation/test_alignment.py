@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import mt3_events as me
 from mt3_events import augmentation, sampling
-from mt3_events.tokens.decoder import decode_window
+from mt3_events.tokens.decoder import join_middle
 from tests.support import building
 from tests.support.tokens import CODEC
 from tests.support.windows import WINDOW, Piece
@@ -97,7 +97,9 @@ def test_the_tokens_of_the_preset(tmp_path):
         example = examples.example(index)
         kinds |= {change.split()[0] for change in example.changes}
         ids = examples[index]["targets"][:-1] - 3
-        decoded = decode_window(ids, CODEC, "notes_ties", 0, len(example.audio) / 16000)
+        decoded = join_middle(
+            [{"est_tokens": ids, "start_time": 0}], CODEC, "notes_ties", len(example.audio) / 16000
+        )
         first_step_second = example.state.first_sample // 160 / 100
         onsets = decoded.start[decoded.start > 0] + first_step_second - example.start
         # Echoes can be as loud as attacks, so this looks only for a rise at each label.

@@ -92,7 +92,8 @@ def test_one_setting_serves_tasks_scores_and_segments(demo_data):
     task = seqio.get_mixture_or_task("small_notes_ties_vb1_test")
     sizes = [len(row["targets"]) for row in task.get_dataset(LENGTHS, "eval", shuffle=False)]
     merged, plain = (
-        sampling.Segments("small", demo_data, "test", merges=m) for m in (MERGES, None)
+        sampling.Segments("small", demo_data, "test", token_format=me.TokenFormat(merges=m))
+        for m in (MERGES, None)
     )
     assert sizes == merged.lengths.tolist()
     assert sum(sizes) < plain.lengths.sum()

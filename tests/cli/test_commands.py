@@ -41,7 +41,7 @@ def test_build_then_inspect(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     building.piece(tmp_path / "in", r"test/$\bad$", 0)
     assert main(["build", "in", "--name", "mine", "--data-dir", "data"]) == 0
-    assert "1 pieces" in capsys.readouterr().out
+    assert "1 piece " in capsys.readouterr().out
     assert main(["inspect", "mine_notes_ties_test", "--data-dir", "data", "--index", "1"]) == 0
     printed = capsys.readouterr().out
     assert "2.05 to 4.10 s" in printed

@@ -11,8 +11,6 @@ from mt3_events.cli.main import main
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.finding import find_sources
 from mt3_events.corpora.listing_report import ListingReport
-from mt3_events.curation.copies.same_recordings import find_same
-from mt3_events.parallel.workers import Workers
 
 RATE = 16000
 
@@ -109,13 +107,6 @@ def test_an_excerpt_past_the_audio(find, times):
 def test_refusals(find, lines, mapping, cause):
     with pytest.raises(InputError, match=cause):
         find(*lines, manifest_map=mapping)
-
-
-def test_only_equal_excerpts_are_one_recording(find):
-    rows = ["a,long.wav,long.csv,0,5", "b,long.wav,long.csv,5,10", "c,long.wav,long.csv,5,10"]
-    pieces, _ = find("id,audio,labels,audio_start,audio_end", *rows)
-    with Workers(None) as pool:
-        assert find_same(pieces, [0, 1, 2], pool) == [(1, 2)]
 
 
 STEMS = (

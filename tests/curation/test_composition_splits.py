@@ -42,7 +42,7 @@ def test_drawn_splits_keep_a_composition_together(tmp_path):
 
 def test_in_given_splits_a_shared_composition_is_reported(given_splits):
     groups = [["test/a", "train/a2", "train/a3"], ["train/b", "train/b2"]]
-    pieces, report = select(given_splits)
+    pieces, report = select(given_splits, dedup="leaks")
     assert (len(pieces), report.pairs, report.compositions) == (5, [], groups)
     assert any("train/a2 and test/a. --dedup compositions" in text for text in report.warnings)
     assert audit(given_splits).to_json()["compositions"] == groups
@@ -65,5 +65,7 @@ def test_a_mixture_leaves_out_what_another_dataset_holds_out(tmp_path):
         "one": [source("a", "train", 0, 0), source("b", "train", 1, 0), source("c", "test", 1, 1)],
         "two": [source("d", "test", 0, 1), source("e", "train", 0, 2)],
     }
-    verdicts = across_datasets.leaks(corpora)
+    verdicts = across_datasets.leaks(
+        {name: across_datasets.Corpus(each, {}) for name, each in corpora.items()}
+    )
     assert {key: verdict.others for key, verdict in verdicts.items()} == {("one", "a"): ("two/d",)}

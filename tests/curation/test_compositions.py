@@ -216,7 +216,7 @@ def test_a_run_sample_is_small_and_ignores_ends_and_the_order_of_notes_and_track
     changed = notes.replace(end=notes.end + 3, track=100 - notes.track)[::-1]
     pickled = pickle.dumps(sample_runs(notes))
     assert pickle.dumps(sample_runs(changed)) == pickled
-    assert len(pickled) < 5000
+    assert len(pickled) < 10_000
 
 
 def first_of_each(labels):

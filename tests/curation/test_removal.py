@@ -24,7 +24,7 @@ def write(root, pieces):
 
 def losses(root, dedup, family=None):
     with Workers() as pool:
-        survey = survey_folder(root, BuildOptions(dedup=dedup), pool)
+        survey = survey_folder(root, BuildOptions(dedup=dedup, labels="off"), pool)
         sources = [dataclasses.replace(source, family=family) for source in survey.sources]
         list(Selection(dataclasses.replace(survey, sources=sources)).pieces())
     report = survey.report
@@ -64,7 +64,7 @@ def test_another_performance_stays_in_train(tmp_path):
     gaps = np.diff(SHARED.start, prepend=0) * np.random.default_rng(0).uniform(0.95, 1.05, 60)
     played = SHARED.replace(start=np.cumsum(gaps), end=np.cumsum(gaps) + 0.1)
     write(tmp_path / "within", {"train/a": SHARED, "train/b": played})
-    write(tmp_path / "across", {"test/a": SHARED, "train/b": played})
+    write(tmp_path / "across", {"test/a": SHARED, "train/b": played, "train/c": tune(1, 30)})
     assert losses(tmp_path / "within", "passages") == ([], 0)
     assert losses(tmp_path / "across", "leaks") == (["leak"], 0)
 

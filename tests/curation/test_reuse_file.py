@@ -17,10 +17,9 @@ REMARKS = Remarks([("a.mid", "odd")], collections.Counter(bent_notes=3))
 
 def through_file(folder, notes, loaded=None):
     labels = LabelEntry(tokenize_chords(notes), sample_runs(notes), REMARKS)
-    entry = PieceEntry("key", "train", "", labels, loaded, opening=np.zeros(0), whole=None)
-    ReuseFile({"a": entry}, [("a", "b", np.True_)]).write(epath.Path(folder))
+    entry = PieceEntry("key", "train", "", labels, loaded)
+    ReuseFile({"a": entry}).write(epath.Path(folder))
     file = ReuseFile.read(epath.Path(folder))
-    assert file.waves == [("a", "b", True)]
     return file.pieces["a"]
 
 

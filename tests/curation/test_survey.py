@@ -31,7 +31,7 @@ def test_the_audit_finds_the_leaks_that_a_build_removes(corpus, tmp_path, capsys
     report = building.build(corpus, tmp_path).report()
     lost = {(entry["piece"], "b") for entry in report.dropped + report.masked}
     for root in corpus, corpus / "manifest.csv":
-        assert main(["audit", str(root), "--json", "--html", str(tmp_path / "a.html")]) == 0
+        assert main(["audit", str(root), "--json", "--html", f"{tmp_path / root.stem}.html"]) == 0
         pairs = json.loads(capsys.readouterr().out)["pairs"]
         leaks = {(pair["b"], pair["a"]) for pair in pairs if pair["kind"] == "leak"}
         assert leaks == lost == {("c", "b"), ("d", "b")}
@@ -39,7 +39,7 @@ def test_the_audit_finds_the_leaks_that_a_build_removes(corpus, tmp_path, capsys
 
 def test_merges_are_learnt_from_a_manifests_training_rows(corpus, tmp_path, capsys):
     for root in corpus, corpus / "manifest.csv":
-        assert main(["vocab", "learn", str(root), "--out", str(tmp_path / "m.json")]) == 0
+        assert main(["vocab", "learn", str(root), "--out", f"{tmp_path / root.stem}.json"]) == 0
         printed = capsys.readouterr().out
         assert "from 3 pieces" in printed
         assert "of 1 held-out" in printed

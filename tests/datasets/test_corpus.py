@@ -37,10 +37,12 @@ def test_tfds_loads_it(tmp_path):
 
 
 def test_the_tfds_command_gives_the_same_dataset(demo_corpus, demo_data, tmp_path):
-    done = building.tfds_build("mt3_corpus", demo_corpus, tmp_path, {"name": "mine"})
+    done = building.tfds_build(
+        "mt3_corpus", demo_corpus, tmp_path, {"name": "mine", "labels": "warn"}
+    )
     assert done.returncode == 0, done.stderr
     ours, theirs = BuiltDataset.find("small", demo_data), BuiltDataset.find("mine", tmp_path)
-    per_process = {"files": None, "checksums": None}
+    per_process = {"files": None, "checksums": None, "digest": None}
     assert ours.metadata | per_process == theirs.metadata | per_process
 
 
@@ -64,7 +66,8 @@ def test_an_edit_that_keeps_size_and_date_is_built(root, tmp_path):
 
 def test_other_options_and_files_are_built(root, tmp_path):
     piece(root, "test/a", 0)
-    assert list(build(root, tmp_path).splits) == ["test"]
+    with pytest.raises(me.InputError, match="Every training piece"):
+        build(root, tmp_path)
     assert list(build(root, tmp_path, dedup="off").splits) == ["train", "test"]
     shutil.rmtree(root / "test")
     assert list(build(root, tmp_path, dedup="off").splits) == ["train"]
@@ -107,7 +110,7 @@ def test_a_newer_format_is_refused(root, tmp_path):
     [
         ({"name": "my-data"}, "such as 'my_data'"),
         ({"name": "../a"}, "letters"),
-        ({"name": "a", "dedup": "all"}, "choose from leaks"),
+        ({"name": "a", "dedup": "all"}, "choose from compositions"),
         ({"name": "a", "sustain": "no"}, "true or false"),
         ({"name": "a", "test_share": 0.9}, "less than 1"),
     ],

@@ -32,7 +32,9 @@ def root(tmp_path):
 
 
 def training_pieces(root):
-    return {segment["piece_id"] for segment in sampling.Segments("mine", root.parent)}
+    segments = sampling.Segments("mine", root.parent)
+    assert len(segments.lengths) == len(segments)
+    return {segment["piece_id"] for segment in segments}
 
 
 def assert_the_next_build_is_right(root):

@@ -75,6 +75,7 @@ def content(dataset):
     """All but what is kept for the next build, and the metadata's entries on that."""
     files = {file.name: file.read_bytes() for file in dataset.folder.iterdir()}
     metadata = json.loads(files.pop("metadata.json"))
+    del metadata["digest"]
     for by_name in (files, metadata["files"], metadata["checksums"]):
         del by_name[reuse_file.FILE]
     return files, metadata
@@ -123,7 +124,7 @@ def test_a_new_copy_of_a_recording_is_compared_with_the_stored_sound(music):
     dropped = {entry["piece"] for entry in music.dataset.report().dropped}
     assert dropped == {"train/a", "train/copy", "train/leak"}
 
-    # Their sound is no longer stored, so now it is the outcome of the comparison that is kept.
+    # Their sound is no longer stored, but their fingerprints are.
     music.add("train/new", tune(6, 21))
     assert music.build_again() == {"train/new"}
 
@@ -194,7 +195,7 @@ def test_no_piece_gives_way_to_one_that_can_be_read_from_nowhere(music, monkeypa
     monkeypatch.setattr(sources, "read_audio", without_a)
     for shard in music.dataset.folder.glob("*train.tfrecord*"):
         shard.unlink()
-    music.build_again()
+    music.build()
     assert "train/copy" in [entry["piece"] for entry in music.dataset.report().kept]
 
 
@@ -211,7 +212,9 @@ def test_what_loading_depends_on(empty, monkeypatch):
     empty.opened.clear()
     mode = tfds.GenerateMode.REUSE_CACHE_IF_EXISTS
     config = tfds.download.DownloadConfig(manual_dir=empty.root, download_mode=mode)
-    builder = Mt3Corpus(config=CorpusConfig(name="mine", **empty.options), data_dir=empty.data_dir)
+    builder = Mt3Corpus(
+        config=CorpusConfig(name="mine", labels="warn", **empty.options), data_dir=empty.data_dir
+    )
     builder.download_and_prepare(download_config=config)
     assert empty.opened == {"train/a"}
 
@@ -317,7 +320,7 @@ def test_warnings_name_their_files_from_any_working_directory(empty, tmp_path, m
 def test_on_beam(music):
     music.add("train/new", tune(5, 20))
     music.opened.clear()
-    config = CorpusConfig(name="mine")
+    config = CorpusConfig(name="mine", labels="warn")
     Mt3Corpus.build(music.root, config, music.data_dir, ["--runner=FnApiRunner"])
     assert music.opened == {"train/new"}
     fresh = building.build(music.root, music.data_dir.with_name("fresh"))

@@ -46,7 +46,7 @@ def test_the_command_in_the_error_mends_a_flipped_byte(root, tmp_path, pattern):
     middle = len(whole) // 2
     file.write_bytes(whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :])
     with pytest.raises(me.InputError, match=f"{file.name} is damaged") as error:
-        list(sampling.Segments("mine", tmp_path))
+        list(segments := sampling.Segments("mine", tmp_path)), segments.lengths
 
     _, *arguments = shlex.split(str(error.value).partition(" with: ")[2])
     assert main(arguments) == 0
@@ -96,7 +96,9 @@ def test_an_edited_reader_builds_again(root, tmp_path, monkeypatch, is_file):
 
 def test_a_dataset_of_the_first_release_has_no_checksums_and_is_built_again(root, tmp_path):
     dataset = building.build(root, tmp_path)
-    released = {key: value for key, value in dataset.metadata.items() if key != "checksums"}
+    released = {
+        key: value for key, value in dataset.metadata.items() if key not in ("checksums", "digest")
+    }
     (dataset.folder / "metadata.json").write_text(json.dumps(released))
     assert len(sampling.Segments("mine", tmp_path)) > 0
     assert "checksums" in building.build(root, tmp_path).metadata

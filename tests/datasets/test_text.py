@@ -108,20 +108,19 @@ def test_a_wrong_source_or_key_is_named(tmp_path):
             DedupText.build(None, DedupTextConfig(name="a", source=source), tmp_path)
 
 
-def test_eval_stays_whole_and_an_unknown_split_is_named(tmp_path, caplog):
-    for folder in "train", "eval", "holdout":
+def test_eval_stays_whole(tmp_path):
+    for folder in "train", "eval":
         write(tmp_path / "in" / folder / "a.jsonl", [X])
     DedupText.build(tmp_path / "in", DedupTextConfig(name="default"), tmp_path)
     assert [row["text"].decode() for row in load(tmp_path, "validation")] == [X]
-    assert "Cut as training data: holdout/." in caplog.text
 
 
-def test_the_splits_of_a_prepared_dataset_follow_the_same_names(tmp_path, caplog):
+def test_the_splits_of_a_prepared_dataset_follow_the_same_names(tmp_path):
     prepare(tmp_path, {"train": [X], "testset": [X], "challenge": [X]}, num_shards=1)
     config = DedupTextConfig(name="default", source="pages", text_key="page/body")
     DedupText.build(None, config, tmp_path)
     assert load(tmp_path, "testset")[0]["page"]["body"].decode() == X
-    assert "Cut as training data: challenge." in caplog.text
+    assert load(tmp_path, "challenge")[0]["page"]["body"].decode() == X
 
 
 def test_a_build_keeps_a_file_that_the_user_put_in_the_dataset(tmp_path):

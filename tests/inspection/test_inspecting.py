@@ -48,7 +48,9 @@ def test_a_named_piece_of_any_split_is_aligned_with_its_notes(corpus, inspect):
     onsets = np.unique(notes.start[(notes.start > 4.11) & (notes.start < 6.13)]) - 4.096
     shown = me.read_midi("a.mid").start
     assert np.abs(shown[:, None] - onsets).min(axis=0).max() < 0.006
-    assert "nearest names are validation/" in inspect("--piece validation/x", status=1).err
+    assert (
+        "nearest names are validation/" in inspect("--piece validation/x --overwrite", status=1).err
+    )
 
 
 @pytest.mark.parametrize("name", ["a.wav", "a.mid"])

@@ -56,7 +56,6 @@ def test_forms_of_one_table(saved, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("time,pitch\n1,60", "line 1: no column is named onset"),
         ("onset,offset,pitch\n\n1,x,60", "line 3: offset is 'x'"),
         ("onset,offset,pitch\n1,5,2,5,60", "line 2: it has 5 cells"),
         ("0.6,143.7,0.3", "line 1: .* a header, such as"),
@@ -111,7 +110,6 @@ def test_velocities_programs_and_drums(saved, text):
     [
         ("onset,hand,offset,pitch,bar\n0,L,1,60,1\n1,R,2,62,1", "not used: hand, bar"),
         ("0,1,60,90,7,\n1,2,62,90,7,", "not used: number 5"),
-        ("onset,offset,pitch,instrument\n0,1,60,oboe\n1,2,62,oboe", "they are program 0"),
         ("onset,offset,pitch\n0,1,60.2\n1,2,61.9", "If they are hertz"),
         ("onset,offset,pitch,velocity\n0,1,60,1\n1,2,62,1", "1 is the loudest"),
         ("onset,pitch\n0,60\n1,62", "If they are drums"),

@@ -8,7 +8,7 @@ import yaml
 
 import mt3_events as me
 from mt3_events import augmentation, sampling, tasks
-from mt3_events.tokens.decoder import decode_window
+from mt3_events.tokens.decoder import join_middle
 from tests.support import building
 from tests.support.tokens import CODEC
 
@@ -50,7 +50,12 @@ def examples(name, count=30, split="train"):
 def agreed_notes(example):
     """Returns the decoded notes, having checked them against the audio every 100 ms."""
     samples = example["raw_inputs"]
-    notes = decode_window(example["targets"][:-1] - 3, CODEC, "notes_ties", 0, len(samples) / 16000)
+    notes = join_middle(
+        [{"est_tokens": example["targets"][:-1] - 3, "start_time": 0}],
+        CODEC,
+        "notes_ties",
+        len(samples) / 16000,
+    )
     assert notes.invalid_events == 0
     pitched = notes[~notes.is_drum]
     pitches = np.arange(64, 101)

@@ -61,7 +61,7 @@ def test_a_training_window_is_the_pieces_audio_and_tokens(corpus, encoding, grou
     [("notes_ties", "flat", 256), ("notes", "full", 301), ("onsets", "full", 4000)],
 )
 def test_evaluation_has_every_segment_in_order(corpus, encoding, grouping, frames):
-    task = get_task(corpus, f"{encoding}_vb1_validation", grouping=grouping, max_examples_per_mix=3)
+    task = get_task(corpus, f"{encoding}_vb1_validation", grouping=grouping)
     pieces = collections.defaultdict(list)
     for example in read(task, lengths={"inputs": frames, "targets": 4096}, split="eval"):
         pieces[example["piece_id"].decode()].append(example)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import mt3_events as me
 from mt3_events import preprocessors
 from mt3_events.run_length_encoding import merge_run_length_encoded_targets
-from mt3_events.tokens.decoder import decode_window
+from mt3_events.tokens.decoder import join_middle
 from tests.support import graphs, oracles, strategies
 from tests.support.tokens import CODEC, SHORT_CODEC, ids, spans, spell
 
@@ -96,7 +96,7 @@ def test_trimmed_merges_are_valid_and_keep_every_onset(pieces, encoding, groupin
     assert oracles.faults(merged, CODEC, encoding == "notes_ties") == []
 
     def onsets(tokens):
-        decoded = decode_window(tokens, CODEC, encoding, 125, 2.0)
+        decoded = join_middle([{"est_tokens": tokens, "start_time": 1.0}], CODEC, encoding, 2.0)
         return {(round(n.start, 2), n.pitch, n.program, n.is_drum) for n in oracles.rows(decoded)}
 
     assert onsets(merged) == set().union(*map(onsets, tracks))

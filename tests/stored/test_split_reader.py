@@ -22,6 +22,7 @@ def dataset(corpus, tmp_path, request):
     if request.param != "with maps":
         (copy.folder / record_maps.FILE).unlink()
         del copy.metadata["files"][record_maps.FILE], copy.metadata["checksums"]
+        del copy.metadata["digest"]
         (copy.folder / "metadata.json").write_text(json.dumps(copy.metadata))
     return copy
 

@@ -31,6 +31,8 @@ def with_noise(root, name, notes, seconds):
 
 
 def build(root, data_dir, name="mine", num_shards=None, **options):
+    """Builds with the labels as they are, since the audio of many tests is only noise."""
+    options = {"labels": "warn"} | options
     import tensorflow_datasets as tfds
 
     from mt3_events.datasets import CorpusConfig, Mt3Corpus

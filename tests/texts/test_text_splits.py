@@ -39,15 +39,18 @@ def test_evaluation_stays_whole(is_cut, capsys, first, second):
     [
         ("train/a.jsonl", "holdout/a.jsonl", "holdout/"),
         ("train.jsonl", "benchmark.jsonl", "benchmark.jsonl"),
-        ("fit/a.txt", "heldout/a.txt", "fit/, heldout/"),
+        ("fit/a.txt", "heldout/a.txt", "heldout/"),
         ("test-clean/a.txt", "test-clean/b.txt", "test-clean/"),
         ("a.txt", "c4_test.txt", "c4_test.txt"),
         ("train/a.jsonl", "train/validation.jsonl", "train/validation.jsonl"),
     ],
 )
-def test_an_unknown_split_is_cut_with_a_warning(is_cut, capsys, first, second, named):
-    assert is_cut(first, second)
-    assert f"Cut as training data: {named}. " in capsys.readouterr().err
+def test_a_split_in_doubt_is_asked_for(tmp_path, capsys, first, second, named):
+    for name in first, second:
+        (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "in" / name).write_text('{"text": "a"}')
+    assert main(["dedup-text", str(tmp_path / "in"), "--out", str(tmp_path / "out")]) == 1
+    assert f"The split of {named} is in doubt" in capsys.readouterr().err
 
 
 def test_plain_shards_need_no_warning(is_cut, capsys):

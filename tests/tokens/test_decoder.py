@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mt3_events as me
-from mt3_events.tokens.decoder import decode_window
+from mt3_events.tokens.decoder import join_middle
 from tests.support import strategies
 from tests.support.tokens import CODEC, SHORT_CODEC, ids, notes, spans
 
@@ -115,5 +115,5 @@ def test_predictions_may_come_in_any_order():
 @pytest.mark.parametrize(("encoding", "opening"), [("notes", ""), ("notes_ties", "pitch:60 tie")])
 def test_a_window_holds_notes_up_to_its_edges(encoding, opening):
     tokens = ids(f"{opening} shift:50 velocity:0 pitch:60 velocity:1 pitch:62")
-    decoded = decode_window(tokens, CODEC, encoding, 125, 3.0)
+    decoded = join_middle([{"est_tokens": tokens, "start_time": 1.0}], CODEC, encoding, 3.0)
     assert (spans(decoded), decoded.invalid_events) == ([(1, 1.5, 60), (1.5, 3, 62)], 0)

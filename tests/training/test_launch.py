@@ -2,6 +2,7 @@
 
 import gin
 import pytest
+import seqio
 
 import mt3_events as me
 from mt3_events.training import run_checks, run_plan
@@ -97,6 +98,13 @@ def test_a_flag_for_a_macro_that_training_does_not_read_is_refused(typed, messag
         configure(TINY, [*REQUIRED, typed])
 
 
+def test_a_preset_joins_the_other_macros(tmp_path, demo_data):
+    data = ["DATASET='small'", f"DATA_DIR='{demo_data}'", "MODEL_DIR='m'"]
+    configure(users_file(tmp_path, "AUGMENTATION = 'recording'\nGAIN_DB = 6"), data)
+    task = seqio.get_mixture_or_task(gin.query_parameter("%TRAIN_TASK").scoped_configurable_fn())
+    assert {"Gain", "Reverb"} <= {type(step).__name__ for step in task.options.steps}
+
+
 @pytest.mark.parametrize(
     ("lines", "unread"),
     [
@@ -105,7 +113,6 @@ def test_a_flag_for_a_macro_that_training_does_not_read_is_refused(typed, messag
         ("RATE = 1\nLEARNING_RATE = %RATE", ""),
         ("GAIN_DB = 6", ""),
         ("AUGMENTATION = 'recording'", ""),
-        ("AUGMENTATION = 'recording'\nGAIN_DB = 6", "gain_db=6"),
     ],
 )
 def test_a_setting_of_a_file_that_nothing_reads_gets_a_warning(

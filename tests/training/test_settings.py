@@ -51,4 +51,5 @@ def test_settings_are_stored_with_the_fields_of_format_1(tmp_path):
     (written,) = tmp_path.iterdir()
     fields = json.loads(written.read_text())
     assert me.SpectrogramConfig(**fields.pop("spectrogram_config")) == me.SpectrogramConfig()
+    assert fields.pop("level") is None
     assert fields == json.loads((STORED / model_dir.SETTINGS_FILE).read_text())

@@ -15,7 +15,7 @@ import mt3_events as me
 from mt3_events import bpe, metrics, sampling, tasks, vocabularies
 from mt3_events.cli.main import main
 from mt3_events.corpora import synthetic
-from mt3_events.training import evaluation_files, model_dir, stream_position
+from mt3_events.training import evaluation_files, learnt, model_dir, stream_position
 from mt3_events.training.settings import ModelSettings
 from tests.support import building
 from tests.support.manual import blocks
@@ -100,6 +100,7 @@ def trained(data, tmp_path_factory):
     assert "Step 4: small_notes_ties_vb1_validation: Onset F1" in log
     assert "(segments: 8, pieces: 2)" in log
     assert len(evaluation_files.read_latest(root / "m")) == 2
+    assert [music.name for music in learnt.read(root / "m")] == ["small"]
     # The batch is divided in two, and the model is whole.
     assert "[2, 1]" in (root / "m/checkpoint_4/state/_sharding").read_text()
     return root / "m"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from mt3_events.corpora.layouts import slakh
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Ensemble, Source
-from mt3_events.notes.note_tables import DRUMS
+from mt3_events.notes.instrument_names import DRUMS
 
 RELEASE = slakh.RELEASE._replace(contents="quartets of Slakh's stems")
 _PROGRAMS = {"Piano": 0, "Guitar": 24, "Bass": 32, "Drums": DRUMS}

@@ -11,7 +11,7 @@ from mt3_events.corpora.layouts.releases import Release
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.note_tables import DRUMS
+from mt3_events.notes.instrument_names import DRUMS
 
 RELEASE = Release(
     contents="electronic drums",

@@ -36,6 +36,18 @@ class _TextLabels(Source):
         return notes
 
 
+@dataclasses.dataclass(frozen=True)
+class _Unlabelled(Source):
+    """A recording that has no labels."""
+
+    @property
+    def has_labels(self) -> bool:
+        return False
+
+    def read_labels(self, sustain: bool) -> Notes:
+        return Notes([], [], [])
+
+
 def read(listing: Listing) -> list[Source]:
     """Pairs the files. Audio with no partner is skipped, and labels with none have no audio."""
     root = listing.root
@@ -64,7 +76,7 @@ def read(listing: Listing) -> list[Source]:
 
 
 def read_by_path(listing: Listing) -> list[Source]:
-    """Returns every file of labels as a piece, named by its path without the extension."""
+    """Returns every file of labels, or of audio alone, as a piece that is named by its path."""
     audio = {_piece_name(file): file for file in _with_suffix(listing, AUDIO_SUFFIXES)}
     midi = _with_suffix(listing, MIDI_SUFFIXES)
     texts, partners = _with_text_labels(listing, audio, set(map(_piece_name, midi)))
@@ -76,9 +88,13 @@ def read_by_path(listing: Listing) -> list[Source]:
             name = file.as_posix()
         its_audio = audio_of.get(_piece_name(file))
         sources[name] = _piece(name, its_audio, listing.root / file)
+    for piece in sorted(audio.keys() - partners.keys()):
+        name = audio[piece].with_suffix("").as_posix()
+        path = listing.root / audio[piece]
+        sources.setdefault(name, _Unlabelled(name, path, path, split_of(name)))
     if not sources:
         raise InputError(
-            f"{listing.root} holds no MIDI file or other labels among its "
+            f"{listing.root} holds no MIDI file, other labels or audio among its "
             f"{len(listing.files)} files"
         )
     return list(sources.values())

@@ -14,7 +14,7 @@ from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Ensemble, Source
 from mt3_events.files import text_files
 from mt3_events.notes.groupings import program_map
-from mt3_events.notes.note_tables import DRUMS
+from mt3_events.notes.instrument_names import DRUMS
 
 RELEASE = Release(
     contents="synthesised bands, with stems",

@@ -9,12 +9,13 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from etils import epath
 
+from mt3_events.audio.fingerprints import Fingerprint
 from mt3_events.base import spans
 from mt3_events.curation.adding import reuse_file
 from mt3_events.curation.adding.reuse_file import LabelEntry, PieceEntry, ReuseFile
-from mt3_events.curation.copies.same_recordings import Comparisons, ReadSamples
 from mt3_events.curation.label_reading import LabelledPiece
 from mt3_events.curation.loaded_piece import LoadedPiece
+from mt3_events.stored import fingerprint_file
 from mt3_events.stored.built import READ_ERRORS, BuiltDataset
 from mt3_events.stored.piece_index import StoredPiece, stored_pieces
 from mt3_events.stored.split_reader import SplitReader
@@ -44,16 +45,8 @@ class StoredCopy:
             return None
         return dataclasses.replace(self.loaded, notes=notes, audio=audio, stems=stems)
 
-    def samples(self) -> np.ndarray | None:
-        """Returns the float32 samples of the mix, unless it is damaged."""
-        try:
-            audio, *_ = self._signals()
-        except (OSError, ValueError):
-            return None
-        return audio * np.float32(self.loaded.audio_scale)
-
     def _signals(self) -> np.ndarray:
-        if not self.stored.has_samples:
+        if not self.stored.has_audio:
             return np.zeros((1, 0), np.int16)
         return self.reader.read_signals(self.number)[:, : self.loaded.num_samples]
 
@@ -63,18 +56,18 @@ class Reuse:
     """What is known of pieces, by their ids. By default it is nothing.
 
     A build starts with what the last one knew of the unchanged pieces. It adds to `loaded` and to
-    `comparisons`, which it then leaves for the next.
+    `fingerprints`, which it then leaves for the next.
 
     Attributes:
         labels: What reading their labels gave.
         loaded: The pieces that have been loaded, dropped ones too, without their notes and sound.
-        comparisons: What comparing their recordings gave.
+        fingerprints: Those of their recordings.
         copies: Those that the old dataset stores.
     """
 
     labels: dict[str, LabelEntry] = dataclasses.field(default_factory=dict)
     loaded: dict[str, LoadedPiece] = dataclasses.field(default_factory=dict)
-    comparisons: Comparisons = dataclasses.field(default_factory=Comparisons)
+    fingerprints: dict[str, Fingerprint] = dataclasses.field(default_factory=dict)
     copies: dict[str, StoredCopy] = dataclasses.field(default_factory=dict)
 
     @classmethod
@@ -85,6 +78,9 @@ class Reuse:
             dataset = BuiltDataset.at(folder)
             dataset.check_file(reuse_file.FILE)
             reuse._add_unchanged(ReuseFile.read(folder), keys)
+            dataset.check_file(fingerprint_file.FILE)
+            prints = fingerprint_file.read(folder / fingerprint_file.FILE)
+            reuse.fingerprints.update({name: prints[name] for name in prints.keys() & reuse.labels})
             reuse.copies.update(_stored_copies(dataset, reuse.loaded))
         except READ_ERRORS:
             _logger.info("No piece of %s can be reused.", folder)
@@ -96,8 +92,8 @@ class Reuse:
     ) -> None:
         """Leaves what is known of these pieces in a dataset's folder, for the next build."""
         entries = {piece.id: self._entry(piece, keys[piece.id]) for piece in pieces}
-        waves = [(*pair, agree) for pair, agree in sorted(self.comparisons.waves.items())]
-        ReuseFile(entries, waves).write(folder)
+        ReuseFile(entries).write(folder)
+        fingerprint_file.write(folder / fingerprint_file.FILE, self.fingerprints)
 
     def recall(self, labelled: LabelledPiece) -> LoadedPiece | None:
         """Returns what loading a piece gave, without its notes and sound, if that is known."""
@@ -110,18 +106,6 @@ class Reuse:
         copy = self.copies.get(piece_id)
         return copy.restore(masked) if copy else None
 
-    def sounds(self) -> dict[str, ReadSamples]:
-        """Returns what reads each whole recording that the old dataset has."""
-        # A piece that was dropped as a duplicate has the sound of one that is stored.
-        by_digest = {
-            copy.loaded.digest: copy for copy in self.copies.values() if not copy.stored.masked
-        }
-        return {
-            piece.id: by_digest[piece.digest].samples
-            for piece in self.loaded.values()
-            if piece.digest in by_digest
-        }
-
     def _add_unchanged(self, file: ReuseFile, keys: Mapping[str, str]) -> None:
         for piece_id, entry in file.pieces.items():
             if piece_id not in keys or entry.key != keys[piece_id]:
@@ -129,13 +113,6 @@ class Reuse:
             self.labels[piece_id] = entry.labels
             if entry.loaded is not None:
                 self.loaded[piece_id] = entry.loaded
-            if entry.opening is not None:
-                self.comparisons.openings[piece_id] = entry.opening
-            if entry.whole is not None:
-                self.comparisons.wholes[piece_id] = entry.whole
-        for one, other, agree in file.waves:
-            if one in self.labels and other in self.labels:
-                self.comparisons.waves[one, other] = agree
 
     def _entry(self, piece: LabelledPiece, key: str) -> PieceEntry:
         remarks = dataclasses.replace(piece.remarks, warnings=_absolute(piece.remarks.warnings))
@@ -148,8 +125,6 @@ class Reuse:
             music=piece.chord_tokens.digest,
             labels=LabelEntry(piece.chord_tokens, piece.run_sample, remarks),
             loaded=loaded,
-            opening=self.comparisons.openings.get(piece.id),
-            whole=self.comparisons.wholes.get(piece.id),
         )
 
 

@@ -42,8 +42,6 @@ class PieceEntry:
         music: A digest of its pitches and onsets, by which it is known under another name.
         labels: What reading its labels gave.
         loaded: What loading it gave, without its notes and sound, if it was loaded.
-        opening: The fingerprint of its recording's opening, if that was taken.
-        whole: The same for the whole recording.
     """
 
     key: str | None
@@ -51,16 +49,13 @@ class PieceEntry:
     music: str
     labels: LabelEntry
     loaded: LoadedPiece | None
-    opening: np.ndarray | None
-    whole: np.ndarray | None
 
 
 @dataclasses.dataclass(frozen=True)
 class ReuseFile:
-    """The entries by id, and for pairs of ids whether the waves of their recordings agree."""
+    """The entries by id."""
 
     pieces: dict[str, PieceEntry]
-    waves: list[tuple[str, str, bool]]
 
     def write(self, folder: epath.Path) -> None:
         """Writes the file into a dataset's folder."""

@@ -28,7 +28,7 @@ _AMPLE_RUNS_OF_TRACKS = 110  # Between them. Two loops that are heard only twice
 _FEWEST_RUNS = 20
 # In between, the share that is needed depends on how much of the voice may be stock.
 _SHARE_OF_A_TUNE = 0.28
-_SHARE_WITH_ACCOMPANIMENT = 0.55
+_SHARE_WITH_ACCOMPANIMENT = 0.5
 _SHARE_OF_A_FIGURE = 0.85
 
 # A track is a bass if its mean pitch is this far below another's, and below middle C.

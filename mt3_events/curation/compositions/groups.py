@@ -3,9 +3,12 @@
 import collections
 from collections.abc import Sequence
 
+from mt3_events.curation.copies.pairs import Pair
 from mt3_events.curation.label_reading import LabelledPiece
 from mt3_events.curation.linked_groups import group_leaders
 
+# A copied passage that is this much of a piece links two compositions by itself.
+_QUOTED_SHARE = 0.4
 HEADING = "Compositions in several splits"
 
 
@@ -30,3 +33,15 @@ def across_splits(pieces: Sequence[LabelledPiece], groups: Sequence[Sequence[int
         for group in groups
         if len({pieces[number].split for number in group} - {None}) > 1
     ]
+
+
+def without_quotations(
+    links: Sequence[tuple[int, int]], pairs: Sequence[Pair]
+) -> list[tuple[int, int]]:
+    """Unlinks a long piece from one that it only quotes. As a leak, it loses just that passage."""
+    quotations = {
+        (pair.a.piece, pair.b.piece)
+        for pair in pairs
+        if min(pair.a.share, pair.b.share) < _QUOTED_SHARE <= pair.share
+    }
+    return [link for link in links if link not in quotations]

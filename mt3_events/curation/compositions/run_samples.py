@@ -19,8 +19,8 @@ from mt3_events.notes.columns import Notes
 # The runs to keep of a voice. A texture needs more, since performances share less of it.
 _TEXTURE_SAMPLE = 256
 _LINE_SAMPLE = 64
-# A long voice keeps at least one run in 16, so that a recital has enough of each of its pieces.
-_LOWEST_CEILING = 2**HASH_BITS // 16
+# A long voice keeps at least one run in 4, so that enough of them lie in any minute of it.
+_LOWEST_CEILING = 2**HASH_BITS // 4
 _HIGHEST_CEILING = 2**HASH_BITS - 1
 
 

@@ -13,14 +13,15 @@ What they share must be more than a stock accompaniment (see `stock_figures`).
 import collections
 import dataclasses
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from mt3_events.base import array_runs
+from mt3_events.base import array_runs, spans
 from mt3_events.curation.copies import chord_tokens, equal_pieces, stock_figures
 from mt3_events.curation.copies.chord_tokens import CONTEXT, ChordTokens
 from mt3_events.curation.copies.shared_windows import CROWD, MotifLinks, SharedWindows
+from mt3_events.curation.recordings.matching import SharedSound
 from mt3_events.parallel.workers import Workers
 
 LINKING_SHARE = 0.1
@@ -37,16 +38,19 @@ class PairSide:
 
     Attributes:
         piece: Its number.
-        share: The share of its distinctive notes that the other piece has too, from 0 to 1.
+        share: The share of its distinctive notes or, if that is more, of its sound that the other
+            piece has too, from 0 to 1.
         covered: The spans of its chords that the other has too; none if the two are equal.
         passage: The span of its chords in the longest passage that both have, unless they are
             equal.
+        heard: The spans of its seconds whose sound the other has too.
     """
 
     piece: int
     share: float
     covered: np.ndarray
     passage: tuple[int, int] | None = None
+    heard: np.ndarray = dataclasses.field(default_factory=lambda: np.empty((0, 2)))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,19 +62,17 @@ class Pair:
         b: The later piece.
         same_timing: Whether their rhythms agree finely. Two performances of one score do not.
         equal: Whether they have the same pitches at the same onsets throughout.
-        same_recording: Whether they have the same audio, whatever their notes are.
     """
 
     a: PairSide
     b: PairSide
     same_timing: bool
     equal: bool = False
-    same_recording: bool = False
 
     @property
-    def is_whole(self) -> bool:
-        """Whether they are one piece throughout, so that masking a part would not do."""
-        return self.equal or self.same_recording
+    def same_recording(self) -> bool:
+        """Whether they share sound, whatever their notes are."""
+        return len(self.a.heard) > 0
 
     @property
     def share(self) -> float:
@@ -83,19 +85,29 @@ class Pair:
         return self.share >= LINKING_SHARE
 
 
-def with_recordings(pairs: Iterable[Pair], same_recording: Iterable[tuple[int, int]]) -> list[Pair]:
-    """Adds the pieces that have one recording, given the earlier first, to the pairs of music."""
+def with_recordings(
+    pairs: Iterable[Pair], shared: Iterable[SharedSound], seconds: Callable[[int], float]
+) -> list[Pair]:
+    """Adds the sound that pieces share to the pairs of music, given each recording's length."""
+
+    def with_sound(side: PairSide, heard: np.ndarray) -> PairSide:
+        heard = spans.union(*np.concatenate([side.heard, heard]).T)
+        share = min(float(np.diff(heard).sum()) / seconds(side.piece), 1.0)
+        return dataclasses.replace(side, share=max(side.share, share), heard=heard)
+
     by_pieces = {(pair.a.piece, pair.b.piece): pair for pair in pairs}
-    for a, b in same_recording:
-        is_equal = (a, b) in by_pieces and by_pieces[a, b].equal
-        by_pieces[a, b] = _whole_pair(a, b, equal=is_equal, same_recording=True)
+    for a, b, heard_in_a, heard_in_b in shared:
+        unrelated = Pair(PairSide(a, 0.0, _NO_SPANS), PairSide(b, 0.0, _NO_SPANS), same_timing=True)
+        pair = by_pieces.get((a, b), unrelated)
+        sides = {"a": with_sound(pair.a, heard_in_a), "b": with_sound(pair.b, heard_in_b)}
+        by_pieces[a, b] = Pair(**sides, same_timing=pair.same_timing, equal=pair.equal)
     return [by_pieces[key] for key in sorted(by_pieces)]
 
 
-def _whole_pair(a: int, b: int, equal: bool, same_recording: bool = False) -> Pair:
+def _equal_pair(a: int, b: int) -> Pair:
     whole_a = PairSide(a, share=1.0, covered=_NO_SPANS)
     whole_b = PairSide(b, share=1.0, covered=_NO_SPANS)
-    return Pair(whole_a, whole_b, same_timing=True, equal=equal, same_recording=same_recording)
+    return Pair(whole_a, whole_b, same_timing=True, equal=True)
 
 
 class CopySearch:
@@ -131,7 +143,7 @@ class CopySearch:
         )
         pairs = {(a, b): self._align(sides[a, b], sides[b, a]) for a, b in genuine}
         for a, b in equal_pairs:
-            pairs[a, b] = _whole_pair(a, b, equal=True)
+            pairs[a, b] = _equal_pair(a, b)
         return [pairs[key] for key in sorted(pairs)]
 
     def _paired_partners(self, links: MotifLinks) -> dict[int, set[int]]:

@@ -88,7 +88,8 @@ class _Check:
         lengths = seconds[:, 1] - seconds[:, 0]
         middle = seconds[lengths.argmax(), 0] + pictures.SECONDS / 4
         picture = pictures.draw(self._levels, middle, notes, None)
-        return Finding(kind, round(float(lengths.sum()), 2), picture=picture)
+        affected = tuple((first, stop) for first, stop in seconds.tolist())
+        return Finding(kind, round(float(lengths.sum()), 2), picture=picture, spans=affected)
 
     def _corrections(self, alignment: Alignment, heard: Notes) -> list[Finding]:
         """Returns the findings that would move the labels to where they are heard."""

@@ -1,6 +1,7 @@
 """`Finding`: one way in which labels differ from their audio, and how it is corrected."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -43,12 +44,14 @@ class Finding:
         subject: What is at fault: the `labels`, those of the `bass` alone, or the `audio`, whose
             speed and pitch are both out, as under a wrong sample rate.
         picture: For the report's page.
+        spans: The seconds of the audio that are affected, if it cannot be corrected.
     """
 
     kind: str
     amount: float
     subject: str = "labels"
     picture: Picture | None = None
+    spans: tuple[tuple[float, float], ...] = ()
 
     def __str__(self) -> str:
         size = abs(self.amount)
@@ -88,6 +91,11 @@ def corrected_times(seconds: np.ndarray, findings: Sequence[Finding]) -> np.ndar
     """Returns times in the labels without their offset and drift."""
     amounts = {finding.kind: finding.amount for finding in findings if finding.subject == "labels"}
     return (seconds - amounts.get("offset", 0)) / amounts.get("drift", 1)
+
+
+def corrected_audio_times(seconds: np.ndarray, findings: Sequence[Finding]) -> np.ndarray:
+    """Returns where times of the audio lie in `corrected_audio`."""
+    return seconds * math.prod(finding.amount for finding in findings if finding.subject == "audio")
 
 
 def corrected_notes(notes: Notes, findings: Sequence[Finding]) -> Notes:

@@ -20,7 +20,7 @@ from mt3_events.stored.report import Report
 _GRACE_SECONDS = 1.0
 _REASONS = {
     "leak": "leak: most of its music is in the evaluation piece {}",
-    "recording": "leak: it has the recording of the evaluation piece {}",
+    "recording": "leak: most of its sound is in the evaluation piece {}",
     "composition": "composition: it is the same as that of the evaluation piece {}",
     "duplicate": "duplicate: it has the notes and any audio of {}",
     "near_duplicate": "near duplicate: it has nearly the notes of {}",
@@ -57,10 +57,13 @@ class BuildReport(Report):
         self.warn_of_files(root, piece.warnings)
         self.corrected += [{"piece": piece.id, "reason": text} for text in source.corrections]
 
-        masked = verdict.masked / FRAMES_PER_SECOND
+        masked = piece.masked / FRAMES_PER_SECOND
         masked_seconds = float((masked[:, 1] - masked[:, 0]).sum())
         if masked_seconds:
-            reason = f"{masked_seconds:.1f} s, for passages that are also in {verdict.others[0]}"
+            causes = [f"passages that are also in {other}" for other in verdict.others[:1]]
+            if piece.is_corrected and piece.repair and len(piece.repair.masked):
+                causes.append("labels that do not match the audio")
+            reason = f"{masked_seconds:.1f} s, for {' and '.join(causes)}"
             self.masked.append(
                 {
                     "piece": piece.id,
@@ -79,6 +82,7 @@ class BuildReport(Report):
                 "notes": len(piece.notes),
                 "notes_cut": piece.num_notes_cut,
                 "notes_bent": piece.num_notes_bent,
+                "notes_silent": piece.num_notes_silent,
                 "stems": len(piece.stems),
                 "digest": piece.digest,
             }
@@ -108,6 +112,15 @@ class BuildReport(Report):
                 f"No piece in {root} can be used; {len(self.skipped)} files were skipped, "
                 f"such as {self.skipped[-1]}"
             )
+        lost_from_train = [
+            entry for entry in self.dropped if entry.get("split", "train") == "train"
+        ]
+        if lost_from_train and not self.kept_in("train"):
+            raise InputError(
+                f"Every training piece in {root} is dropped, such as "
+                f"{terminal.reasons(lost_from_train)[0]}. Add other music, or see what "
+                "`mt3-events audit` finds and choose another --dedup or --labels"
+            )
         lists = shared_music.json_lists(shared)
         self.pairs = lists["pairs"]
         self.passages = lists["passages"]
@@ -117,12 +130,18 @@ class BuildReport(Report):
 
         self.warnings += self.file_warnings()
         self._warn_of_findings()
-        self._warn_of_compositions()
         bent = [entry["notes_bent"] for entry in self.kept if entry["notes_bent"]]
         if bent:
             self.warn(
-                f"Pitch bends take {sum(bent):,} notes in {len(bent)} pieces past half a semitone. "
+                f"Pitch bends take {terminal.counted(sum(bent), 'note')} in "
+                f"{terminal.counted(len(bent), 'piece')} past half a semitone. "
                 "They are stored at the pitch of their key."
+            )
+        silent = [entry["notes_silent"] for entry in self.kept if entry["notes_silent"]]
+        if silent:
+            self.warn(
+                f"Left out, since they make no sound: {terminal.counted(sum(silent), 'note')} in "
+                f"{terminal.counted(len(silent), 'piece')}."
             )
         in_both = [pair for pair in self.pairs + self.passages if pair["kind"] == "evaluation"]
         if in_both:
@@ -158,7 +177,14 @@ class BuildReport(Report):
             entries = self.kept_in(split)
             minutes = sum(entry["seconds"] for entry in entries) / 60
             notes = sum(entry["notes"] for entry in entries)
-            rows.append([split, f"{len(entries)} pieces", f"{minutes:.1f} min", f"{notes:,} notes"])
+            rows.append(
+                [
+                    split,
+                    terminal.counted(len(entries), "piece"),
+                    f"{minutes:.1f} min",
+                    terminal.counted(notes, "note"),
+                ]
+            )
         return rows
 
     def summary(self) -> str:
@@ -173,14 +199,15 @@ class BuildReport(Report):
             in_train = any(entry["split"] == "train" for entry in left)
             remedy = "--labels fix"
             if not in_train:
-                remedy = "--labels-also validation test, with --labels fix or drop,"
+                remedy = "--labels-also validation test"
             self.warn(
                 f"Pieces are stored with labels that do not match their audio: "
                 f"{len({entry['piece'] for entry in left})}, such as {left[0]['piece']}, where "
                 f"{left[0]['reason']}. Look at the report's page; {remedy} corrects or drops them."
             )
 
-    def _warn_of_compositions(self) -> None:
+    def warn_of_compositions(self) -> None:
+        """Warns of those that are stored both in train and in evaluation."""
         split_of = {entry["piece"]: entry["split"] for entry in self.kept}
         shared = []
         for group in self.compositions:

@@ -45,7 +45,7 @@ def draw(notes: Notes, side: PairSide) -> Drawing:
     """Draws one piece of a pair."""
     if not notes:  # It is paired by its recording.
         return Drawing(0, 0, "", "", "")
-    excerpt = _passage(notes, side, *side.passage) if side.passage else _opening(notes)
+    excerpt = _passage(notes, side, *side.passage) if side.passage else _opening(notes, side)
     left, right = excerpt.shared_seconds.T / max(notes.duration, 1e-3) * WIDTH
     bar = _boxes(left, np.zeros(len(left)), right - left, BAR_HEIGHT)
 
@@ -82,11 +82,12 @@ def _passage(notes: Notes, side: PairSide, first_chord: int, stop_chord: int) ->
     return _Excerpt(first, last + margin, is_shared, spans.union(*chords.times(side.covered).T))
 
 
-def _opening(notes: Notes) -> _Excerpt:
-    """Returns the first seconds of a piece that is shared whole."""
-    first = notes.start.min()
+def _opening(notes: Notes, side: PairSide) -> _Excerpt:
+    """Returns the first seconds of the shared sound, or of a piece that is shared whole."""
+    shared = side.heard if len(side.heard) else np.array([[0, notes.duration + 1]])
+    first = notes.start[notes.start >= min(shared[0, 0], notes.start.max())].min()
     stop = max(min(first + _MOST_SECONDS, notes.duration), first + 1)
-    return _Excerpt(first, stop, np.ones(len(notes), bool), np.array([[0, notes.duration]]))
+    return _Excerpt(first, stop, spans.contain(shared, notes.start), shared.clip(0, notes.duration))
 
 
 def _boxes(x: np.ndarray, y: np.ndarray, widths: np.ndarray, height: float) -> str:

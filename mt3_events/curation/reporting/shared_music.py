@@ -37,7 +37,7 @@ class SharedMusic:
         if self.pair.equal:
             return "equal notes"
         if self.pair.same_recording:
-            return "one recording"
+            return f"one recording, {self.pair.share:.0%} shared"
         timing = "" if self.pair.same_timing else ", with other timing"
         return f"{self.pair.share:.0%} shared{timing}"
 

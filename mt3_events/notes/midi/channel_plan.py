@@ -8,7 +8,7 @@ import dataclasses
 
 import numpy as np
 
-from mt3_events.notes.columns import Notes
+from mt3_events.notes.columns import NUM_PITCHES, Notes
 from mt3_events.notes.midi import messages as midi
 
 _PITCHED_CHANNELS = [number for number in range(midi.NUM_CHANNELS) if number != midi.DRUM_CHANNEL]
@@ -34,12 +34,12 @@ class _Channel:
     releases: dict[int, tuple[int, int]] = dataclasses.field(default_factory=dict)
 
     def faults(self, start: int, pitch: int, program: int, track: int) -> tuple[bool, bool]:
-        """Returns whether a note would meet another track's note of its pitch, or other programs.
+        """Returns whether a note would meet another note of its pitch, or other programs.
 
         On one tick a player takes the tracks in order, so a later track's note-off is yet to come.
         """
         release, holder = self.releases.get(pitch, (_NEVER, _NEVER))
-        meets_pitch = holder != track and (release, holder) > (start, track)
+        meets_pitch = (release, holder) > (start, track)
         meets_program = self.program != program and self.silent_from > start
         return meets_pitch, meets_program
 
@@ -67,7 +67,8 @@ def choose_channels(notes: Notes, start: np.ndarray, end: np.ndarray) -> tuple[n
     numbers = np.full(len(notes), midi.DRUM_CHANNEL)
     pitched = np.flatnonzero(~notes.is_drum)
     tracks, track_rank = np.unique(notes.track[pitched], return_inverse=True)
-    if len(tracks) <= len(_PITCHED_CHANNELS):
+    keys = track_rank * NUM_PITCHES + notes.pitch[pitched]
+    if len(tracks) <= len(_PITCHED_CHANNELS) and not _overlap(keys, start[pitched], end[pitched]):
         numbers[pitched] = np.array(_PITCHED_CHANNELS)[track_rank]
         return numbers, 0
 
@@ -86,3 +87,10 @@ def choose_channels(notes: Notes, start: np.ndarray, end: np.ndarray) -> tuple[n
         last_channels[track] = channel
         numbers[note] = channel.number
     return numbers, num_crowded
+
+
+def _overlap(keys: np.ndarray, start: np.ndarray, end: np.ndarray) -> bool:
+    """Returns whether a note, of some in playing order, starts before the last of its key ends."""
+    order = np.argsort(keys, kind="stable")
+    earlier, later = order[:-1], order[1:]
+    return bool(((keys[earlier] == keys[later]) & (end[earlier] > start[later])).any())

@@ -4,6 +4,7 @@ symusic is not used here because it hides channels and drops notes without a wor
 never released, and those in running status after a SysEx.
 """
 
+import re
 import struct
 from collections.abc import Iterator
 
@@ -14,6 +15,8 @@ from mt3_events.notes.midi.messages import RHYTHM_PART, Messages
 from mt3_events.notes.midi.track_stream import FIRST_SYSTEM_STATUS, TrackStream
 
 _MAX_MESSAGES = 4 * MAX_NOTES
+_TRACK_END = re.compile(rb"\xff\x2f\x00(?=MTrk|\Z)")
+_MOST_EXCESS = 16
 _MAX_TRACKS = 2**16 - 1  # As many as a header can count.
 _HEADER = struct.Struct(">HHH")  # The file's type, its number of tracks and its division.
 _SEQUENTIAL_TYPE = 2  # The tracks of a type 2 file play one after another.
@@ -85,6 +88,8 @@ def _chunks(data: bytes, riff: bool = False) -> _Chunks:
     while position + header.size <= len(data):
         name, size = header.unpack_from(data, position)
         position += header.size
+        if name == b"MTrk":
+            size = _true_size(data, position, size)
         bytes_left = len(data) - position
         if size > bytes_left:
             is_padding = not riff and data.find(b"MTrk", position - header.size) < 0
@@ -95,6 +100,13 @@ def _chunks(data: bytes, riff: bool = False) -> _Chunks:
         position += size
         if riff:
             position += size % 2  # RIFF pads a chunk to an even size.
+
+
+def _true_size(data: bytes, start: int, stated: int) -> int:
+    """Returns a track's size, which some programs state a few bytes too large."""
+    stop = start + stated
+    match = _TRACK_END.search(data, max(stop - _MOST_EXCESS, start), stop + _MOST_EXCESS)
+    return match.end() - start if match and match.end() < stop else stated
 
 
 def _read_tracks(chunks: _Chunks) -> TrackStream:

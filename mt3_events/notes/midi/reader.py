@@ -18,7 +18,15 @@ from mt3_events.notes.columns import (
     NUM_PITCHES,
     Notes,
 )
-from mt3_events.notes.midi import bends, channels, midi_parser, note_ends, note_pairs, tempo_map
+from mt3_events.notes.midi import (
+    bends,
+    channels,
+    midi_parser,
+    note_ends,
+    note_pairs,
+    tempo_map,
+    volumes,
+)
 from mt3_events.notes.midi import messages as midi
 from mt3_events.notes.midi.track_parts import Parts
 from mt3_events.notes.overlaps import merge_doubles
@@ -95,13 +103,17 @@ def _notes_in(messages: midi.Messages, sustain: bool, path: str | os.PathLike[st
         notes = note_ends.with_pedal(notes, messages, parts, seconds)
     notes = note_ends.silenced(notes, messages, parts, seconds)
     _check_length(notes.end)
-    notes = merge_doubles(notes)
+    is_silent = volumes.never_heard(notes, messages, parts, seconds)
+    notes = merge_doubles(notes[~is_silent] if is_silent.any() else notes)
 
     for text in messages.warnings:
         remarks.warn(path, text)
     num_lost = len(pitch) - len(note_ons)
     if num_lost:
         remarks.warn(path, f"notes left out for being transposed beyond 0 to 127: {num_lost}")
+    if is_silent.any():
+        remarks.warn(path, "notes are left out where their volume or expression is 0")
+        remarks.count("silent_notes", int(is_silent.sum()))
     num_bent = bends.count_bent(notes, messages, parts, seconds)
     if num_bent:
         remarks.count("bent_notes", num_bent)

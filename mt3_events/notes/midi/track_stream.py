@@ -40,11 +40,13 @@ _LIVE_MESSAGE_SIZES = {
 }
 
 _META_TEXT = 0x01
+_META_DEVICE = 0x09
 _META_PORT = 0x21
 _META_END_OF_TRACK = 0x2F
 _META_TEMPO = 0x51
 _END_OF_TRACK = bytes([_META, _META_END_OF_TRACK, 0])
 _PORT_SIZE = 1
+_NUM_PORTS = 256
 _TEMPO_SIZE = 3
 _TYPE_BITS = 0xF0
 
@@ -78,6 +80,8 @@ class TrackStream:
         self._bytes = bytearray()
         # Tempos and ports by the index of their message, since they may not fit a data byte.
         self._meta_values: dict[int, int] = {}
+        self._devices: dict[bytes, int] = {}
+        self._has_port = False
         self._running_status: int | None = None
         self._warnings: set[str] = set()
         self._num_lost_notes = 0
@@ -93,6 +97,7 @@ class TrackStream:
             ValueError: It breaks the format in another way. The text follows the words "track 1".
         """
         messages_before = self.num_messages
+        self._has_port = False
         self._running_status = None
         position = 0
         while position < len(body):
@@ -221,6 +226,12 @@ class TrackStream:
             self._append_meta_value(midi.TEMPO, data)
         elif meta_type == _META_PORT and len(data) == _PORT_SIZE:
             self._append_meta_value(midi.PORT, data)
+            self._has_port = True
+        elif meta_type == _META_DEVICE and not self._has_port:
+            # A device is a port by name. The first is that of the tracks which name none.
+            number = self._devices.setdefault(data, len(self._devices))
+            port = _NUM_PORTS + number if number else 0
+            self._append_meta_value(midi.PORT, port.to_bytes(4, "big"))
         elif meta_type == _META_TEXT and data == midi.WHOLE_TRACKS_TEXT:
             self._append((midi.WHOLE_TRACKS, 0, 0))
         else:

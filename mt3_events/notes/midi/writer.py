@@ -13,10 +13,10 @@ from mt3_events.notes.columns import NUM_PROGRAMS, Notes, instrument_numbers
 from mt3_events.notes.midi import channel_plan
 from mt3_events.notes.midi import messages as midi
 
-# A tick is 0.5 ms, so 10 ms steps are exact.
 _BEATS_PER_MINUTE = 120
-_TICKS_PER_BEAT = 1000
-_TICKS_PER_SECOND = _TICKS_PER_BEAT * _BEATS_PER_MINUTE // 60
+# The first of these at which a piece has at most `_MOST_TICKS`. Steps of 10 ms are exact in all.
+_TICKS_PER_SECOND = (2000, 1000, 400)
+_MOST_TICKS = 10**7 - 10  # pretty_midi calls a longer file corrupt.
 _NUM_INSTRUMENTS = 2 * NUM_PROGRAMS  # The programs, and as many drum kits.
 _TICK_BITS = 32
 
@@ -31,8 +31,9 @@ _Event = tuple[int, bytes]  # A tick and a message.
 def write_midi(notes: Notes, path: str | os.PathLike[str]) -> None:
     """Writes notes as a type 1 MIDI file, at 120 beats a minute.
 
-    Times are rounded to 0.5 ms. Each program of each track gets a MIDI track of its own. A note
-    that lies inside another of its pitch goes to a further track, so that both keep their offsets.
+    Times are rounded to 0.5 ms, or in a piece of over 83 minutes to at most 2.5 ms. Each program of
+    each track gets a MIDI track of its own. A note that overlaps another of its pitch goes to a
+    further channel or track, so that both keep their offsets.
 
     MIDI has 15 channels for pitched notes. More tracks than that take turns on them, and every note
     starts with its own program. A warning is logged if a note finds no channel that is free.
@@ -52,7 +53,7 @@ def write_midi(notes: Notes, path: str | os.PathLike[str]) -> None:
         >>> me.read_midi("violin.mid") == notes
         True
     """
-    data, num_crowded = _file_bytes(notes)
+    data, num_crowded = file_bytes(notes)
     try:
         with atomic.drafting(path) as draft:
             draft.write_bytes(data)
@@ -68,11 +69,11 @@ def write_midi(notes: Notes, path: str | os.PathLike[str]) -> None:
         )
 
 
-def _file_bytes(notes: Notes) -> tuple[bytes, int]:
+def file_bytes(notes: Notes) -> tuple[bytes, int]:
     """Returns a MIDI file, and how many of its notes found no free channel."""
-    notes = _in_playing_order(notes)
-    start = _to_ticks(notes.start)
-    end = _to_ticks(notes.end)
+    rate = next(rate for rate in _TICKS_PER_SECOND if notes.duration * rate < _MOST_TICKS)
+    notes = _in_playing_order(notes, rate)
+    start, end = _to_ticks(notes, rate)
     channels, num_crowded = channel_plan.choose_channels(notes, start, end)
     tracks = _track_events(notes, start, end, channels)
 
@@ -80,15 +81,14 @@ def _file_bytes(notes: Notes) -> tuple[bytes, int]:
     num_parts = len(np.unique(notes.track * midi.NUM_CHANNELS + channels))
     if num_parts > len(tracks):
         first_track.append((0, _WHOLE_TRACKS_EVENT))
-    header = struct.pack(">HHH", _FILE_TYPE, 1 + len(tracks), _TICKS_PER_BEAT)
+    header = struct.pack(">HHH", _FILE_TYPE, 1 + len(tracks), rate * 60 // _BEATS_PER_MINUTE)
     chunks = [_chunk(b"MTrk", _track_bytes(events)) for events in [first_track, *tracks]]
     return _chunk(b"MThd", header) + b"".join(chunks), num_crowded
 
 
-def _in_playing_order(notes: Notes) -> Notes:
+def _in_playing_order(notes: Notes, rate: int) -> Notes:
     """Gives each note the number of its MIDI track, and sorts by tick and then track."""
-    start = _to_ticks(notes.start)
-    end = _to_ticks(notes.end)
+    start, end = _to_ticks(notes, rate)
     track = np.zeros(len(notes), np.int64)
     for number, in_track in enumerate(_midi_tracks(notes, start, end)):
         track[in_track] = number
@@ -142,8 +142,10 @@ def _chunk(name: bytes, body: bytes) -> bytes:
     return name + len(body).to_bytes(4, "big") + body
 
 
-def _to_ticks(seconds: np.ndarray) -> np.ndarray:
-    return np.rint(seconds * _TICKS_PER_SECOND).astype(np.int32)
+def _to_ticks(notes: Notes, rate: int) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the onsets and offsets. A note lasts at least a tick, or some readers drop it."""
+    start, end = np.rint(np.stack([notes.start, notes.end]) * rate).astype(np.int32)
+    return start, np.maximum(end, start + 1)
 
 
 def _midi_tracks(notes: Notes, start: np.ndarray, end: np.ndarray) -> Iterator[np.ndarray]:

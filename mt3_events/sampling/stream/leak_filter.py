@@ -9,6 +9,7 @@ import numpy as np
 
 from mt3_events.base.terminal import listing
 from mt3_events.curation import across_datasets
+from mt3_events.curation.recordings import listening
 from mt3_events.stored import piece_index
 from mt3_events.stored.built import BuiltDataset, data_root
 from mt3_events.stored.split_reader import SplitReader
@@ -51,12 +52,16 @@ def unleaked_records(reader: SplitReader, mixture: Sequence[BuiltDataset]) -> np
 
 @functools.lru_cache(maxsize=4)
 def _find_leaks(builds: tuple[_Build, ...]) -> list[_LeakedSpan]:
-    """Compares the datasets' notes, and logs what leaks. A mixture's tasks share the result."""
+    """Compares the datasets' notes and sound, and logs what leaks, once for all tasks."""
     datasets = [BuiltDataset.at(data_root(build.folder)) for build in builds]
     pieces_by_dataset = {
         dataset.folder.parent.name: piece_index.stored_pieces(dataset) for dataset in datasets
     }
-    verdicts = across_datasets.leaks(pieces_by_dataset)
+    corpora = {
+        name: across_datasets.Corpus(pieces, listening.stored_fingerprints(dataset, pieces))
+        for dataset, (name, pieces) in zip(datasets, pieces_by_dataset.items(), strict=True)
+    }
+    verdicts = across_datasets.leaks(corpora)
 
     leaks = []
     descriptions = []

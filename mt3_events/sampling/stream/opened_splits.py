@@ -56,6 +56,17 @@ def open_splits(options: TaskOptions, split: str) -> list[OpenedSplit]:
     return splits
 
 
+def used_records(splits: Sequence[OpenedSplit], recipe: Any) -> list[np.ndarray]:
+    """Marks the records of each split that training draws on: a recipe's, or else all."""
+    if recipe is None:
+        return [opened.is_kept for opened in splits]
+    owners, records = listed_records(splits, recipe).T
+    return [
+        np.isin(np.arange(len(opened.is_kept)), records[owners == number])
+        for number, opened in enumerate(splits)
+    ]
+
+
 def listed_records(splits: Sequence[OpenedSplit], recipe: Any) -> np.ndarray:
     """Returns [items, 2]: the dataset and the record of each item of a recipe that does not leak.
 

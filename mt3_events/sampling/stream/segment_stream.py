@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mt3_events.audio.levels import levelled
 from mt3_events.augmentation.example import Example
 from mt3_events.base import array_runs
 from mt3_events.notes.columns import COLUMNS
@@ -67,6 +68,10 @@ class SegmentStream(Stream):
             if not self._fits(item):
                 self._too_long.add_cut(self.lengths.tokens)
         return items
+
+    def frames(self, example: Example) -> np.ndarray:
+        """Returns a segment's frames, at the level of the task's training examples."""
+        return levelled(super().frames(example), self.options.level)
 
     def reference(self, example: Example) -> np.ndarray:
         """Returns the table of all a piece's notes for its first segment, and else no notes."""

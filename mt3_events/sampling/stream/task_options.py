@@ -6,10 +6,11 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from mt3_events.audio.levels import InputLevel, check_level
 from mt3_events.audio.mel_filters import MT3_SPECTROGRAM, SpectrogramConfig, check_config
 from mt3_events.augmentation.example import Step
 from mt3_events.augmentation.mix import Mix
-from mt3_events.augmentation.step_lists import AugmentationLike, steps_of
+from mt3_events.augmentation.step_lists import AugmentationLike, level_of, steps_of
 from mt3_events.base.errors import InputError, check_count
 from mt3_events.notes import groupings
 from mt3_events.sampling import views
@@ -60,11 +61,13 @@ class TaskOptions:
     raw_frames: bool = False
     spectrogram_config: SpectrogramConfig = MT3_SPECTROGRAM
     eval_examples: int | None = None
+    level: InputLevel = None
 
     def __post_init__(self) -> None:
         """Refuses options that are not valid."""
         for name in (self.prefix, *self.datasets):
             check_name(name)
+        check_level(self.level)
         check_config(self.spectrogram_config)
         if self.eval_examples is not None:
             check_count("eval_examples", self.eval_examples)
@@ -99,12 +102,15 @@ class TaskOptions:
             )
         if recipe is not None:
             datasets, data_dir = _datasets_of(recipe)
+        steps = steps_of(augmentation, max_examples_per_mix)
+        if fields.get("level") is None:
+            fields["level"] = level_of(steps)
         return cls(
             name,
             _mixed_datasets(name, datasets) or (name,),
             data_dir,
             token_format=_joined_format(token_format, grouping, vocab_config, merges),
-            steps=steps_of(augmentation, max_examples_per_mix),
+            steps=steps,
             recipe=recipe,
             **{key: value for key, value in fields.items() if value is not None},
         )

@@ -13,12 +13,14 @@ class TaskStreams:
     Attributes:
         options: The task.
         too_long: Counts the targets that did not fit, in all its streams.
+        left_out: The pieces that its scores leave out.
         is_remote: Whether the stream that was opened last reads from a bucket.
     """
 
     def __init__(self, options: TaskOptions) -> None:
         self.options = options
         self.too_long = TooLongCount(options.name)
+        self.left_out: set[str] = set()
         self.is_remote = False
         self._latest: dict[tuple[str | None, Lengths], Stream] = {}
 

@@ -13,7 +13,7 @@ from mt3_events.base.errors import InputError
 from mt3_events.sampling import orders
 from mt3_events.sampling.data_dirs import find_dataset
 from mt3_events.sampling.stream.epochs import EvenEpoch, RecipeEpoch
-from mt3_events.sampling.stream.opened_splits import listed_records
+from mt3_events.sampling.stream.opened_splits import listed_records, used_records
 from mt3_events.sampling.stream.start_frames import StartFrames
 from mt3_events.sampling.stream.stream import Item, Lengths, Stream
 from mt3_events.sampling.stream.task_options import TaskOptions
@@ -70,13 +70,14 @@ class TrainingStream(Stream):
         return EvenEpoch(starts, [opened.rate for opened in self._opened], frames)
 
     def _recipe_epoch(self) -> RecipeEpoch:
-        items = listed_records(self._opened, self.options.recipe)
-        starts = []
-        for number, opened in enumerate(self._opened):
-            is_listed = np.zeros_like(opened.is_kept)
-            is_listed[items[items[:, 0] == number, 1]] = True
-            starts.append(StartFrames(opened.reader, is_listed, self.lengths.frames, self.options))
-        return RecipeEpoch(starts, items)
+        recipe = self.options.recipe
+        starts = [
+            StartFrames(opened.reader, is_used, self.lengths.frames, self.options)
+            for opened, is_used in zip(
+                self._opened, used_records(self._opened, recipe), strict=True
+            )
+        ]
+        return RecipeEpoch(starts, listed_records(self._opened, recipe))
 
     def _drawn_again(self, index: int, seed: int, length: int) -> Item:
         """Returns what stands in for a too long example. No other example moves."""

@@ -46,8 +46,8 @@ def actions(report):
     return {entry["piece"]: entry["action"] for entry in report.labels}
 
 
-def test_by_default_findings_are_reported_and_change_nothing(corpus):
-    pieces, report = select(corpus)
+def test_warn_reports_findings_and_changes_nothing(corpus):
+    pieces, report = select(corpus, labels="warn")
     assert {entry["piece"]: entry["kind"] for entry in report.labels} == FAULTS
     assert report.unchecked == ["train/short"]
     assert "do not match their audio: 3, such as test/late" in report.warnings[0]
@@ -82,8 +82,8 @@ def test_drop_drops_what_could_be_corrected_too(corpus):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"labels": "mend"}, "choose from warn, fix"),
-        ({"labels_also": ["test"]}, "unless labels is fix or drop"),
+        ({"labels": "mend"}, "choose from fix, warn"),
+        ({"labels": "warn", "labels_also": ["test"]}, "unless labels is fix or drop"),
         ({"labels": "fix", "labels_also": ["tset"]}, "'tset'; the nearest: test"),
     ],
 )
@@ -119,7 +119,8 @@ def test_turning_to_fix_reads_only_the_pieces_that_it_corrects(corpus, tmp_path,
 
 def test_the_audit_lists_findings_and_audio_that_cannot_be_read(corpus, tmp_path, capsys):
     def run(root, *flags):
-        assert main(["audit", str(root), "--json", "--html", str(tmp_path / "a.html"), *flags]) == 0
+        page = ["--html", str(tmp_path / "a.html"), "--overwrite"]
+        assert main(["audit", str(root), "--json", *page, *flags]) == 0
         return json.loads(capsys.readouterr().out)
 
     entries = run(corpus)["labels"]

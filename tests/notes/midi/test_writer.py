@@ -13,8 +13,8 @@ def test_round_trip(tmp_path):
         (0, 3, 60, 1),
         (1, 2, 60, 127),
         (3, 4, 60),
-        (4, 4, 60),
-        (0.01, 0.01, 36, 90, 0, True),
+        (4, 4.0005, 60),
+        (0.01, 0.0105, 36, 90, 0, True),
         *((0.25, 0.5, 70, 80, program) for program in range(40)),
     )
     me.write_midi(piece, tmp_path / "é.mid")
@@ -66,7 +66,7 @@ def band(num_programs, at_once):
     start = np.repeat(np.arange(60.0), at_once)
     pitched = me.Notes(start, start + 1, 60, program=program)
     hits = np.arange(60)
-    drums = me.Notes(hits, hits, 36, program=hits % 2 * 8, is_drum=True)
+    drums = me.Notes(hits, hits + 0.5, 36, program=hits % 2 * 8, is_drum=True)
     piece = me.Notes.from_array(np.concatenate([pitched.to_array(), drums.to_array()]))
     return with_track_per_program(piece).sorted()
 

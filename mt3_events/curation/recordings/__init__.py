@@ -1,0 +1,1 @@
+"""Finds passages of sound that two recordings share, whatever their labels say."""
