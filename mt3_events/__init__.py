@@ -6,13 +6,17 @@ from mt3_events.audio.mel_filters import SpectrogramConfig
 from mt3_events.base.errors import InputError
 from mt3_events.event_codec import Codec, Event, EventRange
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.events import Events
+from mt3_events.notes.key_releases import as_played
 from mt3_events.notes.midi.reader import read_midi
 from mt3_events.notes.midi.writer import write_midi
 from mt3_events.notes.note_sequences import from_note_sequence, to_note_sequence
 from mt3_events.notes.overlaps import trim_overlaps
 from mt3_events.notes.sustain import apply_sustain
+from mt3_events.tokens import bend_encoding, pedal_encoding  # noqa: F401 (they register)
 from mt3_events.tokens.decoder import DecodedNotes, decode, join_predictions
 from mt3_events.tokens.encoder import encode
+from mt3_events.tokens.event_encodings import EventEncoding, EventType, register_encoding
 from mt3_events.tokens.note_codec import VocabularyConfig, build_codec
 from mt3_events.tokens.specs import (
     NoteEncodingSpec,
@@ -26,7 +30,10 @@ __all__ = [
     "Codec",
     "DecodedNotes",
     "Event",
+    "EventEncoding",
     "EventRange",
+    "EventType",
+    "Events",
     "InputError",
     "NoteEncodingSpec",
     "NoteEncodingWithTiesSpec",
@@ -37,6 +44,7 @@ __all__ = [
     "TokenFormat",
     "VocabularyConfig",
     "apply_sustain",
+    "as_played",
     "build_codec",
     "decode",
     "encode",
@@ -45,6 +53,7 @@ __all__ = [
     "log_mel",
     "read_audio",
     "read_midi",
+    "register_encoding",
     "to_note_sequence",
     "trim_overlaps",
     "write_midi",

@@ -15,7 +15,7 @@ from mt3_events.pipeline.task import put
 from mt3_events.sampling.stream.named_tasks import REGISTERED
 from mt3_events.sampling.stream.task_options import SPLITS_BY_SUFFIX, TaskOptions
 from mt3_events.tasks.transcription import transcription_task
-from mt3_events.tokens.encodings import ENCODINGS
+from mt3_events.tokens import event_encodings
 from mt3_events.tokens.merges import MergesLike
 from mt3_events.tokens.note_codec import ONE_BIN, VocabularyConfig
 from mt3_events.tokens.token_format import TokenFormat
@@ -45,7 +45,7 @@ def register(
 ) -> str:
     """Registers the tasks and mixtures of a dataset, replacing any of the same names.
 
-    The tasks are named `{name}_{onsets|notes|notes_ties}[_vb1]_{train|validation|test}`, and the
+    The tasks are named `{name}_{encoding}[_vb1]_{train|validation|test}`, and the
     mixture that is scored during training ends in `_eval`. No data is read, so the dataset may be
     built later.
 
@@ -96,7 +96,7 @@ def register(
     """
     given = TaskOptions.of(**locals())
     for vocabulary in dict.fromkeys([*_STANDARD_VOCABULARIES, given.token_format.vocab_config]):
-        for encoding in ENCODINGS:
+        for encoding in event_encodings.names():
             _add_tasks(given.with_tokens(encoding, vocabulary))
     REGISTERED.update({each.prefix: each for each in [*given.each_dataset(), given]})
     return name

@@ -10,7 +10,7 @@ from mt3_events.pipeline import evaluation
 from mt3_events.pipeline.index_source import IndexSource
 from mt3_events.pipeline.task import TranscriptionTask
 from mt3_events.preprocessors.graph import with_arguments
-from mt3_events.preprocessors.model_ids import handle_too_long_fn
+from mt3_events.preprocessors.model_ids import handle_too_long_fn, prepend_request
 from mt3_events.preprocessors.vocabulary.merged_vocabulary import vocabulary_for
 from mt3_events.preprocessors.windows import read_windows_fn
 from mt3_events.sampling.data_dirs import find_dataset
@@ -24,6 +24,8 @@ def transcription_task(options: TaskOptions) -> TranscriptionTask:
     streams = TaskStreams(options)
     tokens = options.token_format
     codec = tokens.codec
+    further = tokens.event_encoding.event_types if tokens.event_encoding else ()
+    held = [each.name for each in further if each.rest is not None and not each.per_program]
 
     # A step that this task does not need stands as None.
     steps = [
@@ -40,7 +42,7 @@ def transcription_task(options: TaskOptions) -> TranscriptionTask:
         preprocessors.run_length_encode_shifts_fn(codec),
         preprocessors.merge_targets_fn(codec) if options.mixes else None,
         preprocessors.remove_redundant_state_changes_fn(
-            codec, state_change_event_types=("velocity", "program")
+            codec, state_change_event_types=("velocity", "program", *held)
         ),
         None
         if options.raw_frames
@@ -48,6 +50,7 @@ def transcription_task(options: TaskOptions) -> TranscriptionTask:
             preprocessors.compute_spectrograms, spectrogram_config=options.spectrogram_config
         ),
         preprocessors.tokenize_and_append_eos,
+        prepend_request,
         handle_too_long_fn(streams),
     ]
 
@@ -55,6 +58,7 @@ def transcription_task(options: TaskOptions) -> TranscriptionTask:
         evaluation.transcription_metrics,
         codec=codec,
         encoding=tokens.encoding,
+        heard_as=tokens.heard_as,
         flagged=lambda: find_dataset(options.prefix, options.data_dir).flagged_pieces(),
         left_out=streams.left_out,
     )
@@ -63,7 +67,7 @@ def transcription_task(options: TaskOptions) -> TranscriptionTask:
         source=IndexSource(streams),
         output_features={
             "inputs": seqio.ContinuousFeature(dtype=tf.float32, rank=2),
-            "targets": seqio.Feature(vocabulary_for(tokens.vocab_config, tokens.merges)),
+            "targets": seqio.Feature(vocabulary_for(tokens)),
         },
         preprocessors=[step for step in steps if step is not None],
         postprocess_fn=None if options.is_training else evaluation.postprocess,

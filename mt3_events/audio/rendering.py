@@ -16,6 +16,7 @@ from mt3_events.audio.samples import summed
 from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.events import NO_EVENTS
 from mt3_events.notes.midi.writer import file_bytes
 from mt3_events.notes.overlaps import trim_overlaps
 from mt3_events.notes.timing import SAMPLE_RATE
@@ -52,6 +53,7 @@ def render(notes: Notes, soundfont: pathlib.Path, drum_kit: int = 0) -> np.ndarr
         end=np.maximum(notes.end, notes.start + shortest),
         program=np.where(notes.is_drum, 0, notes.program),
         track=0,
+        events=NO_EVENTS,
     )
     playable = trim_overlaps(playable)
     _, program_rank = np.unique(playable.program, return_inverse=True)

@@ -9,6 +9,7 @@ from mt3_events.augmentation.level import Level
 from mt3_events.augmentation.mix import Mix
 from mt3_events.augmentation.noise import Noise
 from mt3_events.augmentation.pitch_shift import PitchShift
+from mt3_events.augmentation.request import Request
 from mt3_events.augmentation.reverb import Reverb
 from mt3_events.augmentation.stem_subset import StemSubset
 from mt3_events.augmentation.step_lists import Augmentation
@@ -26,6 +27,7 @@ __all__ = [
     "Mix",
     "Noise",
     "PitchShift",
+    "Request",
     "Reverb",
     "StemSubset",
     "TimeStretch",

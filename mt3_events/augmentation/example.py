@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.events import NO_EVENTS, Events
+from mt3_events.notes.instruments import Instruments
 from mt3_events.notes.timing import SAMPLE_RATE
 
 
@@ -56,6 +58,8 @@ class State:
         is_as_stored: Whether nothing has been changed since, so that it can be read again.
         changes: What has been done to it, as lines of text.
         parts: The examples that it is a mix of.
+        events: Those that the encoding reads, on the same clock.
+        instruments: Those that the targets ask for, or None for all.
         note_windows: In a mix, the part that each note is from, unless the notes were replaced.
         draw: Takes a generator and whether any dataset will do, and returns another example.
     """
@@ -68,6 +72,8 @@ class State:
     is_as_stored: bool = True
     changes: tuple[str, ...] = ()
     parts: tuple["Example", ...] = ()
+    events: Events = dataclasses.field(default_factory=lambda: NO_EVENTS)
+    instruments: Instruments | None = None
     note_windows: np.ndarray | None = None
     draw: Callable[[np.random.Generator, bool], "Example"] | None = None
 
@@ -111,7 +117,14 @@ class Example:
     @property
     def notes(self) -> Notes:
         """The notes that bear on the window. Some start before it, and some end outside it."""
-        return Notes.from_array(self.state.note_table)
+        notes = Notes.from_array(self.state.note_table)
+        notes.events = self.state.events
+        return notes
+
+    @property
+    def instruments(self) -> Instruments | None:
+        """The programs that the targets ask for, with 128 for drums; None if they hold all."""
+        return self.state.instruments
 
     @property
     def dataset(self) -> str:
@@ -152,7 +165,8 @@ class Example:
             The copy.
 
         Raises:
-            InputError: The audio is empty, is no vector, or is not finite.
+            InputError: The audio is empty, is no vector or is not finite, or the notes have lost
+                their `events`.
         """
         fields: dict[str, Any] = {"is_as_stored": False}
         if audio is not None:
@@ -165,6 +179,11 @@ class Example:
         if notes is not None:
             fields["note_table"] = notes.to_array()
             fields["note_windows"] = None
+            fields["events"] = notes.events
+            if self.state.events and notes.events is NO_EVENTS:
+                raise InputError(
+                    "An augmentation's notes lack the example's events; move those too"
+                )
         return updated(self, change, **fields)
 
     def draw_another(self, rng: np.random.Generator, across_datasets: bool = False) -> "Example":

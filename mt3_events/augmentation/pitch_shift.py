@@ -72,7 +72,11 @@ class PitchShift:
             played = tape.at_speed(example, 2 ** (semitones / _SEMITONES_PER_OCTAVE), change)
         else:
             return updated(example, change)
-        return updated(played, note_table=_transposed(played.state.note_table, semitones))
+        events = played.state.events
+        events = events and events.replace(semitones=events.semitones + semitones)
+        return updated(
+            played, note_table=_transposed(played.state.note_table, semitones), events=events
+        )
 
     def _detuned(
         self, example: Example, rng: np.random.Generator, semitones: int, change: str

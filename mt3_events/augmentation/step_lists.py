@@ -10,6 +10,7 @@ from mt3_events.augmentation.level import Level
 from mt3_events.augmentation.mix import Mix
 from mt3_events.augmentation.pitch_shift import PitchShift
 from mt3_events.augmentation.presets import find_preset
+from mt3_events.augmentation.request import Request
 from mt3_events.augmentation.stem_subset import StemSubset
 from mt3_events.base.errors import InputError
 
@@ -30,6 +31,7 @@ class Augmentation:
             not all from one.
         preset: `recording` adds pitch shifts, rooms, noise, filters and more, so that a model that
             learns from rendered audio hears real recordings. `pitch_shift` replaces its semitones.
+        requests: The share of fully labelled examples that ask for only some instruments.
 
     Raises:
         InputError: A value is out of its range.
@@ -41,12 +43,14 @@ class Augmentation:
     pitch_shift: int = 0
     across_datasets: bool = False
     preset: str | None = None
+    requests: float = 0.0
 
     def __post_init__(self) -> None:
         """Refuses values that are out of range, as making each step does."""
         StemSubset(self.stems[0], self.max_stems)
         PitchShift(self.pitch_shift)
         Gain(self.gain_db)
+        Request(self.requests)
         find_preset(self.preset)
 
     @property
@@ -170,4 +174,6 @@ def _usual_steps(settings: Augmentation, max_examples_per_mix: int | None) -> tu
         if settings.gain_db:
             # The first gain set the mix's balance. Its level is then its peak, so it gets another.
             steps.append(Gain(settings.gain_db))
+    if settings.requests:
+        steps.append(Request(settings.requests))
     return (*steps, *preset.recording)

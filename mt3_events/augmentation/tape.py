@@ -2,6 +2,8 @@
 
 import fractions
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import soxr
@@ -20,6 +22,14 @@ def enough_for(example: Example, speed: float) -> State:
     return state.origin.read(math.ceil(len(state.audio) * speed), state.origin.stems).state
 
 
+def with_times(state: State, moved: Callable[[np.ndarray], np.ndarray]) -> dict[str, Any]:
+    """Returns a state's `note_table` and `events`, with a function applied to their times."""
+    table = state.note_table.copy()
+    table[:, :2] = moved(table[:, :2])
+    events = state.events and state.events.replace(time=moved(state.events.time))
+    return {"note_table": table, "events": events}
+
+
 def at_speed(example: Example, speed: float | fractions.Fraction, change: str) -> Example:
     """Resamples the audio, and moves the notes' times with it. Their pitches stay.
 
@@ -30,17 +40,18 @@ def at_speed(example: Example, speed: float | fractions.Fraction, change: str) -
         audio = block_resampling.resample(source.audio, speed)
     else:
         audio = soxr.resample(source.audio, SAMPLE_RATE * speed, SAMPLE_RATE)
-    table = source.note_table.copy()
-    times = table[:, :2]
-    # Earlier times only say what still sounds at the start, so they need not move.
     start = example.start
-    is_later = times > start
-    times[is_later] = np.minimum(start + (times[is_later] - start) / float(speed), LATEST_TIME)
+
+    def moved(times: np.ndarray) -> np.ndarray:
+        # Earlier times only say what still sounds at the start, so they need not move.
+        later = np.minimum(start + (times - start) / float(speed), LATEST_TIME)
+        return np.where(times > start, later, times)
+
     return updated(
         example,
         change,
         audio=audio if len(audio) else source.audio,  # One sample cannot get shorter.
-        note_table=table,
+        **with_times(source, moved),
         ends_piece=source.ends_piece,
         is_as_stored=False,
     )

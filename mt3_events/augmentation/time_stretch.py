@@ -49,17 +49,19 @@ class TimeStretch(Effect):
         speed = log_uniform(rng, 1 / self.max_ratio, self.max_ratio)
         # The last jump may go further than the speed asks.
         source = tape.enough_for(example, speed + (speed > 1) * _SPAN / len(example.audio))
-        table = source.note_table.copy()
-        places = (table[:, :2] - example.start) * SAMPLE_RATE
-        splices = _splices(source.audio, places[:, 0], speed)
+        onsets = (source.note_table[:, 0] - example.start) * SAMPLE_RATE
+        splices = _splices(source.audio, onsets, speed)
         audio = _spliced(source.audio, splices)
-        moved_seconds = _moves(places, splices) / SAMPLE_RATE
-        table[:, :2] = np.minimum(table[:, :2] + moved_seconds, LATEST_TIME)
+
+        def moved(times: np.ndarray) -> np.ndarray:
+            moves = _moves((times - example.start) * SAMPLE_RATE, splices)
+            return np.minimum(times + moves / SAMPLE_RATE, LATEST_TIME)
+
         return updated(
             example,
             f"time stretch to {len(source.audio) / len(audio):.3f} times the tempo",
             audio=audio,
-            note_table=table,
+            **tape.with_times(source, moved),
             ends_piece=source.ends_piece,
             is_as_stored=False,
         )

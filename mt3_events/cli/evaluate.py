@@ -15,8 +15,10 @@ from mt3_events.base.splits import SPLITS
 from mt3_events.cli import arguments, model_flags, score_report
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.curation.labels.checking import check_labels
+from mt3_events.metrics.coverage import within_labels
 from mt3_events.metrics.piece_pairs import Transcribed
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.instruments import Instruments
 from mt3_events.training import learnt, model_dir
 from mt3_events.training.recordings_to_score import ALL_SPLITS, Recording, TestSet, find_recordings
 
@@ -56,6 +58,7 @@ def run(args: argparse.Namespace) -> None:
     test_set = find_recordings(args.data, args.data_dir, args.split, options)
     report.check_outputs(_inputs(args, test_set))
     transcriber = model_flags.load_model(args)
+    report.encoding = transcriber.settings.tokens.event_encoding
     recordings = test_set.recordings if args.score_leaks else _unseen(args, test_set)
     report.check_pieces(recording.id for recording in recordings)
     report.num_left_out = len(test_set.recordings) - len(recordings)
@@ -88,29 +91,29 @@ def _with_label_check(recording: Recording, flagged: set[str]) -> Recording:
 
     def read() -> tuple[np.ndarray, Notes]:
         samples, notes = recording.read()
-        if check_labels(notes, samples):
+        if check_labels(notes, samples, is_partial=recording.labelled is not None):
             flagged.add(recording.id)
         return samples, notes
 
-    return Recording(recording.id, read)
+    return recording._replace(read=read)
 
 
 def _transcribed(transcriber: "Transcriber", recordings: list[Recording]) -> Iterator[Transcribed]:
     """Yields each piece that can be read with its estimate, and warns of the others."""
-    waiting: collections.deque[tuple[str, Notes]] = collections.deque()
+    waiting: collections.deque[tuple[Recording, Notes]] = collections.deque()
 
-    def readable_audio() -> Iterator[np.ndarray]:
+    def readable_audio() -> Iterator[tuple[np.ndarray, Instruments | None]]:
         for recording in bar("Transcribing", "piece", recordings):
             try:
                 samples, reference = recording.read()
             except InputError as error:
                 _logger.warning("Not scored: %s", printable(error.message))
                 continue
-            waiting.append((recording.id, reference))
-            yield samples
+            waiting.append((recording, reference))
+            yield samples, recording.labelled
 
-    for estimate in transcriber.transcribe_all(readable_audio()):
+    for estimate in transcriber.transcribe_each(readable_audio()):
         piece, reference = waiting.popleft()
         if isinstance(estimate, InputError):
             raise estimate
-        yield Transcribed(piece, reference, estimate)
+        yield Transcribed(piece.id, *within_labels(reference, estimate, piece.labelled, None))

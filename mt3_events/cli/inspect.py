@@ -45,7 +45,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_number("--target-length", "the length to compare the targets with", least=1, default=1024)
 
     parser.add_argument("--model-dir", metavar="DIR", help="take the options and seed of this run")
-    arguments.add_imports(parser, "a module that registers the task with its options")
+    arguments.add_imports(
+        parser, "a module that registers an encoding, or the task with its options"
+    )
     arguments.add_grouping(parser)
     parser.add_argument("--merges", metavar="FILE", help="from `mt3-events vocab learn`")
     parser.add_argument("--datasets", nargs="+", metavar="NAME", help="those of a mixture")
@@ -62,6 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Prints the example and the lengths, and writes the example's files."""
     from mt3_events.inspection import inspecting, picture
+    from mt3_events.sampling.stream import named_tasks
 
     out = args.out or pathlib.Path(f"{args.task}.png")
     if args.out:
@@ -70,9 +73,10 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("Give --example or --index, not both")
 
     keywords = _keywords(args)
-    if keywords and (args.model_dir or args.imports):
-        raise InputError("--model-dir and --imports bring the task's options; give no others")
     arguments.import_modules(args.imports)
+    is_registered = any(args.task.startswith(f"{name}_") for name in named_tasks.REGISTERED)
+    if keywords and (args.model_dir or (args.imports and is_registered)):
+        raise InputError("--model-dir and --imports bring the task's options; give no others")
     if args.model_dir:
         _follow_run(args)
     request = inspecting.Request(

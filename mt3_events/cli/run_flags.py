@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         f"(default: {run_plan.DEFAULT_CONFIG}, or the settings of the run that is resumed)",
     )
     arguments.add_data_dir(parser)
+    arguments.add_imports(parser, "a module that registers an encoding")
     parser.add_argument(
         "--steps", type=arguments.at_least(1), metavar="N", help="the step to stop at"
     )
@@ -48,6 +49,7 @@ def gin_options(args: argparse.Namespace, datasets: Sequence[str]) -> dict[str, 
 
 def train(args: argparse.Namespace, options: dict[str, Any], is_pretraining: bool = False) -> None:
     """Runs T5X. The options are checked first, since it is slow to import."""
+    arguments.import_modules(args.imports)
     plan = run_plan.plan_run(args.config, options, args.gin, is_pretraining)
     startup.load_t5x()
     from mt3_events.training import launch

@@ -20,6 +20,7 @@ from mt3_events.corpora.note_files import note_files
 from mt3_events.corpora.sources import Source, with_table_options
 from mt3_events.metrics.piece_pairs import NotesFile, Transcribed, pair_pieces
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.instruments import read_instruments
 from mt3_events.notes.label_files import is_table
 from mt3_events.notes.note_tables import read_note_table
 
@@ -78,7 +79,7 @@ def _read_files(
 ) -> Iterator[Transcribed]:
     files = _readable([Source("", None, reference), _Estimate("", None, estimate)], options)
     true_notes, notes = (file.read() for file in files)
-    yield Transcribed(reference.stem, true_notes, notes)
+    yield files[0].against(reference.stem, true_notes, notes)
 
 
 def _read_folders(
@@ -141,7 +142,12 @@ def _skipped(folder: pathlib.Path, report: ListingReport) -> list[str]:
 def _readable(sources: Iterable[Source], options: BuildOptions) -> list[NotesFile]:
     sources = [with_table_options(piece, options.columns, options.drum_names) for piece in sources]
     return [
-        NotesFile(source.id, source.labels, functools.partial(source.read_notes, options.sustain))
+        NotesFile(
+            source.id,
+            source.labels,
+            functools.partial(source.read_notes, options.sustain),
+            read_instruments(source.labelled or options.labelled),
+        )
         for source in sources
     ]
 

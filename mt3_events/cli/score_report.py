@@ -12,11 +12,13 @@ from mt3_events.base import terminal
 from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import arguments
 from mt3_events.files import outputs
-from mt3_events.metrics import mean_scores, results, score_notes
+from mt3_events.metrics import mean_scores, results
+from mt3_events.metrics.event_scores import score_encoded
 from mt3_events.metrics.piece_pairs import Transcribed
 from mt3_events.metrics.score_table import score_table
 from mt3_events.metrics.scores import Scores, without_flagged
 from mt3_events.notes.drum_classes import kicks_in
+from mt3_events.tokens.event_encodings import EventEncoding
 
 _WORST = "worst"
 
@@ -61,11 +63,13 @@ class Report:
         args: The command's flags.
         flagged: The pieces whose labels are known to be wrong.
         num_left_out: How many pieces leak, and so are not scored.
+        encoding: That of a model with further events, which are then scored too.
     """
 
     args: argparse.Namespace
     flagged: set[str] = dataclasses.field(default_factory=set)
     num_left_out: int = 0
+    encoding: EventEncoding | None = None
 
     def check_outputs(self, inputs: Sequence[pathlib.Path]) -> None:
         """Raises InputError if an output would replace an input, or a file unasked."""
@@ -93,7 +97,7 @@ class Report:
         to_draw = None
         kicks: tuple[set[int], set[int]] = (set(), set())
         for piece in pieces:
-            scores[piece.id] = score_notes(piece.reference, piece.estimate)
+            scores[piece.id] = score_encoded(piece.reference, piece.estimate, self.encoding)
             for used, notes in zip(kicks, (piece.reference, piece.estimate), strict=True):
                 used |= kicks_in(notes)
             saved[piece.id] = scores[piece.id] | {results.NUM_NOTES: len(piece.reference)}

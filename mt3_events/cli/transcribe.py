@@ -7,10 +7,11 @@ from collections.abc import Iterator
 
 from mt3_events.audio.audio_files import AUDIO_SUFFIXES, audio_length
 from mt3_events.base.errors import InputError, printable
-from mt3_events.cli import model_flags
+from mt3_events.cli import arguments, model_flags
 from mt3_events.files import outputs
 from mt3_events.files.folders import list_files
 from mt3_events.files.skipped import SkippedFiles
+from mt3_events.notes.instruments import read_instruments
 from mt3_events.notes.midi.writer import write_midi
 from mt3_events.training import label_guard
 
@@ -21,6 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "audio", nargs="+", type=pathlib.Path, metavar="AUDIO", help="a file or a folder"
     )
     model_flags.add_model(parser)
+    parser.add_argument(
+        "--instruments", metavar="A,B,...", help="write only these, such as drums,bass or 40-43"
+    )
+    arguments.add_imports(parser, "a module that registers the model's encoding")
     parser.add_argument(
         "--out",
         type=pathlib.Path,
@@ -37,8 +42,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Writes a MIDI file for each audio file, and prints a line about each."""
     audio_by_midi_file = _plan_outputs(args.audio, args.out, args.overwrite)
+    instruments = read_instruments(args.instruments)
+    arguments.import_modules(args.imports)
     transcriber = model_flags.load_model(args)
-    transcriptions = transcriber.transcribe_all(audio_by_midi_file.values(), progress=True)
+    transcriptions = transcriber.transcribe_all(
+        audio_by_midi_file.values(), progress=True, instruments=instruments
+    )
     num_failed = 0
     for midi_file, notes in zip(audio_by_midi_file, transcriptions, strict=True):
         if isinstance(notes, InputError):

@@ -10,12 +10,14 @@ from mt3_events.base.errors import InputError
 from mt3_events.base.option_fields import option
 from mt3_events.corpora.manifest_map import read_manifest_map
 from mt3_events.notes.drum_names import checked_drum_names
+from mt3_events.notes.instruments import checked_instruments
 from mt3_events.notes.table_titles import checked_columns
 
 DEDUP_MODES = ("compositions", "leaks", "pieces", "passages", "off")
 LABEL_MODES = ("fix", "warn", "drop", "off")
 # These say how a user's own labels are read. Every command that reads labels takes them.
-LABEL_OPTIONS = ("columns", "drum_names", "manifest_map")
+LABEL_OPTIONS = ("columns", "drum_names", "manifest_map", "labelled")
+_LABELLED_HELP = "the instruments that the labels cover, such as drums,bass (default: all)"
 _COLUMNS_HELP = "those of tables of notes in order, such as onset,frequency,duration; _ ignores one"
 _DRUMS_HELP = "the pitches of the drums that tables name, such as KD=35,SD=38; _ leaves one out"
 _MAP_HELP = "the titles of a manifest's columns, such as labels=midi_file,audio=wav_file"
@@ -49,6 +51,7 @@ class BuildOptions:
     labels_also: Sequence[str] = option((), _LABELS_ALSO_HELP, metavar="NAME")
     drum_names: str | None = option(None, _DRUMS_HELP, metavar="NAME=PITCH,...")
     manifest_map: str | None = option(None, _MAP_HELP, metavar="COLUMN=TITLE,...")
+    labelled: str | None = option(None, _LABELLED_HELP, metavar="A,B,...")
 
     def __post_init__(self) -> None:
         if self.dedup not in DEDUP_MODES:
@@ -71,6 +74,7 @@ class BuildOptions:
             self.soundfont = files if len(files) > 1 else files[0]
         self.columns = checked_columns(self.columns) if self.columns else None
         self.drum_names = checked_drum_names(self.drum_names or "") or None
+        self.labelled = checked_instruments(self.labelled or "") or None
         self.manifest_map = str(read_manifest_map(self.manifest_map)) or None
 
     def _check_shares(self) -> None:

@@ -10,6 +10,7 @@ from mt3_events.audio.samples import summed
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.sources import Ensemble, Source, with_table_options
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.events import within
 from mt3_events.notes.timing import SAMPLE_RATE
 
 _SLACK_SECONDS = 1.0  # By which a stated end may miss that of the audio.
@@ -55,7 +56,8 @@ class Excerpt(Source):
         is_held = ~notes.is_drum & (ends > _ROUNDING_SECONDS)
         is_heard = ((starts > -_ROUNDING_SECONDS) | is_held) & (starts < length)
         cut = notes.replace(start=np.clip(starts, 0, length), end=np.clip(ends, 0, length))
-        return cut[is_heard].sorted()
+        events = notes.events.replace(time=notes.events.time - origin)
+        return cut[is_heard].sorted().replace(events=within(events, length))
 
     def read_audio(self) -> np.ndarray | None:
         """Reads the excerpt of the mix, or else sums those of the stems."""
@@ -111,6 +113,7 @@ def excerpt_of(
         whole.labels,
         whole.split,
         whole.family,
+        labelled=whole.labelled,
         whole=whole,
         start=start,
         end=end,

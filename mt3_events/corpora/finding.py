@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import difflib
+import os
 import pathlib
 
 from mt3_events.audio import rendering
@@ -11,9 +12,11 @@ from mt3_events.base.errors import InputError, printable
 from mt3_events.base.splits import SPLITS
 from mt3_events.corpora import layouts
 from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
+from mt3_events.corpora.excerpts import Excerpt
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.listing_report import ListingReport
 from mt3_events.corpora.sources import Source, with_table_options
+from mt3_events.notes.event_tables import SUFFIX
 from mt3_events.notes.label_files import is_table
 
 _LAYOUTS_WITH_OWN_COLUMNS = (
@@ -57,6 +60,7 @@ def find_sources(
         sources = [_with_audio_of_its_name(source, listing) for source in sources]
     _warn_of_unused_options(sources, options, report)
     sources = [with_table_options(piece, options.columns, options.drum_names) for piece in sources]
+    sources = [_with_coverage_and_events(source, options) for source in sources]
     _check_exclusions(listing)
     _check_pieces(sources, listing)
     sources.sort(key=lambda source: source.id)
@@ -70,6 +74,15 @@ def wanted_layout(root: pathlib.Path, options: BuildOptions) -> str:
     """Returns the option `layout`, unless the path or another option shows a manifest."""
     is_mapped = options.layout == "auto" and options.manifest_map
     return "manifest" if root.is_file() or is_mapped else options.layout
+
+
+def _with_coverage_and_events(source: Source, options: BuildOptions) -> Source:
+    """Gives a piece the option `labelled`, and a table of events that lies beside its labels."""
+    if isinstance(source, Excerpt):  # The table is on the clock of the labels.
+        source = dataclasses.replace(source, whole=_with_coverage_and_events(source.whole, options))
+    elif not source.events and os.path.isfile(table := source.labels.with_suffix(SUFFIX)):
+        source = dataclasses.replace(source, events=table)
+    return dataclasses.replace(source, labelled=source.labelled or options.labelled)
 
 
 def _with_audio_of_its_name(source: Source, listing: Listing) -> Source:

@@ -12,6 +12,7 @@ from mt3_events.corpora.sources import Source
 from mt3_events.files import tables
 from mt3_events.notes.drum_names import checked_drum_names
 from mt3_events.notes.instrument_names import DRUMS
+from mt3_events.notes.instruments import checked_instruments
 from mt3_events.notes.table_titles import checked_columns
 
 LABELS_COLUMN = "labels|midi|midi_filename|label"
@@ -60,6 +61,7 @@ def with_label_cells(source: Source, row: tables.Row) -> Source:
         program=_program(row),
         columns=_checked(row, "columns", checked_columns),
         drum_names=_checked(row, "drum_names", checked_drum_names),
+        labelled=_checked(row, "labelled", lambda names: checked_instruments(names) or "all"),
     )
 
 

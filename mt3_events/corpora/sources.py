@@ -8,6 +8,8 @@ import numpy as np
 from mt3_events.audio.audio_files import read_audio
 from mt3_events.audio.samples import summed
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.event_tables import read_event_table
+from mt3_events.notes.events import LABELLED, NO_INSTRUMENT, Events
 from mt3_events.notes.instrument_names import DRUMS
 from mt3_events.notes.label_files import read_label_file
 
@@ -27,6 +29,8 @@ class Source:
         corrections: What the report says was changed in the labels.
         columns: Those of a table of notes in order, such as `onset,frequency,duration`.
         drum_names: The pitches of the drums that a table names, such as `KD=35,SD=38`.
+        labelled: The instruments that the labels cover, such as `drums,bass`; by default all.
+        events: A table of further events, such as beats.
     """
 
     id: str
@@ -40,6 +44,8 @@ class Source:
     corrections: tuple[str, ...] = ()
     columns: str | None = None
     drum_names: str | None = None
+    labelled: str | None = None
+    events: pathlib.Path | None = None
 
     @property
     def has_audio(self) -> bool:
@@ -57,7 +63,7 @@ class Source:
         Returns:
             The whole paths.
         """
-        return [file for file in (self.labels, self.audio) if file]
+        return [file for file in (self.labels, self.audio, self.events) if file]
 
     def read_labels(self, sustain: bool) -> Notes:
         """Reads the notes as the file has them.
@@ -75,7 +81,7 @@ class Source:
         return read_label_file(self.labels, sustain, self.columns, self.drum_names, all_drums)
 
     def read_notes(self, sustain: bool) -> Notes:
-        """Reads the labels, and applies `program` and `semitones`.
+        """Reads the labels, applies `program` and `semitones`, and adds any `events`.
 
         Args:
             sustain: Whether the sustain pedal lengthens notes.
@@ -84,13 +90,20 @@ class Source:
             The notes that a build stores.
         """
         notes = self.read_labels(sustain)
+        events = notes.events
+        has_instrument = events.program != NO_INSTRUMENT
         if self.program == DRUMS:
             notes = notes.replace(program=0, is_drum=True)
+            events = events[~has_instrument]
         elif self.program is not None:
             notes = notes.replace(program=self.program, is_drum=False)
+            events = events.replace(program=np.where(has_instrument, self.program, NO_INSTRUMENT))
         if self.semitones:
             notes = notes.replace(pitch=np.clip(notes.pitch + self.semitones, 0, 127))
-        return notes
+            events = events.replace(semitones=events.semitones + self.semitones)
+        if self.events:
+            events = Events.joined([events, read_event_table(self.events)])
+        return notes if events is notes.events else notes.replace(events=events)
 
     def read_audio(self) -> np.ndarray | None:
         """Reads the piece's sound.
@@ -141,11 +154,13 @@ class Ensemble(Source):
     def read_labels(self, sustain: bool) -> Notes:
         """Reads each part's notes as a track."""
         parts = [with_table_options(part, self.columns, self.drum_names) for part in self.parts]
-        tracks = [
-            part.read_notes(sustain).replace(track=track).to_array()
-            for track, part in enumerate(parts)
+        tracks = [part.read_notes(sustain).replace(track=track) for track, part in enumerate(parts)]
+        notes = Notes.from_array(np.concatenate([track.to_array() for track in tracks])).sorted()
+        events = [
+            part.events[part.events.type != LABELLED].replace(track=track)
+            for track, part in enumerate(tracks)
         ]
-        return Notes.from_array(np.concatenate(tracks)).sorted()
+        return notes.replace(events=Events.joined(events))
 
     def read_audio(self) -> np.ndarray | None:
         """Reads the mix, or else sums the parts."""

@@ -17,6 +17,7 @@ from mt3_events.curation.labels.findings import Finding
 from mt3_events.curation.reporting import shared_music
 from mt3_events.curation.reporting.shared_music import SharedMusic
 from mt3_events.curation.survey import Survey, survey_folder
+from mt3_events.notes.instruments import read_instruments
 from mt3_events.parallel.workers import Workers
 
 
@@ -68,7 +69,7 @@ def audit(
         pipeline_options: Runs the search on Apache Beam, with these options.
         layout: As for a build. Without it, a plain folder's pieces are named by their paths.
         checks_labels: Whether labels are compared with their audio, all of which is then read.
-        **label_options: `columns`, `drum_names` and `manifest_map`, as for a build.
+        **label_options: `columns`, `drum_names`, `manifest_map` and `labelled`, as for a build.
 
     Returns:
         The audit. Where a corpus gives no splits, none are drawn, and every pair is a `copy`.
@@ -131,4 +132,10 @@ def _check(piece: LabelledPiece) -> tuple[Finding, ...] | InputError | None:
             samples = piece.source.read_audio()
     except InputError as error:
         return error
-    return None if samples is None else check_labels(piece.read_notes(), samples)
+    return (
+        None
+        if samples is None
+        else check_labels(
+            piece.read_notes(), samples, bool(read_instruments(piece.source.labelled))
+        )
+    )

@@ -21,6 +21,7 @@ class LoadedPiece(Piece):
         num_notes_bent: How many notes a pitch bend takes nearer to another pitch.
         num_notes_silent: How many notes were left out because they make no sound.
         warnings: What the readers said of its files, as (file, text).
+        unlabelled: The spans of seconds that its labels do not cover.
         findings: What the label check found, or None if the piece was not checked.
         repair: How it can be kept in spite of those, if it can.
         is_corrected: Whether its notes and audio are corrected for those.
@@ -32,6 +33,7 @@ class LoadedPiece(Piece):
     num_notes_bent: int
     warnings: list[tuple[str, str]]
     num_notes_silent: int = 0
+    unlabelled: list[list[float]] = dataclasses.field(default_factory=list)
     findings: tuple[Finding, ...] | None = None
     repair: Repair | None = None
     is_corrected: bool = False

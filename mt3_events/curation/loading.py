@@ -17,6 +17,8 @@ from mt3_events.curation.labels.repair import find_repair
 from mt3_events.curation.loaded_piece import LoadedPiece
 from mt3_events.files.digests import digest
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.events import BEND, labelled_spans, uncovered, within
+from mt3_events.notes.instruments import read_instruments
 from mt3_events.notes.timing import SAMPLE_RATE
 
 
@@ -30,11 +32,16 @@ def load(options: BuildOptions, labelled: LabelledPiece) -> LoadedPiece | InputE
         return error
 
     num_labels = len(labels)
+    instruments = read_instruments(labelled.source.labelled)
     findings = None
     # Audio that is rendered here has just these notes.
     if options.labels != "off" and samples is not None and labelled.source.has_audio:
-        findings = check_labels(labels, samples)
-    repair = find_repair(labels, samples, findings) if findings and samples is not None else None
+        findings = check_labels(labels, samples, instruments is not None)
+    repair = (
+        find_repair(labels, samples, findings, instruments is not None)
+        if findings and samples is not None
+        else None
+    )
     is_corrected = action_for(options, labelled.source, findings, repair) in REPAIRS
     if is_corrected and findings and samples is not None:
         labels = corrected_notes(labels, findings)
@@ -50,11 +57,14 @@ def load(options: BuildOptions, labelled: LabelledPiece) -> LoadedPiece | InputE
 
     seconds = num_samples / SAMPLE_RATE
     notes = labels[labels.start < seconds]
-    notes = notes.replace(end=np.minimum(notes.end, seconds))
+    notes = notes.replace(end=np.minimum(notes.end, seconds), events=within(notes.events, seconds))
+    covered = labelled_spans(notes.events)
     return LoadedPiece(
         id=labelled.id,
         split=labelled.split or "train",
         notes=notes,
+        labelled=None if instruments is None else sorted(instruments),
+        unlabelled=[] if covered is None else uncovered(covered, seconds).tolist(),
         num_samples=num_samples,
         audio=audio,
         audio_scale=scale,
@@ -90,7 +100,9 @@ def _sound(
         sounds = draw_sounds(labels, soundfont_paths(options))
         is_silent = silent_notes(labels, sounds)
         remarks.count("silent_notes", int(is_silent.sum()))
-        labels = labels[~is_silent]
+        # The audio has the notes alone, with the lengths that the sustain pedal gives them.
+        is_heard = ~np.isin(labels.events.type, (BEND, "sostenuto", "soft"))
+        labels = labels[~is_silent].replace(events=labels.events[is_heard])
         return (
             labels,
             render_mix(labels, sounds),

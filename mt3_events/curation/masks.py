@@ -9,14 +9,14 @@ LEAST_FRAMES = 512  # Less than this is not kept beside a mask.
 _MOST_NOTES_MASKED = 0.5
 
 
-def covering(seconds: np.ndarray, num_frames: int) -> np.ndarray:
-    """Returns the mask for [spans, 2] seconds. A scrap between two of them is masked too."""
+def covering(seconds: np.ndarray, num_frames: int, least: int = LEAST_FRAMES) -> np.ndarray:
+    """Returns the mask for [spans, 2] seconds. Fewer than `least` frames beside them go too."""
     if not len(seconds):
         return np.empty((0, 2), np.int64)
     first, stop = np.clip(seconds * FRAMES_PER_SECOND, 0, num_frames).T
     wanted = spans.union(np.floor(first).astype(np.int64), np.ceil(stop).astype(np.int64))
     rest = spans.complement(wanted, num_frames)
-    return spans.complement(rest[rest[:, 1] - rest[:, 0] >= LEAST_FRAMES], num_frames)
+    return spans.complement(rest[rest[:, 1] - rest[:, 0] >= least], num_frames)
 
 
 def joined(one: np.ndarray, other: np.ndarray, num_frames: int) -> np.ndarray:

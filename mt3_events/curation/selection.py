@@ -179,6 +179,9 @@ class Selection:
         masked = verdict.masked
         if piece.is_corrected and piece.repair:
             masked = masks.joined(masked, piece.repair.masked, piece.num_frames)
+        if piece.unlabelled and piece.split == "train":
+            unlabelled = masks.covering(np.array(piece.unlabelled), piece.num_frames, least=1)
+            masked = masks.joined(masked, unlabelled, piece.num_frames)
         if len(masked) and masks.takes_all(masked, piece.num_frames):
             self._report.drop_for_labels(piece)
             return None

@@ -70,6 +70,8 @@ class CorpusConfig(BuildOptions, tfds.core.BuilderConfig):
             one to leave out. A manifest's column `drum_names` overrides it.
         manifest_map: The titles that a manifest's columns have, such as
             `labels=midi_file,audio=wav_file`. See docs/own-labels.md.
+        labelled: The instruments that the labels cover, such as `drums,bass`. A layout, or a
+            manifest's column `labelled`, overrides it.
 
     Raises:
         InputError: The name or an option cannot be used.
@@ -238,7 +240,8 @@ def _counts(report: BuildReport, split: str) -> dict[str, float]:
 def _fingerprint(report: BuildReport) -> str:
     """Returns a digest of the content, which tells one build from another."""
     content = [
-        (piece["piece"], piece["split"], piece["digest"], piece["stems"]) for piece in report.kept
+        (piece["piece"], piece["split"], piece["digest"], piece["stems"], piece["labelled"])
+        for piece in report.kept
     ]
     masks = [(piece["piece"], piece["spans"]) for piece in report.masked]
     return digest(json.dumps([piece_keys.RECIPE, content, masks]).encode())

@@ -19,7 +19,7 @@ from mt3_events.curation.adding import reuse_file
 from mt3_events.datasets.build_inputs import BuildInputs
 from mt3_events.datasets.tfds_overrides import Info, SelfPreparingBuilder
 from mt3_events.parallel.workers import Workers
-from mt3_events.stored import built, fingerprint_file, record_maps, replacement
+from mt3_events.stored import built, event_file, fingerprint_file, record_maps, replacement
 from mt3_events.stored.checksums import file_checksum
 from mt3_events.stored.file_access import is_remote
 
@@ -37,6 +37,7 @@ _DISPOSABLE_FILES = (
     record_maps.FILE,
     reuse_file.FILE,
     fingerprint_file.FILE,
+    event_file.FILE,
     ".DS_Store",
 )
 

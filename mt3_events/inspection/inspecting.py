@@ -13,6 +13,7 @@ from mt3_events.base.errors import InputError, printable
 from mt3_events.inspection import picture, token_text
 from mt3_events.notes import timing
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.instrument_names import DRUMS
 from mt3_events.notes.midi.writer import write_midi
 from mt3_events.notes.timing import SAMPLE_RATE
 from mt3_events.sampling.stream.stream import Item, Stream
@@ -85,6 +86,7 @@ def inspect_stream(open_stream: Callable[[int | None], Stream], request: Request
         f"Example {index}: {len(item.targets) - 1} tokens and EOS, {len(notes)} notes",
         *map(printable, _history(item.example)),
         "",
+        *_request_lines(item.example),
         token_text.spell(events, stream.options.token_format.codec),
         "",
         f"Target lengths of {count} examples of {stream.lengths.frames} frames, with EOS",
@@ -99,6 +101,13 @@ def inspect_stream(open_stream: Callable[[int | None], Stream], request: Request
         write_midi(notes, midi_file)
         lines += [f"Audio: {audio_file}", f"MIDI, decoded from the targets: {midi_file}"]
     return "\n".join(lines)
+
+
+def _request_lines(example: Example) -> list[str]:
+    if example.instruments is None:
+        return []
+    names = ["drums" if each == DRUMS else str(each) for each in sorted(example.instruments)]
+    return [f"Request: {', '.join(names)}"]
 
 
 def _measure(stream: Stream, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -129,6 +138,7 @@ def _decoded(stream: Stream, example: Example, events: np.ndarray) -> Notes:
     return notes.replace(
         start=np.maximum(notes.start - example.start, 0),
         end=np.maximum(notes.end - example.start, 0),
+        events=notes.events.replace(time=np.maximum(notes.events.time - example.start, 0)),
     )
 
 

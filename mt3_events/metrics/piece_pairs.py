@@ -8,7 +8,9 @@ from typing import NamedTuple
 from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
 from mt3_events.files.name_pairs import pair_names
+from mt3_events.metrics.coverage import within_labels
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.instruments import Instruments
 
 
 class Transcribed(NamedTuple):
@@ -21,11 +23,18 @@ class Transcribed(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class NotesFile:
-    """A piece's id in its corpus, the file of its notes, and a function that reads them."""
+    """A piece's id, the file of its notes, a function that reads them, and what they cover."""
 
     id: str
     file: pathlib.Path
     read: Callable[[], Notes]
+    labelled: Instruments | None = None
+
+    def against(self, piece: str, true_notes: Notes, estimate: Notes) -> Transcribed:
+        """Pairs its notes with an estimate, both kept to what it labels."""
+        return Transcribed(
+            piece, *within_labels(true_notes, estimate, self.labelled, self.labelled)
+        )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +64,7 @@ class Pairing:
                 name = f"{reference.id} of {reference.file}" if is_shared else reference.file
                 warnings.append(f"{name} has no estimate, and scores 0")
             notes = _read(estimate, "scores 0", warnings) if estimate else None
-            yield Transcribed(reference.id, true_notes, notes or Notes([], [], []))
+            yield reference.against(reference.id, true_notes, notes or Notes([], [], []))
         warnings += [f"{extra.file} has no reference, and is not scored" for extra in self.unused]
 
 

@@ -11,31 +11,14 @@ from mt3_events.metrics.note_matching import match, with_velocity
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.drum_classes import by_drum_class
 from mt3_events.notes.groupings import PROGRAMS_PER_CLASS, program_map
+from mt3_events.notes.instruments import CLASSES
 
 Scores = dict[str, float]
 
 _SWEPT_TOLERANCES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)  # Seconds.
 _GROUPINGS = ("flat", "midi_class", "full")
 # General MIDI's classes of eight programs, and then drums.
-_INSTRUMENTS = (
-    "piano",
-    "chromatic_percussion",
-    "organ",
-    "guitar",
-    "bass",
-    "strings",
-    "ensemble",
-    "brass",
-    "reed",
-    "pipe",
-    "synth_lead",
-    "synth_pad",
-    "synth_effects",
-    "ethnic",
-    "percussive",
-    "sound_effects",
-    "drums",
-)
+_INSTRUMENTS = (*CLASSES, "drums")
 _DRUMS = _INSTRUMENTS.index("drums")
 # The instruments whose notes a score of a whole piece is over, by how its name begins.
 _INSTRUMENTS_OF_SCORE = {

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mt3_events.notes.events import NO_EVENTS, Events
+
 NUM_PITCHES = 128
 NUM_PROGRAMS = 128
 MAX_VELOCITY = 127
@@ -36,6 +38,7 @@ class Notes:
         is_drum: Whether each note is a drum hit. By default none is.
         track: The number of the part that each note belongs to, by default 0. Tokens do not
             carry it.
+        events: What else happens, such as pedals. Equality and `to_array` leave them out.
 
     Raises:
         ValueError: A column has the wrong length or a value outside its range, or a note ends
@@ -61,6 +64,7 @@ class Notes:
         program: ArrayLike | None = None,
         is_drum: ArrayLike | None = None,
         track: ArrayLike | None = None,
+        events: Events = NO_EVENTS,
     ) -> None:
         size = np.size(start)
         if velocity is None:
@@ -73,6 +77,7 @@ class Notes:
         self.is_drum = _checked_column("is_drum", is_drum, size, np.bool_, 0, 1)
         self.track = _checked_column("track", track, size, np.int32, 0, _MAX_TRACK)
 
+        self.events = events
         is_backwards = self.end < self.start
         if is_backwards.any():
             note = is_backwards.argmax()
@@ -85,7 +90,9 @@ class Notes:
 
     def __getitem__(self, selection: Any) -> "Notes":
         """Selects notes by slice, mask or indices."""
-        return Notes(*(getattr(self, name)[selection] for name in COLUMNS))
+        return Notes(
+            **{name: getattr(self, name)[selection] for name in COLUMNS}, events=self.events
+        )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Notes) and np.array_equal(self.to_array(), other.to_array())
@@ -98,12 +105,13 @@ class Notes:
         """The time of the last offset, in seconds. It is 0 if there are no notes."""
         return float(self.end.max(initial=0))
 
-    def replace(self, **columns: ArrayLike) -> "Notes":
+    def replace(self, **columns: Any) -> "Notes":
         """Copies the notes, with other values in some of the columns.
 
         Args:
             **columns: The new values by the column's name, such as `program=0`. Each has the shape
-                [notes], or is one value for all notes.
+                [notes], or is one value for all notes. The `events` are kept unless `start` or
+                `pitch` changes; then give those too, moved likewise.
 
         Returns:
             The copy. These notes stay as they are.
@@ -113,7 +121,9 @@ class Notes:
                 note end before it starts.
         """
         present_columns = {name: getattr(self, name) for name in COLUMNS}
-        return Notes(**(present_columns | columns))
+        events = NO_EVENTS if columns.keys() & {"start", "pitch"} else self.events
+        fields: dict[str, Any] = present_columns | {"events": events} | columns
+        return Notes(**fields)
 
     def sorted(self) -> "Notes":
         """Sorts the notes by onset.

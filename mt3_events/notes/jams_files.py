@@ -5,10 +5,13 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from mt3_events.base import remarks
+import numpy as np
+
+from mt3_events.base import remarks, spans
 from mt3_events.base.errors import InputError
 from mt3_events.files import text_files
-from mt3_events.notes.columns import DEFAULT_VELOCITY, Notes
+from mt3_events.notes.columns import DEFAULT_VELOCITY, LATEST_TIME, Notes
+from mt3_events.notes.events import LABELLED, NO_EVENTS, Events
 from mt3_events.notes.note_tables import from_rows
 from mt3_events.notes.pitch_names import pitch_at
 
@@ -38,6 +41,7 @@ def read_jams(path: str | os.PathLike[str], program: int = 0) -> Notes:
             for annotation in annotations
             for start, end, pitch in _notes_in(annotation)
         ]
+        edges = _labelled_edges(annotations)
         annotators = {_annotator(annotation) for annotation in annotations}
     except ValueError as error:
         raise InputError(f"{os.fspath(path)}: cannot be read as JAMS: {error}") from None
@@ -47,7 +51,22 @@ def read_jams(path: str | os.PathLike[str], program: int = 0) -> Notes:
         raise InputError(f"{os.fspath(path)}: it has no note_midi or note_hz annotation")
     if len(annotators) > 1:
         remarks.warn(path, "several annotators wrote its notes, and those of all are read")
-    return from_rows(path, rows)
+    return from_rows(path, rows).replace(events=edges)
+
+
+def _labelled_edges(annotations: list[Any]) -> Events:
+    """Returns the edges of the spans that the annotations say they cover, if all say so."""
+    if not annotations or not all(annotation.get("duration") for annotation in annotations):
+        return NO_EVENTS
+    firsts, stops = [], []
+    for annotation in annotations:
+        first = float(annotation.get("time") or 0)
+        # A note outside the stated span shows that to be too short.
+        onsets = [onset for onset, _, _ in _notes_in(annotation)]
+        firsts.append(min([first, *onsets]))
+        stops.append(max([first + float(annotation["duration"]), *np.add(onsets, 1e-3)]))
+    edges = spans.union(np.array(firsts), np.array(stops)).clip(0, LATEST_TIME).ravel()
+    return Events(edges, LABELLED, np.resize([1, 0], len(edges)))
 
 
 def _note_annotations(annotations: list[Any]) -> list[Any]:

@@ -24,7 +24,7 @@ def read_label_file(
     drum_names: str | None = None,
     all_drums: bool = False,
 ) -> Notes:
-    """Reads MIDI, JAMS or a table of notes.
+    """Reads MIDI, JAMS or a table of notes, with any events.
 
     Args:
         path: The file.
@@ -40,4 +40,4 @@ def read_label_file(
         return read_note_table(path, columns, all_drums=all_drums, drum_names=drum_names)
     if path.suffix.lower() == JAMS_SUFFIX:
         return read_jams(path)
-    return read_midi(path, sustain)
+    return read_midi(path, sustain, events=True)

@@ -13,11 +13,15 @@ import seqio
 
 from mt3_events.base.errors import InputError
 from mt3_events.event_codec import Codec
-from mt3_events.metrics import frame_scores, results, scores
+from mt3_events.metrics import coverage, frame_scores, results, scores
+from mt3_events.metrics.event_scores import score_encoded
 from mt3_events.notes.columns import Notes
-from mt3_events.preprocessors.vocabulary.event_vocabulary import DECODED_EOS_ID
+from mt3_events.notes.events import LABELLED
+from mt3_events.notes.instruments import Instruments
+from mt3_events.preprocessors.vocabulary.event_vocabulary import DECODED_EOS_ID, DECODED_INVALID_ID
 from mt3_events.tokens.decoder import DecodedNotes, join_excerpt, within_audio
 from mt3_events.tokens.encodings import get_encoding
+from mt3_events.tokens.event_encodings import REGISTERED
 
 # How many pieces get a piano roll in TensorBoard, and how many of its frames that shows.
 _MAX_PIANO_ROLLS = 5
@@ -49,8 +53,13 @@ def postprocess(tokens: Sequence[int], example: Segment, is_target: bool = False
         "audio_end": float(example.get("audio_end", math.inf)),
         "is_last": bool(example["is_last"]),
     }
+    # A request ends in an id that is no event. A model that was given none has written none.
+    length = len(example.get("request", ()))
+    if length and list(tokens[length - 1 : length]) == [DECODED_INVALID_ID]:
+        tokens = tokens[length:]
     if is_target:
-        return segment | {"ref_tokens": before_eos(tokens), "reference": example["reference"]}
+        reference = {"reference": example["reference"], "coverage": example.get("coverage", b"")}
+        return segment | reference | {"ref_tokens": before_eos(tokens)}
     return segment | {"est_tokens": before_eos(tokens)}
 
 
@@ -60,6 +69,7 @@ def transcription_metrics(
     *,
     codec: Codec,
     encoding: str,
+    heard_as: Callable[[Instruments | None], Instruments | None] = lambda labelled: labelled,
     flagged: Callable[[], Collection[str]] = set,
     left_out: Collection[str] = (),
 ) -> dict[str, Any]:
@@ -70,6 +80,7 @@ def transcription_metrics(
         predictions: The postprocessed predictions, for each piece from its start without gaps.
         codec: Numbers the events.
         encoding: `onsets`, `notes` or `notes_ties`.
+        heard_as: Gives the instruments that labelled ones are decoded as.
         flagged: Gives the pieces whose labels the label check has found wrong.
         left_out: The pieces that are not scored.
 
@@ -83,6 +94,7 @@ def transcription_metrics(
     reference_tables = {
         target["unique_id"]: target["reference"] for target in targets if target["start_time"] == 0
     }
+    coverages = {t["unique_id"]: t.get("coverage", b"") for t in targets if t["start_time"] == 0}
     segments_by_piece = collections.defaultdict(list)
     for prediction in predictions:
         segments_by_piece[prediction["unique_id"]].append(prediction)
@@ -99,10 +111,14 @@ def transcription_metrics(
             "Invalid events": estimate.invalid_events,
             "Dropped events": estimate.dropped_events,
         }
-        by_piece[piece] = (
-            scores.score_notes(reference, estimate, onsets_only=onsets_only) | fault_counts
+        labelled, events = coverage.from_bytes(coverages[number])
+        stop = max(segment["end_time"] for segment in segments)
+        events = events[(events.time < stop) | (events.type == LABELLED)]
+        both = coverage.within_labels(
+            reference.replace(events=events), estimate, labelled, heard_as(labelled)
         )
-        compared[piece] = (reference, estimate)
+        by_piece[piece] = score_encoded(*both, REGISTERED.get(encoding), onsets_only) | fault_counts
+        compared[piece] = both
 
     worst = list(results.worst_first(by_piece))[:_MAX_PIANO_ROLLS]
     piano_rolls = [frame_scores.picture(*compared[piece], _PIANO_ROLL_FRAMES) for piece in worst]

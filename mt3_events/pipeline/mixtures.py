@@ -57,7 +57,9 @@ class TranscriptionMixture(seqio.Mixture):
             trim_output_features=trim_output_features,
             first_example=first_example,
         )
-        keys = {*self.output_features, *(passthrough_features or ())} & set(examples.element_spec)
+        keys = {*self.output_features, "request", *(passthrough_features or ())} & set(
+            examples.element_spec
+        )
         return examples.map(lambda example: {key: example[key] for key in keys})
 
 

@@ -102,7 +102,7 @@ def register_events(
     token_format.check_segment_frames(segment_frames)
     source = RecordSource(name, data_dir)
     steps = _event_steps(token_format, segment_frames)
-    vocabulary = vocabulary_for(token_format.vocab_config, token_format.merges)
+    vocabulary = vocabulary_for(token_format)
     full_name = task_name(name, suffix="span_corruption", token_format=token_format)
     _register_span_corruption(full_name, source, steps, vocabulary)
     return full_name

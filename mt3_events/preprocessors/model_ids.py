@@ -41,6 +41,12 @@ def tokenize_and_append_eos(
     return kept | {"targets": targets}
 
 
+@graph.preprocessor
+def prepend_request(features: graph.Example) -> graph.Example:
+    """Puts the `request`, which is empty if all instruments are wanted, before the targets."""
+    return features | {"targets": tf.concat([features["request"], features["targets"]], 0)}
+
+
 def handle_too_long_fn(streams: TaskStreams) -> graph.Preprocessor:
     """Makes the preprocessor that refuses too long targets in training, where seqio would cut them.
 

@@ -54,6 +54,7 @@ def notes_to_events_fn(
       piece, and whether it is the piece's end and so takes all later events too.
     - Or, in place of those three, the steps `first_step` and `stop_step` on the notes' clock.
     - In a mix, `num_windows` and the window of each note, `note_windows`.
+    - Any `timed_tokens`: int32 [tokens, 3], the type, value and step of tokens that are no notes.
 
     It adds these int32 vectors, for `events_to_ids_fn` and `encode_and_index_events_fn`:
 
@@ -118,6 +119,8 @@ def notes_to_events_fn(
         note_windows = features.pop("note_windows", None)
         if note_windows is not None:
             features["event_windows"] = tf.gather(note_windows, tf.gather(row, event_of_token))
+        if "timed_tokens" in features:
+            features = _with_timed_tokens(features)
         if not note_encoding.ties:
             return features
 
@@ -138,6 +141,15 @@ def notes_to_events_fn(
         )
 
     return graph.preprocessor(notes_to_events)
+
+
+def _with_timed_tokens(features: graph.Example) -> graph.Example:
+    """Puts an encoding's further tokens first, so that they come before the notes of their step."""
+    types, values, steps = tf.unstack(features.pop("timed_tokens"), 3, axis=1)
+    columns = {"event_types": types, "event_values": values, "event_steps": steps}
+    if "event_windows" in features:
+        columns["event_windows"] = tf.zeros_like(steps)
+    return features | {key: tf.concat([first, features[key]], 0) for key, first in columns.items()}
 
 
 def _pop_window(features: graph.Example, codec: Codec, index_frames: bool) -> _Window:

@@ -10,13 +10,16 @@ import tensorflow as tf
 
 from mt3_events.augmentation.example import Example
 from mt3_events.base.errors import InputError
+from mt3_events.metrics import coverage
 from mt3_events.notes import timing
 from mt3_events.notes.columns import COLUMNS
 from mt3_events.preprocessors import graph, python_steps
+from mt3_events.sampling.stream.labels import Labels, labels_of
 from mt3_events.sampling.stream.segment_stream import SegmentStream
 from mt3_events.sampling.stream.stream import Lengths, Stream
 from mt3_events.sampling.stream.task_options import TaskOptions
 from mt3_events.sampling.stream.task_streams import TaskStreams
+from mt3_events.tokens import timed_tokens
 
 # A block has a fixed cost, but its examples are read one after another.
 _MAX_LOCAL_BLOCK = 64
@@ -38,7 +41,16 @@ _NUMBERS = (
     "piece_number",
     "is_last",
 )
-_BYTES = ("problem", "piece_id", "notes", "note_windows", "reference")
+_BYTES = (
+    "problem",
+    "piece_id",
+    "notes",
+    "note_windows",
+    "timed_tokens",
+    "request",
+    "reference",
+    "coverage",
+)
 
 
 def read_windows_fn(streams: TaskStreams) -> graph.Preprocessor:
@@ -151,7 +163,9 @@ def _examples_or_errors(
 
 def _fields(stream: Stream, example: Example) -> dict[str, int | bytes]:
     state = example.state
+    token_format = stream.options.token_format
     first_step, stop_step = stream.steps_of(example)
+    labels = labels_of(example, token_format, (first_step, stop_step))
     fields: dict[str, int | bytes] = {
         "first_frame": example.first_frame,
         "first_step": first_step,
@@ -161,21 +175,26 @@ def _fields(stream: Stream, example: Example) -> dict[str, int | bytes]:
         "piece_number": state.origin.piece_number,
         "is_last": state.ends_piece,
         "piece_id": example.piece.encode(),
-        "notes": state.note_table.tobytes(),
+        "notes": labels.note_table.tobytes(),
+        "request": labels.request.tobytes(),
     }
     if stream.options.mixes:
-        fields["note_windows"] = _note_windows(example).tobytes()
+        fields["note_windows"] = _note_windows(labels).tobytes()
+    if encoding := token_format.event_encoding:
+        spelled = timed_tokens.spelled(labels.changes, encoding, token_format.codec)
+        fields["timed_tokens"] = spelled.tobytes()
     if isinstance(stream, SegmentStream):
-        fields["reference"] = stream.reference(example).tobytes()
+        reference = stream.reference(example)
+        fields["reference"] = reference.to_array().tobytes()
+        fields["coverage"] = coverage.to_bytes(example.instruments, reference.events)
     return fields
 
 
-def _note_windows(example: Example) -> np.ndarray:
+def _note_windows(labels: Labels) -> np.ndarray:
     """Returns the window of each note. Notes that were replaced after the mixing count as one."""
-    state = example.state
-    if state.note_windows is None:
-        return np.zeros(len(state.note_table), np.int32)
-    return state.note_windows
+    if labels.note_windows is None:
+        return np.zeros(len(labels.note_table), np.int32)
+    return labels.note_windows
 
 
 def _unpack(row: graph.Example, options: TaskOptions) -> graph.Example:
@@ -190,7 +209,11 @@ def _unpack(row: graph.Example, options: TaskOptions) -> graph.Example:
         "notes": _note_table(fields["notes"]),
         "first_step": fields["first_step"],
         "stop_step": fields["stop_step"],
+        "request": tf.io.decode_raw(fields["request"], tf.int32),
     }
+    if options.token_format.event_encoding:
+        rows = tf.io.decode_raw(fields["timed_tokens"], tf.int32)
+        example["timed_tokens"] = tf.reshape(rows, [-1, 3])
     if options.mixes:
         example["num_windows"] = graph.int32(fields["num_windows"])
         example["note_windows"] = tf.io.decode_raw(fields["note_windows"], tf.int32)
@@ -211,6 +234,7 @@ def _unpack(row: graph.Example, options: TaskOptions) -> graph.Example:
         / config.frames_per_second,
         "is_last": tf.cast(fields["is_last"], tf.bool),
         "reference": _note_table(fields["reference"]),
+        "coverage": fields["coverage"],
     }
 
 

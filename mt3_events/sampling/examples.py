@@ -19,6 +19,7 @@ from mt3_events.sampling.stream.task_options import DataDir
 from mt3_events.sampling.stream.task_streams import TaskStreams
 from mt3_events.sampling.views import checked_index
 from mt3_events.tokens.decoder import DecodedNotes
+from mt3_events.tokens.requests import request_length
 
 _BLOCK = 16  # How many examples a loop makes at once.
 
@@ -159,7 +160,9 @@ class Examples(Sequence[Any]):
             fixed: Whether the targets are padded to `targets_length`, or only to the longest.
 
         Returns:
-            NumPy arrays under the items' names, each with the batch as its first axis.
+            NumPy arrays under the items' names, each with the batch as its first axis. With them
+            come `inputs_lengths`, `targets_lengths`, `decoder_inputs` (the targets one place later,
+            behind a 0) and `loss_weights` (0 on a request and on padding).
         """
         shape = self._stream.lengths
         longest = max(len(item["targets"]) for item in items)
@@ -170,7 +173,15 @@ class Examples(Sequence[Any]):
             batch[key] = np.zeros((len(items), length or longest, *first.shape[1:]), first.dtype)
             for row, item in zip(batch[key], items, strict=True):
                 row[: len(item[key])] = item[key]
-        return batch
+            batch[f"{key}_lengths"] = np.array([len(item[key]) for item in items])
+
+        targets = batch["targets"]
+        firsts = [request_length(row, self.token_format.codec) for row in targets]
+        is_predicted = np.arange(targets.shape[1]) >= np.array(firsts)[:, None]
+        return batch | {
+            "decoder_inputs": np.pad(targets[:, :-1], [(0, 0), (1, 0)]),
+            "loss_weights": (is_predicted & (targets > 0)).astype(np.float32),
+        }
 
     def _blocks(self) -> list[range]:
         return [range(len(self))[first : first + _BLOCK] for first in range(0, len(self), _BLOCK)]

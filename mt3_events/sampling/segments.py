@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mt3_events.notes.instruments import are_among, read_instruments
 from mt3_events.sampling.data_dirs import find_dataset
 from mt3_events.sampling.stream.segment_stream import SegmentStream
 from mt3_events.sampling.stream.stream import Lengths
@@ -93,6 +94,9 @@ class Segments(Sequence[Any]):
         lengths = []
         for piece, first, stop in zip(pieces, edges, edges[1:], strict=False):
             notes = piece.read_notes(sustain=True)
+            labelled = read_instruments(piece.labelled)
+            notes = notes[are_among(notes, self.token_format.alike(labelled))]
+            others = len(self.token_format.request(labelled)) + 1
             events = self.token_format.encode(notes, stream.lengths.frames, num_frames=piece.frames)
-            lengths += [len(events[number]) + 1 for number in segment_numbers[first:stop]]
+            lengths += [len(events[number]) + others for number in segment_numbers[first:stop]]
         return np.array(lengths, np.int64)

@@ -15,7 +15,7 @@ from mt3_events.corpora.sources import Source
 from mt3_events.files import tfrecords
 from mt3_events.notes.columns import COLUMNS, Notes
 from mt3_events.notes.timing import FRAME_SAMPLES
-from mt3_events.stored import file_access, record_maps
+from mt3_events.stored import event_file, file_access, record_maps
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.pieces import Piece
 from mt3_events.stored.records import FRAME_BYTES
@@ -50,6 +50,7 @@ class StoredPiece(Source):
         place: The first byte and the size of its notes in `file`.
         file: The file of notes, which may be on a bucket.
         shards: The files of its split.
+        timed: Where its events lie, if it has any.
     """
 
     frames: int
@@ -59,6 +60,7 @@ class StoredPiece(Source):
     place: list[int]
     file: str
     shards: list[str]
+    timed: dict[str, Any] | None = None
 
     @property
     def has_audio(self) -> bool:
@@ -77,7 +79,9 @@ class StoredPiece(Source):
     def read_labels(self, sustain: bool) -> Notes:
         """Reads the stored notes, to which the build has applied any pedal."""
         data = _read_bytes(self.file, *self.place)
-        return Notes.from_array(np.frombuffer(data, "<f8").reshape(-1, len(COLUMNS)))
+        notes = Notes.from_array(np.frombuffer(data, "<f8").reshape(-1, len(COLUMNS)))
+        events = event_file.read(self.file.removesuffix(_NOTES_FILE) + event_file.FILE, self.timed)
+        return notes.replace(events=events) if events else notes
 
     def read_audio(self) -> np.ndarray:
         """Returns float32 samples, with silence in the masks. They are not checked for damage."""
@@ -111,7 +115,7 @@ def _read_bytes(path: str, offset: int, size: int) -> bytes:
 @contextlib.contextmanager
 def indexing(folder: epath.Path) -> Iterator[AddToIndex]:
     """Yields a function that adds a piece with its records. The index is written at the end."""
-    entries = []
+    entries: list[dict[str, Any]] = []
 
     def add(piece: Piece, records: list[Record], maps: list[record_maps.RecordMap]) -> None:
         data = piece.notes.to_array().astype("<f8").tobytes()
@@ -127,11 +131,17 @@ def indexing(folder: epath.Path) -> Iterator[AddToIndex]:
             }
         )
         notes_file.write(data)
+        if piece.labelled is not None:
+            entries[-1]["labelled"] = ",".join(map(str, piece.labelled))
+        if piece.notes.events:
+            rows, entries[-1]["timed"] = event_file.to_bytes(piece.notes.events, events_file.tell())
+            events_file.write(rows)
         maps_file.write(b"".join(record_map.to_bytes() for record_map in maps))
 
     with (
         (folder / _NOTES_FILE).open("wb") as notes_file,
         (folder / record_maps.FILE).open("wb") as maps_file,
+        (folder / event_file.FILE).open("wb") as events_file,
     ):
         yield add
     (folder / INDEX_FILE).write_text(json.dumps(entries))

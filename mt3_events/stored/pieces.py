@@ -27,6 +27,7 @@ class Piece:
         num_samples: Its length at 16 kHz, also where it has no audio.
         audio_scale: Multiplies the samples of the audio and of the stems.
         notes: Cut to the audio.
+        labelled: The programs that they cover, and 128 for drums; None for all.
         audio: int16 [num_samples], or empty.
         stems: int16 [num_samples] for each track, or none.
         masked: The [spans, 2] frames that are left out.
@@ -37,6 +38,7 @@ class Piece:
     num_samples: int
     audio_scale: float
     notes: Notes = dataclasses.field(default_factory=lambda: _NO_NOTES)
+    labelled: list[int] | None = None
     audio: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(0, np.int16))
     stems: Sequence[np.ndarray] = ()
     masked: np.ndarray = dataclasses.field(default_factory=no_spans)

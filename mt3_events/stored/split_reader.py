@@ -1,5 +1,6 @@
 """Reads any window of a stored split: only its own bytes, each of them checked."""
 
+import functools
 import itertools
 import os
 from collections.abc import Iterator, Sequence
@@ -10,8 +11,10 @@ import numpy as np
 from mt3_events.base import array_runs
 from mt3_events.base.errors import InputError
 from mt3_events.notes.columns import COLUMNS
+from mt3_events.notes.events import Events
+from mt3_events.notes.instruments import read_instruments
 from mt3_events.notes.timing import FRAME_SAMPLES, FRAMES_PER_SECOND
-from mt3_events.stored import file_access, piece_index, record_maps
+from mt3_events.stored import event_file, file_access, piece_index, record_maps
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.piece_index import Record
 from mt3_events.stored.record_maps import BLOCK_BYTES, RecordMap
@@ -40,6 +43,7 @@ class SplitReader:
     Attributes:
         piece_ids: The name of each piece.
         piece_frames: [pieces], the length of each.
+        piece_instruments: Those that the labels of each cover.
         record_pieces: [records], the piece of each record. Records are by piece, then by time.
         record_firsts: [records], its first frame.
         record_stops: [records], the frame after its last.
@@ -65,6 +69,10 @@ class SplitReader:
         own_entries = list(itertools.compress(entries, is_own_piece))
         self.piece_ids: list[str] = [entry["id"] for entry in own_entries]
         self.piece_frames = np.array([entry["frames"] for entry in own_entries], np.int64)
+        read = functools.cache(read_instruments)
+        self.piece_instruments = [read(entry.get("labelled")) for entry in own_entries]
+        self._events = [entry.get("timed") for entry in own_entries]
+        self._events_file = os.fspath(dataset.folder / event_file.FILE)
         self._scales = np.array([entry["scale"] for entry in own_entries], np.float32)
         self._first_records = np.append(0, np.cumsum(counts[is_own_piece]))
 
@@ -123,6 +131,14 @@ class SplitReader:
         """Returns the table of all the notes of a piece that has no masks."""
         records = self._open_records(*self._first_records[piece : piece + 2])
         return np.concatenate([opened.read_notes(with_carried=False) for opened in records])
+
+    def read_all_events(self, piece: int) -> Events:
+        """Returns all the events of a piece."""
+        return event_file.read(self._events_file, self._events[piece])
+
+    def read_events(self, piece: int, types: Sequence[str], start: float, stop: float) -> Events:
+        """Returns a piece's events of some types between two times, after those that still hold."""
+        return event_file.read_window(self._events_file, self._events[piece], types, start, stop)
 
     def read_signals(self, piece: int) -> np.ndarray:
         """Returns a piece's mix and stems as int16 [1 + stems, samples], silent in any masks."""

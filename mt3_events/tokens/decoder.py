@@ -12,6 +12,7 @@ from mt3_events.base.errors import check_count
 from mt3_events.event_codec import Codec
 from mt3_events.notes import timing
 from mt3_events.notes.columns import COLUMNS, Notes
+from mt3_events.tokens import event_encodings, timed_tokens
 from mt3_events.tokens.encodings import encoding_name
 from mt3_events.tokens.event_streams import EventEncodingSpec, decode_events
 from mt3_events.tokens.note_codec import EOS
@@ -44,6 +45,7 @@ class DecodedNotes(Notes):
         confidence: np.ndarray | None = None,
     ) -> None:
         super().__init__(*(getattr(notes, name) for name in COLUMNS))
+        self.events = notes.events
         self.invalid_events = invalid_events
         self.dropped_events = dropped_events
         self.confidence = confidence
@@ -52,14 +54,19 @@ class DecodedNotes(Notes):
 def within_audio(notes: DecodedNotes, seconds: float) -> DecodedNotes:
     """Cuts notes to their audio, and counts those that start after it as dropped events."""
     limit = seconds + _ROUNDING_SECONDS
-    is_heard = notes.start <= limit
-    heard = notes[is_heard]
-    return DecodedNotes(
-        heard.replace(end=np.minimum(heard.end, limit + _ROUNDING_SECONDS)),
-        notes.invalid_events,
-        notes.dropped_events + len(notes) - len(heard),
-        None if notes.confidence is None else notes.confidence[is_heard],
-    )
+    heard = selected(notes, notes.start <= limit, notes.events.time <= limit)
+    cut = heard.replace(end=np.minimum(heard.end, limit + _ROUNDING_SECONDS))
+    num_dropped = notes.dropped_events + len(notes) - len(heard)
+    return DecodedNotes(cut, notes.invalid_events, num_dropped, heard.confidence)
+
+
+def selected(
+    notes: DecodedNotes, is_note_kept: np.ndarray, is_event_kept: np.ndarray
+) -> DecodedNotes:
+    """Returns some of the notes and events, with their confidences and the counts of all."""
+    kept = notes[is_note_kept].replace(events=notes.events[is_event_kept])
+    confidence = None if notes.confidence is None else notes.confidence[is_note_kept]
+    return DecodedNotes(kept, notes.invalid_events, notes.dropped_events, confidence)
 
 
 def decode(
@@ -169,6 +176,8 @@ def _join_with(
     decoder: NoteDecoder, predictions: Sequence[Mapping[str, Any]], codec: Codec, encoding: str
 ) -> DecodedNotes:
     """Joins segments. If they are in order and have `probabilities`, the notes get confidences."""
+    if encoding in event_encodings.REGISTERED:
+        return _join_with_events(decoder, predictions, codec, event_encodings.REGISTERED[encoding])
     plain = dataclasses.replace(SPECS[encoding], init_decoding_state_fn=lambda: decoder)
     if not predictions or "probabilities" not in predictions[0]:
         return join_predictions(predictions, codec, plain)
@@ -195,6 +204,23 @@ def _join_with(
     notes = join_predictions(predictions, codec, spec)
     notes.confidence = decoder.confidences
     return notes
+
+
+def _join_with_events(
+    decoder: NoteDecoder,
+    predictions: Sequence[Mapping[str, Any]],
+    codec: Codec,
+    encoding: event_encodings.EventEncoding,
+) -> DecodedNotes:
+    """Reads an encoding's own tokens, and has the decoder of its notes pass over them."""
+    in_order = sorted(predictions, key=lambda prediction: prediction["start_time"])
+    events = timed_tokens.read_events(in_order, encoding, codec)
+    notes = _join_with(decoder, in_order, codec, encoding.base)
+    # Each program has a track of its own.
+    tracks = dict(zip(notes.program[~notes.is_drum], notes.track[~notes.is_drum], strict=True))
+    events = events.replace(track=[tracks.get(program, -1) for program in events.program])
+    finished = encoding.finish(notes.replace(events=events))
+    return DecodedNotes(finished, notes.invalid_events, notes.dropped_events, notes.confidence)
 
 
 def _start_time(first_frame: int, codec: Codec) -> float:

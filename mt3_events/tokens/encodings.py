@@ -1,16 +1,15 @@
 """The table of note encodings: which tokens spell a note, and in which order.
 
 `tokens/encoder.py` (NumPy), `preprocessors/note_events.py` (TensorFlow) and `tokens/specs.py`
-(one event at a time) all write what this table says. A new type of token needs a `NoteToken` and
-a place in the rows here, a range of ids in `note_codec.py`, and a meaning in `note_decoder.py`.
-If it stands in a tie section or between a velocity and its pitch, `preprocessors/merging.py` and
-`preprocessors/collisions.py`, which read tokens back to mix examples, must learn it too.
+(one event at a time) all write what this table says. Further types of token are added by an
+`EventEncoding`, in `tokens/event_encodings.py`.
 """
 
 import dataclasses
 from typing import Any, NamedTuple
 
 from mt3_events.base.errors import InputError
+from mt3_events.tokens import event_encodings
 
 # A note of no length is given this one, so that its note-on sorts before its note-off.
 MIN_SECONDS = 1e-9
@@ -106,10 +105,13 @@ ENCODINGS = {
 
 
 def get_encoding(name: str) -> Encoding:
-    """Returns the encoding of a name, or raises an InputError that lists the names."""
-    if name not in ENCODINGS:
-        raise InputError(f"Unknown encoding {name!r}; choose from {', '.join(ENCODINGS)}")
-    return ENCODINGS[name]
+    """Returns how an encoding writes notes, or raises an InputError that lists the names."""
+    if name not in event_encodings.names():
+        raise InputError(
+            f"Unknown encoding {name!r}; choose from {', '.join(event_encodings.names())}, or "
+            "import the module that registers it"
+        )
+    return ENCODINGS[event_encodings.base_of(name)]
 
 
 def encoding_name(ties: bool | None, onsets_only: bool) -> str:

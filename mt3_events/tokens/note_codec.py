@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,12 @@ def build_codec(vocab_config: VocabularyConfig) -> Codec:
             EventRange("drum", 0, 127),
         ],
     )
+
+
+def with_ranges(codec: Codec, more: Sequence[EventRange]) -> Codec:
+    """Returns a codec with further types, whose ids follow its own."""
+    _, *ranges = codec.event_ranges  # A codec adds the shifts by itself.
+    return Codec(codec.max_shift_steps, codec.steps_per_second, [*ranges, *more])
 
 
 def embedding_rows(vocab_size: int) -> int:

@@ -12,6 +12,7 @@ from mt3_events.notes.columns import (
     Notes,
     with_track_per_program,
 )
+from mt3_events.tokens.event_encodings import STANDARD_TYPES
 from mt3_events.tokens.note_codec import bin_to_velocity
 
 # A program and a pitch: all that tokens have to tell one sounding note from another.
@@ -65,6 +66,8 @@ class NoteDecoder:
 
     def apply_onset(self, time: float, event: Event, codec: Codec) -> None:
         """Applies an event of the `onsets` encoding, at a time in seconds."""
+        if event.type not in STANDARD_TYPES:
+            return
         if event.type != "pitch" or not 0 <= time <= MAX_SECONDS:
             raise ValueError(f"{event} at {time} s is no onset")
         self._add_note(_Onset(time, DEFAULT_VELOCITY, self.confidence), time, event.value)
@@ -85,7 +88,7 @@ class NoteDecoder:
             self._add_note(hit, time, event.value, is_drum=True)
         elif event.type == "tie" and self._tied is not None:
             self._close_tie_section(self._tied)
-        else:
+        elif event.type in STANDARD_TYPES:  # `timed_tokens` reads the others.
             raise ValueError(f"{event} has no meaning here")
 
     def finish(self) -> Notes:

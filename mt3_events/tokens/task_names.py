@@ -4,12 +4,11 @@ import dataclasses
 import re
 from typing import NamedTuple
 
-from mt3_events.tokens.encodings import ENCODINGS
+from mt3_events.tokens import event_encodings
 from mt3_events.tokens.note_codec import VocabularyConfig
 from mt3_events.tokens.token_format import TokenFormat, settle_format
 
-_NAME = re.compile(
-    rf"(?P<dataset>.+)_(?P<encoding>{'|'.join(ENCODINGS)})"
+_AFTER_ENCODING = (
     r"(?:_(?=ss|ms|vb)(?:ss(?P<steps_per_second>\d+))?(?:ms(?P<max_shift_seconds>\d+))?"
     r"(?:vb(?P<num_velocity_bins>\d+))?)?"
     r"_(?P<suffix>train|validation|test|eval)"
@@ -63,7 +62,8 @@ class NameParts(NamedTuple):
 
 def read_name(task: str) -> NameParts | None:
     """Takes a task's name apart, or returns None if `task_name` makes no such name."""
-    match = _NAME.fullmatch(task)
+    encodings = "|".join(event_encodings.names())
+    match = re.fullmatch(rf"(?P<dataset>.+?)_(?P<encoding>{encodings}){_AFTER_ENCODING}", task)
     if match is None:
         return None
     fields = [field.name for field in dataclasses.fields(VocabularyConfig)]

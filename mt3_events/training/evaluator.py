@@ -11,13 +11,16 @@ import jax.numpy as jnp
 import numpy as np
 import seqio
 import tensorflow as tf
+from etils import epath
 from jax.experimental import multihost_utils
 
 from mt3_events.curation.learnt_music import known_in_dataset
+from mt3_events.metrics import coverage
 from mt3_events.notes import timing
 from mt3_events.pipeline.task import TranscriptionTask
 from mt3_events.sampling.data_dirs import find_dataset
 from mt3_events.training import gin_values, learnt
+from mt3_events.training.as_trained import as_trained
 from mt3_events.training.decoding.segment_decoder import Segment, SegmentDecoder
 from mt3_events.training.settings import DEFAULT_DECODING, ModelSettings
 
@@ -49,7 +52,9 @@ class Evaluator:
     ) -> None:
         num_rows = _ROWS_ON_A_CPU if jax.default_backend() == "cpu" else _ROWS_ON_AN_ACCELERATOR
         self._decoder = None if decoding == "t5x" else SegmentDecoder(settings, num_rows, decoding)
-        self._settings = settings
+        self._settings = as_trained(settings)
+        if options.get("log_dir"):  # seqio's JSONLogger takes it to be there.
+            epath.Path(options["log_dir"], "inference_eval").mkdir(parents=True, exist_ok=True)
         self._seqio = make(**options)
         run_dir = gin_values.bound_value("%MODEL_DIR")
         if run_dir and not score_leaks and jax.process_index() == 0:  # The others give no scores.
@@ -101,8 +106,13 @@ class Evaluator:
             )
             if settings.log_mel_in_model:
                 frames = frames[:, :-1]  # Without the marks.
+            labelled, _ = coverage.from_bytes(example["coverage"])
             yield Segment(
-                int(example["unique_id"][0]), frames, settings.log_mel_in_model, num_steps
+                int(example["unique_id"][0]),
+                frames,
+                settings.log_mel_in_model,
+                num_steps,
+                settings.request_for(labelled),
             )
 
 

@@ -13,6 +13,7 @@ from mt3_events.audio.mel_filters import SpectrogramConfig
 from mt3_events.base.errors import InputError, check_version
 from mt3_events.bpe import EventMerges
 from mt3_events.files import atomic
+from mt3_events.tokens import event_encodings
 from mt3_events.tokens.note_codec import VocabularyConfig
 from mt3_events.training.settings import PRESETS, ModelSettings, token_differences
 
@@ -25,7 +26,15 @@ _CHECKPOINT_NAME = re.compile(r"checkpoint_(?P<step>\d+)")
 _DRAFT_NAME = re.compile(r"checkpoint_\d+\.(orbax-checkpoint-)?tmp.*")
 _COMMIT_FILE = "commit_success.txt"
 # The weights mean the same whatever these settings are.
-_MAY_CHANGE_ON_RESUMING = ("lengths", "log_mel_in_model", "dropout_rate", "dtype", "level")
+_MAY_CHANGE_ON_RESUMING = (
+    "lengths",
+    "log_mel_in_model",
+    "dropout_rate",
+    "dtype",
+    "level",
+    "takes_requests",
+    "usual_request",
+)
 _Path = str | os.PathLike[str]
 
 
@@ -175,6 +184,8 @@ def settings_file(path: _Path) -> epath.Path:
 def write_settings(path: _Path, settings: ModelSettings) -> None:
     """Stores settings in the model directory `path`, replacing any that are there."""
     fields = {"format_version": FORMAT_VERSION, **dataclasses.asdict(settings)}
+    if settings.encoding in event_encodings.MODULES:
+        fields["encoding_module"] = event_encodings.MODULES[settings.encoding]
     atomic.write_text(absolute(path) / SETTINGS_FILE, json.dumps(fields, indent=1))
 
 
@@ -209,6 +220,12 @@ def _parse_settings(text: str) -> ModelSettings:
     """Makes settings from the text of a settings file."""
     fields = json.loads(text)
     check_version(fields.pop("format_version"), FORMAT_VERSION)
+    module = fields.pop("encoding_module", None)
+    if module and fields["encoding"] not in event_encodings.names():
+        raise InputError(
+            f"its encoding {fields['encoding']} is defined in the module {module}. Import that, "
+            f"such as with --imports {module}"
+        )
     fields["vocab_config"] = VocabularyConfig(**fields["vocab_config"])
     fields["spectrogram_config"] = SpectrogramConfig(**fields.get("spectrogram_config", {}))
     if fields["merges"]:

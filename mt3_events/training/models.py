@@ -15,6 +15,7 @@ from mt3_events import vocabularies
 from mt3_events.base.errors import InputError
 from mt3_events.feature_converters import ContinuousInputsEncDecFeatureConverter
 from mt3_events.preprocessors.vocabulary.merged_vocabulary import vocabulary_for
+from mt3_events.tokens.requests import closing_id
 from mt3_events.training import length_groups, t5x_overrides
 from mt3_events.training.network import Transformer
 from mt3_events.training.settings import ModelSettings
@@ -52,7 +53,10 @@ class TranscriptionModel(models.EncoderDecoderModel):
         self.settings = settings
         self._cut_padding = cut_padding
         tokens = settings.tokens
-        vocabulary = vocabulary_for(tokens.vocab_config, tokens.merges)
+        vocabulary = vocabulary_for(tokens)
+        self.FEATURE_CONVERTER_CLS = functools.partial(  # type: ignore[assignment]
+            ContinuousInputsEncDecFeatureConverter, request_end=closing_id(tokens.codec)
+        )
         config = _network_config(settings, vocabularies.num_embeddings(vocabulary))
         super().__init__(
             module=Transformer(config, settings.log_mel_in_model, settings.spectrogram_config),

@@ -19,6 +19,7 @@ from mt3_events.corpora.sources import Source
 from mt3_events.curation.learnt_music import LearntMusic, known_in_dataset, known_pieces
 from mt3_events.curation.recordings.listening import fingerprints_of
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.instruments import Instruments, read_instruments
 from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
 from mt3_events.parallel.workers import Workers
 from mt3_events.stored.built import BuiltDataset, built_names
@@ -29,10 +30,11 @@ ALL_SPLITS = "all"
 
 
 class Recording(NamedTuple):
-    """A piece's id, and a function that reads its 16 kHz samples and its notes."""
+    """A piece's id, a function that reads its 16 kHz samples and notes, and what those cover."""
 
     id: str
     read: Callable[[], tuple[np.ndarray, Notes]]
+    labelled: Instruments | None
 
 
 class TestSet(NamedTuple):
@@ -72,12 +74,14 @@ def find_recordings(
         return _of_files(root, split, options)
     if root.exists():
         _logger.warning("Scoring the built dataset %s. For the folder, write ./%s", data, data)
-    if vars(options) != vars(BuildOptions()):
+    if vars(options) != vars(BuildOptions(labelled=options.labelled)):
         raise InputError(f"{data} is a built dataset, whose labels have been read already")
-    return _of_dataset(BuiltDataset.find(data, data_dir), split or "test")
+    return _of_dataset(
+        BuiltDataset.find(data, data_dir), split or "test", read_instruments(options.labelled)
+    )
 
 
-def _of_dataset(dataset: BuiltDataset, split: str) -> TestSet:
+def _of_dataset(dataset: BuiltDataset, split: str, labelled: Instruments | None) -> TestSet:
     # Training pieces may have masked spans, whose audio is not stored.
     held_out = [name for name in dataset.splits if name != "train"]
     if split not in held_out:
@@ -89,11 +93,18 @@ def _of_dataset(dataset: BuiltDataset, split: str) -> TestSet:
 
     def read(piece: int) -> tuple[np.ndarray, Notes]:
         whole = reader.read(piece, 0, int(reader.piece_frames[piece]) * FRAME_SAMPLES)
-        return whole.audio, Notes.from_array(whole.note_table)
+        return whole.audio, Notes.from_array(whole.note_table).replace(
+            events=reader.read_all_events(piece)
+        )
 
     files = [pathlib.Path(file) for file in epath.Path(dataset.folder).iterdir()]
     pieces = enumerate(reader.piece_ids)
-    recordings = [Recording(piece, functools.partial(read, number)) for number, piece in pieces]
+    recordings = [
+        Recording(
+            piece, functools.partial(read, number), reader.piece_instruments[number] or labelled
+        )
+        for number, piece in pieces
+    ]
     known = functools.partial(known_in_dataset, dataset=dataset, split=split)
     return TestSet(recordings, files, known, dataset.flagged_pieces())
 
@@ -111,7 +122,10 @@ def _of_files(root: pathlib.Path, split: str | None, options: BuildOptions) -> T
         raise InputError(f"{root} has no {which}piece with both audio and labels")
     _logger.info("Scoring %s of the %s pieces in %s (%s).", len(chosen), len(sources), root, split)
     read = functools.partial(_read_source, sustain=options.sustain)
-    recordings = [Recording(source.id, functools.partial(read, source)) for source in chosen]
+    recordings = [
+        Recording(source.id, functools.partial(read, source), read_instruments(source.labelled))
+        for source in chosen
+    ]
     files = [file for source in chosen for file in source.files()]
     return TestSet(recordings, files, functools.partial(_known_sources, chosen), flagged=None)
 

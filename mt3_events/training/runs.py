@@ -4,7 +4,6 @@ Users' gin files, and the `config.gin` of every run, name them and their paramet
 """
 
 import concurrent.futures
-import dataclasses
 import datetime
 import functools
 import logging
@@ -24,7 +23,6 @@ from mt3_events.metrics import results
 from mt3_events.notes import timing
 from mt3_events.pipeline import pretraining
 from mt3_events.pipeline.evaluation import PieceScores
-from mt3_events.pipeline.task import TranscriptionTask
 from mt3_events.training import (
     evaluation_files,
     fine_tuning,
@@ -33,6 +31,7 @@ from mt3_events.training import (
     saved_config,
     stream_position,
 )
+from mt3_events.training.as_trained import as_trained
 from mt3_events.training.model_dir import (
     find_checkpoint,
     numbered,
@@ -50,6 +49,7 @@ _MAIN_SCORES = (
     "Onset + offset F1",
     "Frame F1",
     "Drum onset F1 (full)",
+    "Pedal onset F1",
     "Onset F1 (without flagged pieces)",
 )
 
@@ -77,9 +77,7 @@ def summarize(
         _logger.info("Resuming %s at step %s.", model_dir, step)
     configuration = gin.config_str()
     saved_config.write(model_dir, configuration, step)
-    trained = run_checks.tasks_of(gin_values.script_argument("train_dataset_cfg"))
-    levels = [task.options.level for task in trained if isinstance(task, TranscriptionTask)]
-    write_settings(model_dir, dataclasses.replace(settings, level=next(iter(levels), None)))
+    write_settings(model_dir, as_trained(settings))
     if summary_writer is not None:
         summary_writer.write_texts(step, {"config": gin.markdown(configuration)})
         summary_writer.flush()

@@ -8,6 +8,7 @@ from mt3_events.audio.mel_filters import MT3_SPECTROGRAM, SpectrogramConfig, che
 from mt3_events.base.errors import InputError, check_count
 from mt3_events.bpe import EventMerges
 from mt3_events.notes import groupings
+from mt3_events.notes.instruments import Instruments
 from mt3_events.tokens.note_codec import VocabularyConfig
 from mt3_events.tokens.token_format import TokenFormat, settle_format
 
@@ -53,6 +54,8 @@ class ModelSettings:
         spectrogram_config: The sample rate, the hop and the number of mel bins of the inputs.
         level: What each segment is brought to before a model hears it: `peak` for a peak of 1, a
             root mean square in decibels, or None to leave it. A run sets that of its task.
+        takes_requests: Whether it has learnt to be asked for instruments. A run sets this too.
+        usual_request: What it is asked for by default, if it has never seen targets without one.
 
     Raises:
         InputError: A value is unknown or out of range, a file cannot be read, the merges are for
@@ -90,6 +93,8 @@ class ModelSettings:
     token_format: dataclasses.InitVar[TokenFormat | None] = None
     spectrogram_config: SpectrogramConfig = MT3_SPECTROGRAM
     level: InputLevel = None
+    takes_requests: bool = False
+    usual_request: str | None = None
 
     def __post_init__(self, token_format: TokenFormat | None) -> None:
         token_fields = {name: getattr(self, name) for name in _TOKEN_FIELDS}
@@ -113,6 +118,19 @@ class ModelSettings:
     def tokens(self) -> TokenFormat:
         """The format of the tokens that the model writes."""
         return TokenFormat(self.vocab_config, self.encoding, self.grouping, self.merges)
+
+    def request_for(self, instruments: Instruments | None) -> tuple[int, ...]:
+        """Spells what the model is given before it predicts.
+
+        Args:
+            instruments: Those that are wanted, or None for all.
+
+        Returns:
+            The ids of a request. There are none for a model that has never seen one.
+        """
+        if not self.takes_requests:
+            return ()
+        return tuple(self.tokens.request(instruments or self.usual_request).tolist())
 
 
 def token_differences(found: TokenFormat, expected: TokenFormat) -> str:

@@ -18,7 +18,9 @@ from mt3_events.base.errors import InputError, check_count, printable
 from mt3_events.base.progress import bar
 from mt3_events.notes import timing
 from mt3_events.notes.columns import LENGTH_LIMIT, MAX_SECONDS
-from mt3_events.tokens.decoder import DecodedNotes, within_audio
+from mt3_events.notes.events import NO_INSTRUMENT
+from mt3_events.notes.instruments import Instruments, InstrumentsLike, are_among, read_instruments
+from mt3_events.tokens.decoder import DecodedNotes, selected, within_audio
 from mt3_events.tokens.note_codec import EOS
 from mt3_events.training import model_dir
 from mt3_events.training.decoding.segment_decoder import Decoded, Segment, SegmentDecoder
@@ -66,7 +68,12 @@ class Transcriber:
         self.num_unfinished = 0
 
     def __call__(
-        self, path: Audio, progress: bool = False, *, sample_rate: int = timing.SAMPLE_RATE
+        self,
+        path: Audio,
+        progress: bool = False,
+        *,
+        sample_rate: int = timing.SAMPLE_RATE,
+        instruments: InstrumentsLike = None,
     ) -> DecodedNotes:
         """Transcribes one recording. Of a file, only a part is in memory at a time.
 
@@ -74,6 +81,7 @@ class Transcriber:
             path: An audio file, or floats from -1 to 1 as [samples] or [samples, channels].
             progress: Whether to show a progress bar, if standard error is a terminal.
             sample_rate: That of an array, in Hz.
+            instruments: Only these are written, such as `"drums,bass"` or `[0, 40]`. None is all.
 
         Returns:
             The notes, with times in seconds. Their `confidence` is, for each, the probability that
@@ -83,7 +91,9 @@ class Transcriber:
         Raises:
             InputError: The file cannot be read as audio, or the array is no audio.
         """
-        (notes,) = self.transcribe_all([path], progress, sample_rate=sample_rate)
+        (notes,) = self.transcribe_all(
+            [path], progress, sample_rate=sample_rate, instruments=instruments
+        )
         if isinstance(notes, InputError):
             raise notes
         return notes
@@ -94,6 +104,7 @@ class Transcriber:
         progress: bool = False,
         *,
         sample_rate: int = timing.SAMPLE_RATE,
+        instruments: InstrumentsLike = None,
     ) -> Iterator[DecodedNotes | InputError]:
         """Transcribes many recordings. That is quicker, since their segments share batches.
 
@@ -101,23 +112,46 @@ class Transcriber:
             recordings: Audio files or arrays. They are read one at a time, a little ahead.
             progress: Whether to show a progress bar, if standard error is a terminal.
             sample_rate: That of the arrays, in Hz.
+            instruments: Only these are written, such as `"drums,bass"` or `[0, 40]`. None is all.
+
+        Returns:
+            An iterator of each recording's notes, or of the InputError of one that cannot be read.
+        """
+        wanted = read_instruments(instruments)
+        jobs = ((recording, wanted) for recording in recordings)
+        return self.transcribe_each(jobs, progress, sample_rate)
+
+    def transcribe_each(
+        self,
+        jobs: Iterable[tuple[Audio, Instruments | None]],
+        progress: bool = False,
+        sample_rate: int = timing.SAMPLE_RATE,
+    ) -> Iterator[DecodedNotes | InputError]:
+        """Does `transcribe_all` for recordings of which each has its own instruments.
+
+        Args:
+            jobs: Each recording with a set of programs, in which 128 is drums, or None for all.
+            progress: Whether to show a progress bar, if standard error is a terminal.
+            sample_rate: That of the arrays, in Hz.
 
         Yields:
             The notes of each recording in order, or the InputError of one that cannot be read.
         """
         check_count("sample_rate", sample_rate)
+        wanted: dict[int, Instruments | None] = {}
         errors: dict[int, InputError] = {}
         num_frames: collections.Counter[int] = collections.Counter()
         titles: dict[int, tuple[str, int | None]] = {}
 
         def all_segments() -> Iterator[Segment]:
-            for number, recording in enumerate(recordings):
+            for number, (recording, wanted[number]) in enumerate(jobs):
+                request = self.settings.request_for(wanted[number])
                 try:
                     if progress:
                         titles[number] = self._title_and_total(recording, sample_rate)
                     for segment in self._segments(number, self._blocks(recording, sample_rate)):
                         num_frames[number] += len(segment.frames)
-                        yield segment
+                        yield segment._replace(request=request)
                 except InputError as error:
                     errors[number] = error
                     # One frame of silence keeps its place among the results.
@@ -130,7 +164,7 @@ class Transcriber:
                 segments = bar(title, "segment", segments, total)
             results = list(segments)
             seconds = num_frames.pop(number, 0) / self.settings.spectrogram_config.frames_per_second
-            notes = within_audio(self._notes_of(results), seconds)
+            notes = self._only(within_audio(self._notes_of(results), seconds), wanted.pop(number))
             yield errors.pop(number) if number in errors else notes
 
     def _blocks(self, recording: Audio, sample_rate: int) -> Iterable[np.ndarray]:
@@ -172,6 +206,14 @@ class Transcriber:
             spectrogram_config=self.settings.spectrogram_config,
             probabilities=[segment.probabilities for segment in segments],
         )
+
+    def _only(self, notes: DecodedNotes, instruments: Instruments | None) -> DecodedNotes:
+        """Lets no other instrument through, whether or not the model has obeyed."""
+        allowed = self.settings.tokens.heard_as(instruments)
+        if allowed is None:
+            return notes
+        is_event_kept = np.isin(notes.events.program, [NO_INSTRUMENT, *allowed])
+        return selected(notes, are_among(notes, allowed), is_event_kept)
 
     def _title_and_total(self, recording: Audio, sample_rate: int) -> tuple[str, int | None]:
         """Returns what a progress bar needs: a name, and about how many segments there are."""

@@ -60,7 +60,7 @@ def test_an_estimate_is_named_after_a_manifests_audio_or_labels(tmp_path, capsys
 def test_a_build_parses_each_label_file_once(corpus, tmp_path, monkeypatch, renders):
     parsed = collections.Counter()
 
-    def counting(path, sustain):
+    def counting(path, sustain, events):
         parsed[path.name] += 1
         return me.read_midi(path, sustain)
 

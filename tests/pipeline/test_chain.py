@@ -41,6 +41,7 @@ def test_the_steps_of_a_task_with_mixes(corpus):
         "remove_redundant_state_changes",
         "compute_spectrograms",
         "tokenize_and_append_eos",
+        "prepend_request",
         "handle_too_long",
     ]
 

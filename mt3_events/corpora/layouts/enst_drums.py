@@ -78,8 +78,7 @@ def read(listing: Listing) -> list[Source]:
         if accompaniment and piece.id.startswith("full_mix/"):
             piece = _WithAccompaniment(**vars(piece), accompaniment=accompaniment)
         pieces.append(piece)
-    versions.warn_of_unlabelled(listing, pieces, "drums")
-    return pieces
+    return versions.labelled_only(pieces, "drums")
 
 
 def _is_released(take: Source, version: str) -> bool:

@@ -51,5 +51,4 @@ def read(listing: Listing) -> list[Source]:
         name = f"{piece.id}_{_AUDIO_ENDINGS[version]}"
         if not listing.excludes(name):
             pieces.append(dataclasses.replace(piece, id=name))
-    versions.warn_of_unlabelled(listing, pieces, "drums")
-    return pieces
+    return versions.labelled_only(pieces, "drums")

@@ -14,6 +14,7 @@ from mt3_events.base.splits import SPLIT_NAMES, split_named, split_of
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.sources import Source
 from mt3_events.files.name_pairs import pair_names
+from mt3_events.notes import event_tables
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.label_files import TEXT_SUFFIXES, is_table
 from mt3_events.notes.midi.reader import MIDI_SUFFIXES
@@ -114,6 +115,7 @@ def _with_text_labels(
         The text files that are labels, and the name of the labels of each audio file that has some.
     """
     files = _with_suffix(listing, TEXT_SUFFIXES)
+    files = [file for file in files if not file.name.endswith(event_tables.SUFFIX)]
     files.sort(key=lambda file: TEXT_SUFFIXES.index(file.suffix.lower()))
     candidates: dict[str, list[pathlib.PurePath]] = {}
     for file in files:

@@ -77,7 +77,7 @@ def with_audio(listing: Listing, labels: pathlib.Path, songs: Sequence[Song]) ->
         return recordings[version].get(int(song.id))
 
     pieces = versions.in_versions(listing, songs, list(_AUDIO), find_audio)
-    versions.warn_of_unlabelled(listing, pieces, "voice")
+    pieces = versions.labelled_only(pieces, str(SINGING))
     if not any(recordings.values()):
         return pieces
     # Links go dead, and the name of the label file would not say which songs are missing.

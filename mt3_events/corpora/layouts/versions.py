@@ -54,11 +54,9 @@ def in_versions(
     return pieces
 
 
-def warn_of_unlabelled(listing: Listing, pieces: Sequence[Source], part: str) -> None:
-    """Warns of any pieces of the version `full_mix`, where only one part has labels."""
-    count = sum(piece.has_audio and piece.id.startswith("full_mix/") for piece in pieces)
-    if count:
-        listing.report.warn(
-            f"Pieces in full_mix hold instruments that have no labels: {count}. A model that is "
-            f"trained on them learns to write only the {part}. Exclude full_mix to leave them out."
-        )
+def labelled_only(pieces: Sequence[Source], part: str) -> list[Source]:
+    """Says of the pieces of the version `full_mix` that only one part has labels."""
+    return [
+        dataclasses.replace(piece, labelled=part) if piece.id.startswith("full_mix/") else piece
+        for piece in pieces
+    ]

@@ -26,6 +26,10 @@ _MOST_NOTES_ON_PLANE = 100  # For every lag at every scale.
 # How many times better an alignment must fit than a simpler one.
 _MARGIN = 1.04
 _WIDE_MARGIN = 1.15
+# Drum labels stay where they have this much evidence, and this share of the best lag's.
+CLEAR_HITS = 1.0
+_SHARE_FOR_HITS = 0.4
+_SHORTEST_BEAT_SECONDS = 0.2
 
 
 def align(scorer: AlignmentScorer) -> Alignment:
@@ -33,7 +37,10 @@ def align(scorer: AlignmentScorer) -> Alignment:
     scorer = scorer.thinned(_MOST_NOTES)
     shifts = _only(0) if scorer.notes.is_drum.all() else _SHIFTS
     best = _centred(scorer, Alignment())
-    best = _better(scorer, best, _best_lag(scorer, _NEAR_SECONDS, shifts), _MARGIN)
+    near = _best_lag(scorer, _NEAR_SECONDS, shifts)
+    if scorer.notes.is_drum.all() and _lie_on_hits(scorer, best, near):
+        return best
+    best = _better(scorer, best, near, _MARGIN)
     best = _better(scorer, best, _best_drift(scorer, shifts), _MARGIN)
     if is_on_time(best):
         return best
@@ -48,6 +55,14 @@ def align(scorer: AlignmentScorer) -> Alignment:
 def is_on_time(alignment: Alignment) -> bool:
     """Returns whether an alignment leaves the labels' times as they are."""
     return alignment.scale == 1 and abs(alignment.lag) <= ON_TIME_SECONDS
+
+
+def _lie_on_hits(scorer: AlignmentScorer, given: Alignment, best: Alignment) -> bool:
+    """Drums repeat, and a band's other attacks can make them fit better a whole beat away."""
+    evidence = scorer.mean(given)
+    is_heard = evidence >= max(CLEAR_HITS, _SHARE_FOR_HITS * scorer.mean(best))
+    beat_away = abs(best.lag) > _SHORTEST_BEAT_SECONDS
+    return is_on_time(given) and is_heard and beat_away
 
 
 def _better(

@@ -13,6 +13,7 @@ from mt3_events.curation.labels.octaves import octave_shifts
 from mt3_events.curation.labels.onset_evidence import Evidence, compressed
 from mt3_events.curation.labels.semitone_spectrogram import semitones
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.events import NO_EVENTS, labelled_spans, uncovered
 from mt3_events.notes.timing import SAMPLE_RATE
 
 LEAST_SECONDS = 5
@@ -24,12 +25,15 @@ _LEAST_NOTES_OF_PART = 20
 _ORGAN_PROGRAMS = range(16, 24)
 
 
-def check_labels(notes: Notes, samples: np.ndarray) -> tuple[Finding, ...] | None:
+def check_labels(
+    notes: Notes, samples: np.ndarray, is_partial: bool = False
+) -> tuple[Finding, ...] | None:
     """Compares a piece's labels with its audio.
 
     Args:
         notes: The labels.
         samples: float32 at 16 kHz.
+        is_partial: Whether the labels leave out instruments on purpose.
 
     Returns:
         The findings, or None if nothing was found in a piece that is too short or has too few notes
@@ -37,7 +41,12 @@ def check_labels(notes: Notes, samples: np.ndarray) -> tuple[Finding, ...] | Non
     """
     if len(samples) < LEAST_SECONDS * SAMPLE_RATE:
         return None
-    return _Check(notes, samples).findings()
+    findings = _Check(notes.replace(events=NO_EVENTS), samples).findings(is_partial)
+    covered = labelled_spans(notes.events)
+    is_partial |= covered is not None and len(uncovered(covered, len(samples) / SAMPLE_RATE)) > 0
+    if findings and is_partial:
+        return tuple(finding for finding in findings if finding.kind != "unlabelled")
+    return findings
 
 
 class _Check:
@@ -50,13 +59,13 @@ class _Check:
         self._levels = compressed(self._spectrogram.magnitudes)
         self._evidence = Evidence.of(self._levels)
 
-    def findings(self) -> tuple[Finding, ...] | None:
+    def findings(self, is_partial: bool) -> tuple[Finding, ...] | None:
         if mismatch.count_onsets(self._heard(Alignment())) < mismatch.LEAST_ONSETS:
             return tuple(self._gaps(self._notes)) or None
         alignment = align(AlignmentScorer(self._evidence, self._notes))
         heard = self._heard(alignment)
         is_enough = mismatch.count_onsets(heard) >= mismatch.LEAST_ONSETS
-        if not is_enough or not mismatch.fits(self._evidence, heard, alignment):
+        if not is_enough or not mismatch.fits(self._evidence, heard, alignment, is_partial):
             extent = [[self._notes.start[0], min(self._notes.duration, self._seconds)]]
             return (self._of_spans("mismatch", np.array(extent), self._notes),)
 

@@ -108,7 +108,17 @@ def corrected_notes(notes: Notes, findings: Sequence[Finding]) -> Notes:
             pitch = pitch - round(finding.amount) * moves
     stays = (times[0] >= _EARLIEST_SECONDS) & (pitch >= 0) & (pitch < NUM_PITCHES)
     start, end = np.clip(times[:, stays], 0, LATEST_TIME)
-    return notes[stays].replace(start=start, end=end, pitch=pitch[stays])
+    events = notes.events
+    if events:
+        shifts = [_semitones_high(finding, events.program) for finding in findings]
+        semitones = events.semitones - sum(shifts)
+        events = events.replace(time=corrected_times(events.time, findings), semitones=semitones)
+    return notes[stays].replace(start=start, end=end, pitch=pitch[stays], events=events)
+
+
+def _semitones_high(finding: Finding, program: np.ndarray) -> np.ndarray:
+    applies = np.isin(program, BASS_PROGRAMS) | (finding.subject != "bass")
+    return round(finding.amount) * applies * (finding.kind == "transposed")
 
 
 def corrected_audio(samples: np.ndarray, findings: Sequence[Finding]) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mt3_events.curation.labels.alignment import is_on_time
+from mt3_events.curation.labels.alignment import CLEAR_HITS, is_on_time
 from mt3_events.curation.labels.alignment_scores import Alignment, AlignmentScorer
 from mt3_events.curation.labels.onset_evidence import Evidence, drum_registers
 from mt3_events.curation.labels.semitone_spectrogram import FRAME_RATE
@@ -44,10 +44,15 @@ def is_pitched(notes: Notes) -> bool:
     return count_onsets(notes[~notes.is_drum]) >= LEAST_ONSETS
 
 
-def fits(evidence: Evidence, notes: Notes, alignment: Alignment) -> bool:
+def fits(evidence: Evidence, notes: Notes, alignment: Alignment, is_partial: bool) -> bool:
     """Returns whether notes fit better than those of other music would."""
     if not is_pitched(notes) and notes.is_drum.any():
-        return _drums_fit(evidence, notes[notes.is_drum], alignment)
+        hits = notes[notes.is_drum]
+        # In a band that has no labels, the drums explain little of what is heard.
+        is_heard = (
+            is_on_time(alignment) and AlignmentScorer(evidence, hits).mean(alignment) >= CLEAR_HITS
+        )
+        return (is_partial and is_heard) or _drums_fit(evidence, hits, alignment)
     notes = notes[~notes.is_drum]
     needed = _CHANCE + _CHANCE_OF_ONE / np.sqrt(count_onsets(notes))
     if is_on_time(alignment):

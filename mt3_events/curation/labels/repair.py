@@ -26,13 +26,15 @@ class Repair:
     masked: np.ndarray
 
 
-def find_repair(notes: Notes, samples: np.ndarray, findings: Sequence[Finding]) -> Repair | None:
+def find_repair(
+    notes: Notes, samples: np.ndarray, findings: Sequence[Finding], is_partial: bool
+) -> Repair | None:
     """Returns None if the corrected labels fail the check again, or too little would be left."""
     remaining = findings
     if _any_correctable(findings):
         notes = corrected_notes(notes, findings)
         samples = corrected_audio(samples, findings)
-        remaining = check_labels(notes, samples) or ()
+        remaining = check_labels(notes, samples, is_partial) or ()
     if _any_correctable(remaining):
         return None
     seconds = np.array([span for finding in remaining for span in finding.spans]).reshape(-1, 2)

@@ -44,7 +44,7 @@ class BuildReport(Report):
 
     def drop_for_labels(self, piece: LoadedPiece) -> None:
         """Lists a piece that is left out for what the label check found."""
-        reason = f"labels: {'; '.join(map(str, piece.findings or ()))}"
+        reason = f"labels: {'; '.join(map(str, piece.findings or ['they cover too little']))}"
         entry = {"piece": piece.id, "kind": "labels", "copy_of": None, "reason": reason}
         self.dropped.append(entry | {"split": piece.split})
 
@@ -63,6 +63,8 @@ class BuildReport(Report):
             causes = [f"passages that are also in {other}" for other in verdict.others[:1]]
             if piece.is_corrected and piece.repair and len(piece.repair.masked):
                 causes.append("labels that do not match the audio")
+            if piece.unlabelled:
+                causes.append("time that the labels do not cover")
             reason = f"{masked_seconds:.1f} s, for {' and '.join(causes)}"
             self.masked.append(
                 {
@@ -80,6 +82,7 @@ class BuildReport(Report):
                 "labels": labels,
                 "seconds": piece.seconds - masked_seconds,
                 "notes": len(piece.notes),
+                "labelled": piece.labelled,
                 "notes_cut": piece.num_notes_cut,
                 "notes_bent": piece.num_notes_bent,
                 "notes_silent": piece.num_notes_silent,
@@ -135,7 +138,7 @@ class BuildReport(Report):
             self.warn(
                 f"Pitch bends take {terminal.counted(sum(bent), 'note')} in "
                 f"{terminal.counted(len(bent), 'piece')} past half a semitone. "
-                "They are stored at the pitch of their key."
+                "Only the encoding notes_ties_bends writes more than the pitch of their key."
             )
         silent = [entry["notes_silent"] for entry in self.kept if entry["notes_silent"]]
         if silent:

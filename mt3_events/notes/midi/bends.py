@@ -1,5 +1,7 @@
 """Counts the notes that a pitch bend takes nearer to another pitch than to their own."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from mt3_events.base import array_runs
@@ -17,11 +19,23 @@ def count_bent(notes: Notes, messages: midi.Messages, parts: Parts, seconds: np.
 
     The `track` of a note must be the number of its part.
     """
+    count = 0
+    for part, times, semitones in curves(messages, parts, seconds):
+        chosen = (notes.track == part) & ~notes.is_drum
+        is_bent = np.abs(semitones) > _HALF_A_SEMITONE
+        count += _count_meeting(notes.start[chosen], notes.end[chosen], times, is_bent)
+    return count
+
+
+def curves(
+    messages: midi.Messages, parts: Parts, seconds: np.ndarray
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Yields each part that bends, times from minus infinity on, and the semitones from each."""
     is_bend = messages.type == midi.PITCH_BEND
     bends = np.flatnonzero(is_bend)
     values = messages.data2[bends] * 128 + messages.data1[bends] - _CENTRE
     if not values.any():
-        return 0
+        return
 
     # What each message sets the wheel and its range to. NaN leaves them as they are.
     wheel = np.where(messages.resets_controllers, 0.0, np.nan)
@@ -30,15 +44,11 @@ def count_bent(notes: Notes, messages: midi.Messages, parts: Parts, seconds: np.
     is_off_centre = is_bend & (wheel != 0)
     is_change = ~(np.isnan(wheel) & np.isnan(bend_range))
 
-    count = 0
     for part, changes in parts.heard(is_off_centre, is_added=is_change):
         semitones = _held(0, wheel[changes]) * _held(channels.USUAL_BEND_RANGE, bend_range[changes])
         times = np.append(-np.inf, seconds[changes])
         lasts = array_runs.closes_run(times)
-        is_bent = np.abs(semitones[lasts]) > _HALF_A_SEMITONE
-        chosen = (notes.track == part) & ~notes.is_drum
-        count += _count_meeting(notes.start[chosen], notes.end[chosen], times[lasts], is_bent)
-    return count
+        yield part, times[lasts], semitones[lasts]
 
 
 def _held(first: float, settings: np.ndarray) -> np.ndarray:

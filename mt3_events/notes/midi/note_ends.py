@@ -36,7 +36,7 @@ def with_pedal(notes: Notes, messages: midi.Messages, parts: Parts, seconds: np.
         return notes
     is_down = is_pedal & (messages.data2 >= PEDAL_DOWN)
     moves_by_part = {
-        part: _with_presses_last(messages, moves, is_down[moves])
+        part: with_presses_last(messages, moves, is_down[moves])
         for part, moves in parts.heard(is_pedal, is_added=messages.resets_controllers)
     }
     if not moves_by_part:
@@ -80,7 +80,7 @@ def _cut(start: np.ndarray, end: np.ndarray, chosen: np.ndarray, stops: np.ndarr
     end[chosen] = np.minimum(end[chosen], next_stop)
 
 
-def _with_presses_last(messages: midi.Messages, moves: np.ndarray, down: np.ndarray) -> np.ndarray:
+def with_presses_last(messages: midi.Messages, moves: np.ndarray, down: np.ndarray) -> np.ndarray:
     """Orders the moves on each tick so that the pedal stays down if any track leaves it down.
 
     Tracks play side by side, so the pedal-up that one sends to set itself up must not undo

@@ -18,9 +18,11 @@ from mt3_events.notes.columns import (
     NUM_PITCHES,
     Notes,
 )
+from mt3_events.notes.events import NO_EVENTS
 from mt3_events.notes.midi import (
     bends,
     channels,
+    controls,
     midi_parser,
     note_ends,
     note_pairs,
@@ -36,7 +38,7 @@ _MEBIBYTE = 2**20
 MAX_BYTES = 32 * _MEBIBYTE
 
 
-def read_midi(path: str | os.PathLike[str], sustain: bool = True) -> Notes:
+def read_midi(path: str | os.PathLike[str], sustain: bool = True, events: bool = False) -> Notes:
     """Reads the notes of a MIDI, karaoke or RMID file.
 
     A note that is written twice, under 1 ms apart, is read once. Other notes of one pitch may
@@ -46,6 +48,7 @@ def read_midi(path: str | os.PathLike[str], sustain: bool = True) -> Notes:
     Args:
         path: The file. It may hold up to 32 MiB, 1,000,000 notes and six hours.
         sustain: Whether the sustain pedal lengthens notes, as in MT3's training data.
+        events: Whether the notes get the file's pedals, bends and key releases as their `events`.
 
     Returns:
         The notes, sorted by onset, with times in seconds. Each channel of each of the file's
@@ -68,14 +71,16 @@ def read_midi(path: str | os.PathLike[str], sustain: bool = True) -> Notes:
             if os.fstat(file.fileno()).st_size > MAX_BYTES:
                 raise ValueError(f"it is over the size limit of {MAX_BYTES // _MEBIBYTE} MiB")
             messages = midi_parser.parse(file.read())
-        return _notes_in(messages, sustain, path)
+        return _notes_in(messages, sustain, events, path)
     except (OSError, ValueError) as error:
         # An OSError's `strerror` is its text without the path.
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{os.fspath(path)}: cannot be read as MIDI: {cause}") from None
 
 
-def _notes_in(messages: midi.Messages, sustain: bool, path: str | os.PathLike[str]) -> Notes:
+def _notes_in(
+    messages: midi.Messages, sustain: bool, events: bool, path: str | os.PathLike[str]
+) -> Notes:
     """Returns the notes that a file's messages play, sorted by onset, and remarks on the file."""
     if np.count_nonzero(messages.starts_note) > MAX_NOTES:
         raise ValueError(f"it is past {NOTE_LIMIT}")
@@ -103,6 +108,7 @@ def _notes_in(messages: midi.Messages, sustain: bool, path: str | os.PathLike[st
         notes = note_ends.with_pedal(notes, messages, parts, seconds)
     notes = note_ends.silenced(notes, messages, parts, seconds)
     _check_length(notes.end)
+    found = controls.events_of(notes, end, messages, parts, seconds) if events else NO_EVENTS
     is_silent = volumes.never_heard(notes, messages, parts, seconds)
     notes = merge_doubles(notes[~is_silent] if is_silent.any() else notes)
 
@@ -121,7 +127,10 @@ def _notes_in(messages: midi.Messages, sustain: bool, path: str | os.PathLike[st
     if midi.WHOLE_TRACKS in messages.type:
         _, track_of_part = np.unique(parts.tracks, return_inverse=True)
         notes = notes.replace(track=track_of_part[notes.track])
-    return notes.sorted()
+        found = found.replace(track=track_of_part[found.track])
+    notes = notes.sorted()
+    notes.events = found
+    return notes
 
 
 def _check_length(ends: np.ndarray) -> None:

@@ -10,7 +10,8 @@ import numpy as np
 from mt3_events.base import remarks
 from mt3_events.files import atomic
 from mt3_events.notes.columns import NUM_PROGRAMS, Notes, instrument_numbers
-from mt3_events.notes.midi import channel_plan
+from mt3_events.notes.key_releases import as_played
+from mt3_events.notes.midi import channel_plan, control_messages
 from mt3_events.notes.midi import messages as midi
 
 _BEATS_PER_MINUTE = 120
@@ -39,7 +40,8 @@ def write_midi(notes: Notes, path: str | os.PathLike[str]) -> None:
     starts with its own program. A warning is logged if a note finds no channel that is free.
 
     Args:
-        notes: The notes, in any order.
+        notes: The notes, in any order. Of their `events`, the pedals and bends are written, and a
+            note ends at its `key_release`.
         path: The file to write, which may be on a bucket. A file that is there is replaced once
             the new one is whole.
 
@@ -71,11 +73,15 @@ def write_midi(notes: Notes, path: str | os.PathLike[str]) -> None:
 
 def file_bytes(notes: Notes) -> tuple[bytes, int]:
     """Returns a MIDI file, and how many of its notes found no free channel."""
-    rate = next(rate for rate in _TICKS_PER_SECOND if notes.duration * rate < _MOST_TICKS)
-    notes = _in_playing_order(notes, rate)
+    last_second = max(notes.duration, notes.events.time.max(initial=0))
+    rate = next(rate for rate in _TICKS_PER_SECOND if last_second * rate < _MOST_TICKS)
+    given = as_played(notes)
+    notes, given_tracks = _in_playing_order(given, rate)
     start, end = _to_ticks(notes, rate)
     channels, num_crowded = channel_plan.choose_channels(notes, start, end)
     tracks = _track_events(notes, start, end, channels)
+    if given.events:
+        _add_controls(tracks, notes, given_tracks, channels, rate)
 
     first_track = [(0, _TEMPO_EVENT)]
     num_parts = len(np.unique(notes.track * midi.NUM_CHANNELS + channels))
@@ -86,13 +92,28 @@ def file_bytes(notes: Notes) -> tuple[bytes, int]:
     return _chunk(b"MThd", header) + b"".join(chunks), num_crowded
 
 
-def _in_playing_order(notes: Notes, rate: int) -> Notes:
-    """Gives each note the number of its MIDI track, and sorts by tick and then track."""
+def _in_playing_order(notes: Notes, rate: int) -> tuple[Notes, np.ndarray]:
+    """Returns the notes by tick and then by their MIDI track, and the track that each had."""
     start, end = _to_ticks(notes, rate)
     track = np.zeros(len(notes), np.int64)
     for number, in_track in enumerate(_midi_tracks(notes, start, end)):
         track[in_track] = number
-    return notes.replace(track=track)[np.lexsort((end, notes.pitch, track, start))]
+    order = np.lexsort((end, notes.pitch, track, start))
+    return notes.replace(track=track)[order], notes.track[order]
+
+
+def _add_controls(
+    tracks: list[list[_Event]],
+    notes: Notes,
+    given_tracks: np.ndarray,
+    channels: np.ndarray,
+    rate: int,
+) -> None:
+    """Adds each instrument's pedals and bends to the channels that it plays on."""
+    parts = np.stack([notes.track, given_tracks, notes.program, channels], axis=1)[~notes.is_drum]
+    for track, given_track, program, channel in np.unique(parts, axis=0).tolist():
+        controls = control_messages.of_channel(notes.events, given_track, program, channel, rate)
+        tracks[track] = sorted([*controls, *tracks[track]], key=operator.itemgetter(0))
 
 
 def _track_events(

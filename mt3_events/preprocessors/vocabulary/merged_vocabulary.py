@@ -12,7 +12,8 @@ from mt3_events.preprocessors.vocabulary.event_vocabulary import (
     EventVocabulary,
 )
 from mt3_events.tokens.merges import MAX_RUN, PLACE_VALUES, EventMerges, MergesLike
-from mt3_events.tokens.note_codec import FIRST_EVENT, VocabularyConfig, build_codec
+from mt3_events.tokens.note_codec import FIRST_EVENT, build_codec
+from mt3_events.tokens.token_format import TokenFormat
 
 _NO_EVENT = -3  # Fills up a short run. It differs from every id that decoding gives.
 _DOUBLINGS_PER_PASS = 5  # A pass of a graph's loop is costly, so each does several rounds.
@@ -123,8 +124,8 @@ def _run_starts(run_ends: tf.Tensor, num_ids: tf.Tensor) -> tf.Tensor:
     return graph.select(starts, starts < num_ids)
 
 
-def vocabulary_for(config: VocabularyConfig, merges: EventMerges | None) -> EventVocabulary:
-    """Returns the vocabulary with these merges, or the plain one if there are none."""
-    if merges:
-        return MergedVocabulary(merges)
-    return EventVocabulary(build_codec(config).num_classes)
+def vocabulary_for(token_format: TokenFormat) -> EventVocabulary:
+    """Returns the vocabulary of a format, with any merges."""
+    if token_format.merges:
+        return MergedVocabulary(token_format.merges)
+    return EventVocabulary(token_format.codec.num_classes)

@@ -7,8 +7,7 @@ from typing import Any
 from mt3_events.base.errors import InputError
 from mt3_events.sampling.stream.task_options import SPLITS_BY_SUFFIX, DataDir, TaskOptions
 from mt3_events.stored.built import built_names, data_root
-from mt3_events.tokens import task_names
-from mt3_events.tokens.encodings import ENCODINGS
+from mt3_events.tokens import event_encodings, task_names
 
 # What `tasks.register` was given in this process, by the name of the dataset or the mixture.
 REGISTERED: dict[str, TaskOptions] = {}
@@ -50,7 +49,7 @@ def _nearest_names(name: str, data_dir: DataDir) -> list[str]:
     names = [
         f"{dataset}_{encoding}{bins}_{suffix}"
         for dataset in sorted(datasets)
-        for encoding in ENCODINGS
+        for encoding in event_encodings.names()
         for bins in ("", "_vb1")
         for suffix in SPLITS_BY_SUFFIX
     ]

@@ -7,12 +7,15 @@ import numpy as np
 from mt3_events.audio.levels import levelled
 from mt3_events.augmentation.example import Example
 from mt3_events.base import array_runs
-from mt3_events.notes.columns import COLUMNS
+from mt3_events.notes.columns import Notes
+from mt3_events.notes.events import LABELLED
 from mt3_events.sampling.stream.start_frames import StartFrames
 from mt3_events.sampling.stream.stream import Item, Lengths, Stream
 from mt3_events.sampling.stream.task_options import TaskOptions
 from mt3_events.sampling.stream.too_long import TooLongCount
 from mt3_events.sampling.stream.window_start import WindowStart
+
+_NO_NOTES = Notes([], [], [])
 
 
 class SegmentStream(Stream):
@@ -73,13 +76,15 @@ class SegmentStream(Stream):
         """Returns a segment's frames, at the level of the task's training examples."""
         return levelled(super().frames(example), self.options.level)
 
-    def reference(self, example: Example) -> np.ndarray:
-        """Returns the table of all a piece's notes for its first segment, and else no notes."""
+    def reference(self, example: Example) -> Notes:
+        """Returns all a piece's notes and events for its first segment, and else none."""
         start = example.state.origin
         assert isinstance(start, WindowStart)
         if start.first_frame > 0:
-            return np.zeros((0, len(COLUMNS)))
-        return start.reader.read_all_notes(start.piece_number)
+            return _NO_NOTES
+        notes = Notes.from_array(start.reader.read_all_notes(start.piece_number))
+        events = start.reader.read_all_events(start.piece_number)
+        return notes.replace(events=events.of_type(LABELLED, *start.event_types))
 
     def _start(self, index: int) -> WindowStart:
         starts = self._datasets[self._owners[index]]

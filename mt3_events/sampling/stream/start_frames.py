@@ -34,6 +34,8 @@ class StartFrames:
         self._window_frames = window_frames
         self._grid = options.spectrogram_config
         self._steps_per_second = options.token_format.vocab_config.steps_per_second
+        encoding = options.token_format.event_encoding
+        self._event_types = encoding.reads if encoding else ()
 
         pieces = reader.record_pieces[is_kept]
         firsts = reader.record_firsts[is_kept]
@@ -95,6 +97,7 @@ class StartFrames:
             timing.first_sample(frame, self._grid),
             int(self._stop_samples[stretch]),
             self._steps_per_second,
+            self._event_types,
         )
 
     def _frames_before(self, stored_frame: np.ndarray) -> np.ndarray:

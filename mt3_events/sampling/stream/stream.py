@@ -1,6 +1,7 @@
 """What the streams of training and evaluation share: an example's way to frames and tokens."""
 
 import abc
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,11 +12,12 @@ from mt3_events.audio.log_mel import log_mel
 from mt3_events.augmentation.example import Example
 from mt3_events.base.errors import InputError, check_count
 from mt3_events.notes import timing
+from mt3_events.sampling.stream.labels import Labels, labels_of
 from mt3_events.sampling.stream.opened_splits import open_splits
 from mt3_events.sampling.stream.task_options import TaskOptions
 from mt3_events.sampling.stream.too_long import TooLongCount
 from mt3_events.sampling.stream.window_start import WindowStart
-from mt3_events.tokens import note_codec
+from mt3_events.tokens import note_codec, timed_tokens
 from mt3_events.tokens.encoder import encode_windows
 
 
@@ -121,19 +123,28 @@ class Stream(abc.ABC):
         """Encodes examples, all at once."""
         if not examples:
             return []
-        first_steps, stop_steps = np.array([self.steps_of(example) for example in examples]).T
+        steps = [self.steps_of(example) for example in examples]
         token_format = self.options.token_format
+        labels = list(map(labels_of, examples, itertools.repeat(token_format), steps))
+        first_steps, stop_steps = np.array(steps).T
         windows = encode_windows(
-            [example.state.note_table for example in examples],
+            [each.note_table for each in labels],
             first_steps,
             stop_steps,
             self._codec,
             token_format.encoding,
             token_format.grouping,
         )
+        return list(map(Item, examples, map(self._as_targets, windows, labels)))
+
+    def _as_targets(self, ids: np.ndarray, labels: Labels) -> np.ndarray:
+        token_format = self.options.token_format
+        if encoding := token_format.event_encoding:
+            ids = timed_tokens.among_notes(ids, labels.changes, encoding, self._codec)
         if token_format.merges is not None:
-            windows = [token_format.merges.encode(events) for events in windows]
-        return list(map(Item, examples, map(note_codec.as_targets, windows)))
+            ids = token_format.merges.encode(ids)
+        targets = note_codec.as_targets(ids)
+        return np.append(labels.request, targets) if len(labels.request) else targets
 
     def _fits(self, item: Item) -> bool:
         return self.lengths.tokens is None or len(item.targets) <= self.lengths.tokens

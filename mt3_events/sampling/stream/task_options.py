@@ -17,6 +17,7 @@ from mt3_events.sampling import views
 from mt3_events.sampling.records import Records
 from mt3_events.stored.built import data_root
 from mt3_events.stored.dataset_names import check_name
+from mt3_events.tokens.event_encodings import STANDARD
 from mt3_events.tokens.merges import EventMerges, MergesLike
 from mt3_events.tokens.note_codec import VocabularyConfig
 from mt3_events.tokens.task_names import task_name
@@ -153,7 +154,9 @@ class TaskOptions:
     def with_tokens(self, encoding: str, vocab_config: VocabularyConfig) -> "TaskOptions":
         """Returns the task with other tokens. Merges serve only their own vocabulary."""
         given = self.token_format
-        merges = given.merges if vocab_config == given.vocab_config else None
+        merges = (
+            given.merges if vocab_config == given.vocab_config and encoding in STANDARD else None
+        )
         return self.replace(
             token_format=TokenFormat(vocab_config, encoding, given.grouping, merges)
         )

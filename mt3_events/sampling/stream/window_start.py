@@ -7,6 +7,7 @@ import numpy as np
 
 from mt3_events.augmentation.example import Example, State
 from mt3_events.notes.columns import COLUMNS
+from mt3_events.notes.events import NO_EVENTS, NO_INSTRUMENT, Events
 from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
 from mt3_events.stored.split_reader import SplitReader
 
@@ -25,6 +26,7 @@ class WindowStart(NamedTuple):
         first_sample: The same in 16 kHz samples.
         stop_sample: Where the stored audio breaks off, at the piece's end or at a gap.
         steps_per_second: The rate of the tokens' time grid.
+        event_types: Those of the events that are read with the notes.
         num_stems: How many stems the piece has, once it has been read.
         stems: Those that were read, or None for the full mix.
     """
@@ -35,6 +37,7 @@ class WindowStart(NamedTuple):
     first_sample: int
     stop_sample: int
     steps_per_second: float
+    event_types: Sequence[str] = ()
     num_stems: int = 0
     stems: Sequence[int] | None = None
 
@@ -57,7 +60,27 @@ class WindowStart(NamedTuple):
             table = table[np.isin(table[:, _TRACK], stems)]
         ends_piece = stop_sample == int(self.reader.piece_frames[self.piece_number]) * FRAME_SAMPLES
         origin = self._replace(num_stems=window.num_stems, stems=stems)
-        return Example(State(window.audio, table, self.first_sample, ends_piece, origin))
+        return Example(
+            State(
+                window.audio,
+                table,
+                self.first_sample,
+                ends_piece,
+                origin,
+                events=self._events(table, np.inf if ends_piece else stop_sample, stems),
+                instruments=self.reader.piece_instruments[self.piece_number],
+            )
+        )
+
+    def _events(self, table: np.ndarray, stop_sample: float, stems: Sequence[int] | None) -> Events:
+        """Returns the events from the onset of the earliest note on."""
+        if not self.event_types:
+            return NO_EVENTS
+        horizon = self.first_sample / SAMPLE_RATE - _MARGIN_STEPS / self.steps_per_second
+        start = table[:, 0].min(initial=horizon)
+        stop = stop_sample / SAMPLE_RATE
+        events = self.reader.read_events(self.piece_number, self.event_types, start, stop)
+        return events if stems is None else events[np.isin(events.track, [NO_INSTRUMENT, *stems])]
 
     def _bearing_on(self, table: np.ndarray, stop_sample: int) -> np.ndarray:
         """Returns the notes from the first that still sounds to the last that starts in time.

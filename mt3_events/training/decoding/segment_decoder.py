@@ -34,12 +34,14 @@ class Segment(NamedTuple):
         frames: [frames, depth], without padding: samples or log-mel bins.
         is_audio: Whether the frames hold samples.
         num_steps: Its events lie less than this many steps after its start.
+        request: The ids that its tokens are made to begin with.
     """
 
     piece: int
     frames: np.ndarray
     is_audio: bool
     num_steps: int
+    request: tuple[int, ...] = ()
 
 
 class Decoded(NamedTuple):
@@ -85,6 +87,8 @@ class SegmentDecoder:
         check_count("batch_size", batch_size)
         if decoding not in DECODINGS:
             raise InputError(f"decoding is {decoding!r}; choose {' or '.join(DECODINGS)}")
+        if decoding == "grammar" and settings.tokens.event_encoding:
+            raise InputError(f"The grammar knows only notes; decode {settings.encoding} greedily")
         self._settings = settings
         self._batch_size = batch_size
         self._network = CompiledNetwork(settings)
@@ -151,7 +155,9 @@ class SegmentDecoder:
     def _extend(self, job: _Job, log_probabilities: np.ndarray) -> None:
         """Adds the next token to a segment."""
         assert job.result is not None
-        if self._grammar is None or job.progress is None:
+        if len(job.result.ids) < len(job.segment.request):
+            token = job.segment.request[len(job.result.ids)]
+        elif self._grammar is None or job.progress is None:
             token = int(log_probabilities.argmax())
         else:
             token, job.progress = self._grammar.best(job.progress, log_probabilities)
@@ -172,7 +178,8 @@ class SegmentDecoder:
                 continue
             was_free_enough = job.assumed is None or inherited <= job.assumed
             start = self._grammar.start(job.segment.num_steps, inherited)
-            job.progress = self._grammar.after(start, job.result.ids) if was_free_enough else None
+            ids = job.result.ids[len(job.segment.request) :]
+            job.progress = self._grammar.after(start, ids) if was_free_enough else None
             if job.progress is None:
                 job.result = None
                 job.is_finished = False

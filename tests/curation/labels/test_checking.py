@@ -153,3 +153,11 @@ def test_a_slakh_bass_is_published_an_octave_high(shared):
     track = shared / "data/layouts/slakh2100_flac_redux/train/Track00001"
     samples = me.read_audio(track / "stems/S03.flac")[: 60 * 16000]
     assert amounts(me.read_midi(track / "MIDI/S03.mid"), samples) == {"transposed": 12}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_drums_of_a_band_are_not_moved_by_a_beat(seed):
+    band = synthetic.compose(seed)
+    assert (
+        check_labels(band[band.is_drum], synthetic.synthesise(band, 16000), is_partial=True) == ()
+    )
