@@ -44,6 +44,14 @@ class EventType:
 
 
 def _unchanged(notes: Notes) -> Notes:
+    """Serves where the stored events are those to write.
+
+    Args:
+        notes: With their events.
+
+    Returns:
+        The same.
+    """
     return notes
 
 
