@@ -119,7 +119,7 @@ def test_mdb_drums_versions_and_splits(tmp_path):
     found, report = find(tmp_path)
     assert splits(found) == dict(zip(audio, ["train", "test", "test"], strict=True))
     assert report.skipped.lines() == [f"{MDB_LABELS}: full_mix/MusicDelta_Rock has no audio file"]
-    assert "instruments that have no labels: 1" in report.warnings[0]
+    assert [found[name].labelled for name in audio] == [None, None, "drums"]
 
     found, report = find(tmp_path, exclude=["full_mix"])
     assert (set(found), report.warnings, list(report.skipped)) == (set(audio[:2]), [], [])
