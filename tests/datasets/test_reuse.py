@@ -130,9 +130,9 @@ def test_a_new_copy_of_a_recording_is_compared_with_the_stored_sound(music):
 
 
 def test_only_new_labels_are_parsed(empty, monkeypatch):
-    def noting(path, sustain):
+    def noting(path, sustain, events):
         parsed.append(path.stem)
-        return me.read_midi(path, sustain)
+        return me.read_midi(path, sustain, events)
 
     empty.add("train/a", tune(0, 20))
     empty.build()
