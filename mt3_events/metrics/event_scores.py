@@ -51,13 +51,15 @@ def _scores(name: str, true: np.ndarray, found: np.ndarray, offsets: bool) -> Sc
     """Matches the stretches of each value as notes of one pitch are matched."""
     num_matches = 0
     for value in np.intersect1d(true[:, 2], found[:, 2]):
-        one, other = (
-            Notes(*rows[rows[:, 2] == value, :2].clip(0, LATEST_TIME).T, 0)
-            for rows in (true, found)
-        )
+        one, other = (_as_notes(rows[rows[:, 2] == value]) for rows in (true, found))
         num_matches += len(note_matching.match(one, other, offsets))
     return {
         f"{name} precision": num_matches / max(len(found), 1),
         f"{name} recall": num_matches / max(len(true), 1),
         f"{name} F1": 2 * num_matches / (len(true) + len(found)),
     }
+
+
+def _as_notes(stretches: np.ndarray) -> Notes:
+    start, end = stretches[:, :2].clip(0, LATEST_TIME).T
+    return Notes(start, end, pitch=0)
