@@ -57,9 +57,9 @@ class TranscriptionMixture(seqio.Mixture):
             trim_output_features=trim_output_features,
             first_example=first_example,
         )
-        keys = {*self.output_features, "request", *(passthrough_features or ())} & set(
-            examples.element_spec
-        )
+        keys = {*self.output_features, *(passthrough_features or ())} & set(examples.element_spec)
+        if self.pool.has_requests(split, sequence_length):
+            keys.add("request")  # The feature converter gives it no weight.
         return examples.map(lambda example: {key: example[key] for key in keys})
 
 

@@ -10,6 +10,7 @@ from mt3_events.base.errors import InputError
 from mt3_events.event_codec import Codec
 from mt3_events.pipeline.index_seeds import seeds_by_index
 from mt3_events.pipeline.index_source import IndexSource, settled_seed
+from mt3_events.sampling.stream.stream import Lengths
 from mt3_events.sampling.stream.task_streams import TaskStreams
 
 _SEQIO_SEEDS = 2**31
@@ -44,6 +45,10 @@ class TranscriptionTask(seqio.Task):
     def num_too_long(self) -> int:
         """How many too long targets this process has skipped or, in evaluation, cut."""
         return self._streams.too_long.total
+
+    def has_requests(self, split: str, sequence_length: Mapping[str, int] | None) -> bool:
+        """Returns whether any targets of a split may ask for some instruments."""
+        return self._streams.latest(split, Lengths.of(sequence_length)).has_requests
 
     def leave_out(self, pieces: Iterable[str]) -> None:
         """Has the scores leave out these pieces, and no others."""

@@ -51,5 +51,6 @@ def test_settings_are_stored_with_the_fields_of_format_1(tmp_path):
     (written,) = tmp_path.iterdir()
     fields = json.loads(written.read_text())
     assert me.SpectrogramConfig(**fields.pop("spectrogram_config")) == me.SpectrogramConfig()
-    assert fields.pop("level") is None
+    added = [fields.pop(name) for name in ("level", "takes_requests", "usual_request")]
+    assert added == [None, False, None]
     assert fields == json.loads((STORED / model_dir.SETTINGS_FILE).read_text())

@@ -10,6 +10,7 @@ import numpy as np
 from mt3_events.audio import framing
 from mt3_events.audio.log_mel import log_mel
 from mt3_events.augmentation.example import Example
+from mt3_events.augmentation.request import Request
 from mt3_events.base.errors import InputError, check_count
 from mt3_events.notes import timing
 from mt3_events.sampling.stream.labels import Labels, labels_of
@@ -51,6 +52,7 @@ class Stream(abc.ABC):
         lengths: Those of the examples.
         epoch_size: How many an epoch has.
         is_remote: Whether the data is on a bucket.
+        has_requests: Whether any targets may open with one.
 
     Raises:
         InputError: A length is not valid, or a dataset cannot be read.
@@ -72,6 +74,8 @@ class Stream(abc.ABC):
         self._codec = options.token_format.codec
         self._opened = open_splits(options, split)
         self.is_remote = any(opened.reader.is_remote for opened in self._opened)
+        is_partial = any(any(opened.reader.piece_instruments) for opened in self._opened)
+        self.has_requests = is_partial or any(isinstance(step, Request) for step in options.steps)
 
     @abc.abstractmethod
     def examples(self, indices: Sequence[int], seed: int) -> list[Example]:
