@@ -46,6 +46,9 @@ def write_band(root, more_rows=(), splits=("train", "test")):
     for name, pitch, period in ("low", 48, 64), ("high", 72, 16), ("solo", 60, 32), ("new", 65, 8):
         me.write_midi(me.Notes([0.05], [0.15], [pitch]), root / f"{name}.mid")
         soundfile.write(root / f"{name}.wav", saw(period), 16000, "PCM_16")
+    # As a saw wave, the new piece would follow `solo` into its split for its sound.
+    noise = np.random.default_rng(0).uniform(-0.3, 0.3, len(saw(8)))
+    soundfile.write(root / "new.wav", noise, 16000, "PCM_16")
     rows = [
         "id,audio,labels,stem_of,split",
         f",low.wav,low.mid,duo,{splits[0]}",
@@ -92,8 +95,7 @@ def band_with_a_new_piece(tmp_path, **corpus):
 def test_a_corpus_keeps_its_splits_when_a_piece_is_added(tmp_path):
     dataset = band_with_a_new_piece(tmp_path, more_rows=["new,new.wav,new.mid,,"], splits=("", ""))
     splits = {entry["piece"]: entry["split"] for entry in dataset.report().kept}
-    assert splits.keys() == {"duo", "solo", "new"}
-    assert (splits["duo"], splits["solo"]) == ("train", "test")
+    assert splits == {"duo": "train", "solo": "test", "new": "train"}
     fresh = building.build(tmp_path / "in", tmp_path, "fresh", stems=True, dedup="off")
     assert {entry["piece"]: entry["split"] for entry in fresh.report().kept} != splits
 
