@@ -46,9 +46,6 @@ def write_band(root, more_rows=(), splits=("train", "test")):
     for name, pitch, period in ("low", 48, 64), ("high", 72, 16), ("solo", 60, 32), ("new", 65, 8):
         me.write_midi(me.Notes([0.05], [0.15], [pitch]), root / f"{name}.mid")
         soundfile.write(root / f"{name}.wav", saw(period), 16000, "PCM_16")
-    # As a saw wave, the new piece would follow `solo` into its split for its sound.
-    noise = np.random.default_rng(0).uniform(-0.3, 0.3, len(saw(8)))
-    soundfile.write(root / "new.wav", noise, 16000, "PCM_16")
     rows = [
         "id,audio,labels,stem_of,split",
         f",low.wav,low.mid,duo,{splits[0]}",

@@ -143,12 +143,16 @@ class _Overlay:
 
         So it is with a part and its mix. Two songs with one beat have as much of each other.
         """
+        share = self.is_found[run].mean()
+        most = _MOST_OF_MIX_FOR_LEADER if share >= _LEADING_SHARE else _MOST_OF_MIX
+        return self.share_turned(run) < most * share
+
+    def share_turned(self, run: slice) -> float:
+        """Returns the share of the other recording's peaks during a run that this one has."""
         turned = _Overlay(self._whole, self._part, -self._offset)
         edges = turned.frames.searchsorted(self.frames[run][[0, -1]] + self._offset)
         is_found = turned.is_found[slice(*edges)]
-        share = self.is_found[run].mean()
-        most = _MOST_OF_MIX_FOR_LEADER if share >= _LEADING_SHARE else _MOST_OF_MIX
-        return is_found.sum() < most * share * len(is_found)
+        return float(is_found.mean()) if len(is_found) else 1.0
 
     def best_rival(self, run: slice) -> float:
         """Returns the most peaks of a run that any other offset finds, as a share of this one's."""
@@ -194,7 +198,8 @@ def _is_whole_match(part: _Peaks, whole: _Peaks, offset: int, overlay: _Overlay)
     if not is_aligned or len(overlay.frames) < _LEAST_PEAKS:
         return False
     share = overlay.is_found.mean()
-    if share >= _EXACT_SHARE:
+    # A tone's peaks are all among those of the octave below, so a copy must match both ways.
+    if share >= _EXACT_SHARE and overlay.share_turned(slice(None)) >= _COPY_SHARE:
         return True
     if share < _STEM_SHARE or overlay.seconds(slice(None)) < _PART_SECONDS:
         return False
