@@ -8,6 +8,7 @@ import seqio
 
 from mt3_events.audio.levels import InputLevel
 from mt3_events.audio.mel_filters import SpectrogramConfig
+from mt3_events.audio.rendering.soundfonts import SoundfontsLike
 from mt3_events.augmentation.step_lists import AugmentationLike
 from mt3_events.notes import groupings
 from mt3_events.pipeline.mixtures import TranscriptionMixture
@@ -42,6 +43,7 @@ def register(
     rate_factors: Mapping[str, float] | None = None,
     eval_examples: int | None = None,
     level: InputLevel = None,
+    soundfonts: SoundfontsLike | None = None,
 ) -> str:
     """Registers the tasks and mixtures of a dataset, replacing any of the same names.
 
@@ -76,6 +78,8 @@ def register(
             from the starts of all its pieces.
         level: What validation and test bring each segment to: `peak` for a peak of 1, or a root
             mean square in decibels. By default it is the level that the augmentation sets, if any.
+        soundfonts: SF2 and SF3 files, or folders of them. They render the datasets that have no
+            audio, in training with a new sound for each track of each example.
 
     Returns:
         `name`, so that gin can pass it on to `task_name`.

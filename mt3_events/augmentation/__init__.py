@@ -11,6 +11,7 @@ from mt3_events.augmentation.noise import Noise
 from mt3_events.augmentation.pitch_shift import PitchShift
 from mt3_events.augmentation.request import Request
 from mt3_events.augmentation.reverb import Reverb
+from mt3_events.augmentation.sounds import Sounds
 from mt3_events.augmentation.stem_subset import StemSubset
 from mt3_events.augmentation.step_lists import Augmentation
 from mt3_events.augmentation.time_stretch import TimeStretch
@@ -29,6 +30,7 @@ __all__ = [
     "PitchShift",
     "Request",
     "Reverb",
+    "Sounds",
     "StemSubset",
     "TimeStretch",
 ]

@@ -6,7 +6,7 @@ import numpy as np
 
 from mt3_events.augmentation import tape
 from mt3_events.augmentation.effect import Effect, check_range
-from mt3_events.augmentation.example import Example
+from mt3_events.augmentation.example import Example, updated
 
 MAX_CENTS = 49
 _CENTS_PER_OCTAVE = 1200
@@ -33,5 +33,8 @@ class Detune(Effect):
 
     def _apply(self, example: Example, rng: np.random.Generator) -> Example:
         cents = rng.uniform(-self.max_cents, self.max_cents)
-        speed = 2 ** (cents / _CENTS_PER_OCTAVE)
-        return tape.at_speed(example, speed, f"detuning of {cents:+.0f} cents")
+        change = f"detuning of {cents:+.0f} cents"
+        if unplayed := example.state.unplayed:
+            unplayed = unplayed._replace(cents=unplayed.cents + cents)
+            return updated(example, change, unplayed=unplayed, is_as_stored=False)
+        return tape.at_speed(example, 2 ** (cents / _CENTS_PER_OCTAVE), change)

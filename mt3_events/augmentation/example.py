@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,6 +44,25 @@ class Origin(Protocol):
     def read(self, num_samples: int, stems: Sequence[int] | None) -> "Example":
         """Reads from the same start again, as far as the stored audio goes on."""
 
+    def bearing_on(self, note_table: np.ndarray, stop_sample: int) -> np.ndarray:
+        """Returns those of some notes, by onset, that the targets up to a sample depend on."""
+
+
+class Unplayed(NamedTuple):
+    """What is known of a window whose audio is still to be rendered.
+
+    Until then its audio is zeros. Those and its notes reach past its end, in case the tempo rises.
+
+    Attributes:
+        num_samples: The length of a full window.
+        semitones: By how many it has been transposed, which its drums are to follow.
+        cents: By how many it is out of tune.
+    """
+
+    num_samples: int
+    semitones: int = 0
+    cents: float = 0.0
+
 
 @dataclasses.dataclass(frozen=True)
 class State:
@@ -62,6 +81,7 @@ class State:
         instruments: Those that the targets ask for, or None for all.
         note_windows: In a mix, the part that each note is from, unless the notes were replaced.
         draw: Takes a generator and whether any dataset will do, and returns another example.
+        unplayed: Set until a window of a dataset without audio has been rendered.
     """
 
     audio: np.ndarray
@@ -76,6 +96,7 @@ class State:
     instruments: Instruments | None = None
     note_windows: np.ndarray | None = None
     draw: Callable[[np.random.Generator, bool], "Example"] | None = None
+    unplayed: Unplayed | None = None
 
 
 class Example:

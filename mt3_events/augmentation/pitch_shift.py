@@ -25,7 +25,8 @@ class PitchShift:
     """Shifts the pitch, and with it the speed. The notes follow; a drum keeps its pitch.
 
     A faster window needs more audio, which is read from the piece. So only a `StemSubset` may
-    come before it in a list. A note that would leave MIDI's range loses its label.
+    come before it in a list. A note that would leave MIDI's range loses its label. A window that
+    is rendered has its notes transposed instead, and keeps its tempo.
 
     Attributes:
         max_semitones: Each whole number from minus to plus this is as likely. From 0 to 12.
@@ -66,7 +67,11 @@ class PitchShift:
             return example
         semitones = int(rng.integers(-self.max_semitones, self.max_semitones + 1))
         change = f"pitch shift of {semitones:+d} semitones"
-        if self.max_cents:
+        if unplayed := example.state.unplayed:
+            cents = unplayed.cents + rng.uniform(-self.max_cents, self.max_cents)
+            unplayed = unplayed._replace(semitones=unplayed.semitones + semitones, cents=cents)
+            played = updated(example, change, unplayed=unplayed, is_as_stored=False)
+        elif self.max_cents:
             played = self._detuned(example, rng, semitones, change)
         elif semitones:
             played = tape.at_speed(example, 2 ** (semitones / _SEMITONES_PER_OCTAVE), change)

@@ -1,9 +1,12 @@
 """`Augmentation`: the usual random changes as settings, and the list of steps that they mean."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 
 from mt3_events.audio.levels import PEAK, InputLevel
+from mt3_events.audio.rendering.fluidsynth import Soundfont
+from mt3_events.augmentation.detune import Detune
 from mt3_events.augmentation.example import Step
 from mt3_events.augmentation.gain import Gain
 from mt3_events.augmentation.level import Level
@@ -11,10 +14,13 @@ from mt3_events.augmentation.mix import Mix
 from mt3_events.augmentation.pitch_shift import PitchShift
 from mt3_events.augmentation.presets import find_preset
 from mt3_events.augmentation.request import Request
+from mt3_events.augmentation.sounds import Sounds
 from mt3_events.augmentation.stem_subset import StemSubset
+from mt3_events.augmentation.time_stretch import TimeStretch
 from mt3_events.base.errors import InputError
 
 _ALL_STEMS = 2**30  # More stems than any piece has.
+_ON_NOTES = (StemSubset, PitchShift, Detune, TimeStretch)  # These need no audio.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +38,7 @@ class Augmentation:
         preset: `recording` adds pitch shifts, rooms, noise, filters and more, so that a model that
             learns from rendered audio hears real recordings. `pitch_shift` replaces its semitones.
         requests: The share of fully labelled examples that ask for only some instruments.
+        other_programs: The share of rendered tracks that get another program of their class.
 
     Raises:
         InputError: A value is out of its range.
@@ -44,6 +51,7 @@ class Augmentation:
     across_datasets: bool = False
     preset: str | None = None
     requests: float = 0.0
+    other_programs: float = 0.0
 
     def __post_init__(self) -> None:
         """Refuses values that are out of range, as making each step does."""
@@ -51,6 +59,7 @@ class Augmentation:
         PitchShift(self.pitch_shift)
         Gain(self.gain_db)
         Request(self.requests)
+        Sounds(other_programs=self.other_programs)
         find_preset(self.preset)
 
     @property
@@ -120,6 +129,14 @@ def level_of(steps: Sequence[Step]) -> InputLevel:
     return None
 
 
+def with_rendering(steps: Sequence[Step], soundfonts: Sequence[Soundfont]) -> tuple[Step, ...]:
+    """Puts the list's `Sounds`, or the usual one, before the first step that needs audio."""
+    sounds = next((step for step in steps if isinstance(step, Sounds)), Sounds())
+    others = [step for step in steps if not isinstance(step, Sounds)]
+    on_notes = list(itertools.takewhile(lambda step: isinstance(step, _ON_NOTES), others))
+    return (*on_notes, dataclasses.replace(sounds, soundfonts=soundfonts), *others[len(on_notes) :])
+
+
 def _with_presets(entries: Sequence[Step | str]) -> list[Step]:
     """Puts a preset's steps in the place of its name, and its pitch shift where that must be."""
     steps: list[Step] = []
@@ -143,6 +160,7 @@ def _is_step(step: object) -> bool:
 
 def _check_order(steps: Sequence[Step]) -> None:
     """Raises InputError unless the steps that read from the dataset come before all others."""
+    steps = [step for step in steps if not isinstance(step, Sounds)]
     for kind in (StemSubset, PitchShift):
         if steps and isinstance(steps[0], kind):
             steps = steps[1:]
@@ -167,6 +185,8 @@ def _usual_steps(settings: Augmentation, max_examples_per_mix: int | None) -> tu
     elif preset.pitch_shift:
         steps.append(preset.pitch_shift)
     steps += preset.playing
+    if settings.other_programs:
+        steps.append(Sounds(other_programs=settings.other_programs))
     if settings.gain_db:
         steps.append(Gain(settings.gain_db))
     if max_examples_per_mix is not None:

@@ -17,7 +17,7 @@ from mt3_events.notes.timing import SAMPLE_RATE
 def enough_for(example: Example, speed: float) -> State:
     """Returns the example with the further audio that a higher speed uses up, if it can be read."""
     state = example.state
-    if speed <= 1 or not state.is_as_stored:
+    if speed <= 1 or state.unplayed or not state.is_as_stored:
         return state
     return state.origin.read(math.ceil(len(state.audio) * speed), state.origin.stems).state
 
@@ -36,7 +36,9 @@ def at_speed(example: Example, speed: float | fractions.Fraction, change: str) -
     A speed that is a simple fraction takes a third of the time.
     """
     source = enough_for(example, float(speed))
-    if isinstance(speed, fractions.Fraction):
+    if source.unplayed:
+        audio = np.zeros(round(len(source.audio) / speed), np.float32)
+    elif isinstance(speed, fractions.Fraction):
         audio = block_resampling.resample(source.audio, speed)
     else:
         audio = soxr.resample(source.audio, SAMPLE_RATE * speed, SAMPLE_RATE)

@@ -30,7 +30,8 @@ class TimeStretch(Effect):
     """Makes the music faster or slower at the same pitch. The notes' times follow.
 
     A splice needs 64 ms without an onset, so a denser passage keeps its tempo. After another
-    change, a faster window is short, since no more audio can be read for it.
+    change, a faster window is short, since no more audio can be read for it. A window that is
+    rendered has only its notes moved, so neither holds for it.
 
     Attributes:
         max_ratio: The tempo is multiplied or divided by up to this, 1 to 1.5.
@@ -47,6 +48,8 @@ class TimeStretch(Effect):
 
     def _apply(self, example: Example, rng: np.random.Generator) -> Example:
         speed = log_uniform(rng, 1 / self.max_ratio, self.max_ratio)
+        if example.state.unplayed:
+            return tape.at_speed(example, speed, f"time stretch to {speed:.3f} times the tempo")
         # The last jump may go further than the speed asks.
         source = tape.enough_for(example, speed + (speed > 1) * _SPAN / len(example.audio))
         onsets = (source.note_table[:, 0] - example.start) * SAMPLE_RATE

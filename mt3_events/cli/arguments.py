@@ -59,6 +59,17 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_soundfonts(parser: argparse.ArgumentParser) -> None:
+    """Adds `--soundfont`, which may be given several times."""
+    parser.add_argument(
+        "--soundfont",
+        dest="soundfonts",
+        action="append",
+        metavar="F",
+        help="a file or a folder of them, to render a dataset that has no audio",
+    )
+
+
 def add_grouping(parser: argparse.ArgumentParser) -> None:
     """Adds `--grouping`."""
     parser.add_argument(

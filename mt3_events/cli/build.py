@@ -50,5 +50,5 @@ def run(args: argparse.Namespace) -> None:
         task = task_name(args.name, TokenFormat.encoding, TokenFormat.vocab_config, first_split)
         print("Next:", shlex.join(["mt3-events", "inspect", task, *data_dir]))
     elif "train" in dataset.splits:
-        pretrain = ["mt3-events", "pretrain", args.name, "--model-dir", "pretrained", *data_dir]
-        print("Next:", shlex.join(pretrain))
+        train = ["mt3-events", "train", args.name, "--model-dir", "model", *data_dir]
+        print("Next:", shlex.join([*train, "--soundfont", "FILE"]))

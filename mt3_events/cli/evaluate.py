@@ -19,7 +19,7 @@ from mt3_events.metrics.coverage import within_labels
 from mt3_events.metrics.piece_pairs import Transcribed
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.instruments import Instruments
-from mt3_events.training import learnt, model_dir
+from mt3_events.training import learnt, model_dir, stream_position
 from mt3_events.training.recordings_to_score import ALL_SPLITS, Recording, TestSet, find_recordings
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_label_options(parser)
     arguments.add_imports(parser)
     arguments.add_sustain(parser)
+    arguments.add_soundfonts(parser)
     score_report.add_arguments(parser)
 
 
@@ -55,7 +56,8 @@ def run(args: argparse.Namespace) -> None:
     options = BuildOptions(
         layout=args.layout, sustain=args.sustain, **arguments.label_options(args)
     )
-    test_set = find_recordings(args.data, args.data_dir, args.split, options)
+    soundfonts = args.soundfonts or _soundfonts_of(args.model_dir)
+    test_set = find_recordings(args.data, args.data_dir, args.split, options, soundfonts)
     report.check_outputs(_inputs(args, test_set))
     transcriber = model_flags.load_model(args)
     report.encoding = transcriber.settings.tokens.event_encoding
@@ -68,6 +70,12 @@ def run(args: argparse.Namespace) -> None:
         report.flagged.update(test_set.flagged)
     report.write(_transcribed(transcriber, recordings), f"No piece of {args.data} can be read")
     model_flags.warn_of_unfinished(transcriber)
+
+
+def _soundfonts_of(model: str) -> list[str]:
+    """Returns those that a model's run last rendered with."""
+    phases = stream_position.read(str(model_dir.settings_file(model).parent))
+    return list(phases[-1].soundfonts) if phases else []
 
 
 def _inputs(args: argparse.Namespace, test_set: TestSet) -> list[pathlib.Path]:

@@ -49,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser, "a module that registers an encoding, or the task with its options"
     )
     arguments.add_grouping(parser)
+    arguments.add_soundfonts(parser)
     parser.add_argument("--merges", metavar="FILE", help="from `mt3-events vocab learn`")
     parser.add_argument("--datasets", nargs="+", metavar="NAME", help="those of a mixture")
     add_number("--mix", "mix up to this many training examples", least=1)
@@ -116,6 +117,7 @@ def _keywords(args: argparse.Namespace) -> dict[str, Any]:
         "grouping": None if args.grouping == "full" else args.grouping,
         "merges": args.merges,
         "datasets": args.datasets,
+        "soundfonts": args.soundfonts,
         "max_examples_per_mix": args.mix,
         "skip_too_long": args.skip_too_long,
         "augmentation": Augmentation(**changes) if changes else None,

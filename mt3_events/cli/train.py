@@ -1,8 +1,10 @@
 """Train a model on a built dataset. The short form of `python -m t5x.train`."""
 
 import argparse
+import os
 
-from mt3_events.cli import run_flags
+from mt3_events.audio.rendering.soundfonts import find_soundfonts
+from mt3_events.cli import arguments, run_flags
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "datasets", nargs="+", metavar="DATASET", help="a built dataset; several make a mixture"
     )
     run_flags.add_arguments(parser)
+    arguments.add_soundfonts(parser)
     parser.add_argument(
         "--augmentation",
         choices=("recording", "none"),
@@ -23,4 +26,8 @@ def run(args: argparse.Namespace) -> None:
     options = run_flags.gin_options(args, args.datasets)
     if args.augmentation:
         options["Augmentation.preset"] = None if args.augmentation == "none" else args.augmentation
+    if args.soundfonts:
+        find_soundfonts(args.soundfonts)  # Refuses a bad one before the slow imports.
+        paths = map(os.path.expanduser, args.soundfonts)
+        options["SOUNDFONTS"] = list(map(os.path.abspath, paths))
     run_flags.train(args, options)

@@ -1,11 +1,11 @@
 """The options of a build. Each field is a key of `CorpusConfig` and a flag of `build`."""
 
 import dataclasses
-import os
 import pathlib
 import unicodedata
 from collections.abc import Sequence
 
+from mt3_events.audio.rendering import soundfonts
 from mt3_events.base.errors import InputError
 from mt3_events.base.option_fields import option
 from mt3_events.corpora.manifest_map import read_manifest_map
@@ -23,7 +23,7 @@ _DRUMS_HELP = "the pitches of the drums that tables name, such as KD=35,SD=38; _
 _MAP_HELP = "the titles of a manifest's columns, such as labels=midi_file,audio=wav_file"
 _LABELS_HELP = "what to do where training labels do not match their audio (default: %(default)s)"
 _LABELS_ALSO_HELP = "validation, test or pieces of them that --labels may fix or drop too"
-_SOUNDFONT_HELP = "render MIDI that has no audio; of several, each track draws one"
+_SOUNDFONT_HELP = "a file or folder that renders MIDI without audio once; each track draws one"
 _SHARE_HELP = "the share for {} where DIR has no splits (default: %(default)s)"
 
 
@@ -70,7 +70,7 @@ class BuildOptions:
         self.exclude = _sorted_names(self.exclude)
         self.labels_also = _sorted_names(self.labels_also)
         if self.soundfont:
-            files = _soundfont_files(self.soundfont)
+            files = soundfonts.as_paths(self.soundfont)
             self.soundfont = files if len(files) > 1 else files[0]
         self.columns = checked_columns(self.columns) if self.columns else None
         self.drum_names = checked_drum_names(self.drum_names or "") or None
@@ -94,9 +94,4 @@ def _sorted_names(names: Sequence[str]) -> tuple[str, ...]:
 
 def soundfont_paths(options: BuildOptions) -> list[pathlib.Path]:
     """Returns the files of the soundfonts, of which a build that does not render has none."""
-    return [pathlib.Path(file).expanduser() for file in _soundfont_files(options.soundfont or ())]
-
-
-def _soundfont_files(soundfont: str | Sequence[str]) -> tuple[str, ...]:
-    files = [soundfont] if isinstance(soundfont, str | os.PathLike) else soundfont
-    return tuple(map(os.fspath, files))
+    return soundfonts.files_of(options.soundfont)

@@ -6,12 +6,12 @@ import difflib
 import os
 import pathlib
 
-from mt3_events.audio import rendering
 from mt3_events.audio.audio_files import AUDIO_SUFFIXES
+from mt3_events.audio.rendering.soundfonts import find_soundfonts
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.splits import SPLITS
 from mt3_events.corpora import layouts
-from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
+from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.excerpts import Excerpt
 from mt3_events.corpora.listing import Listing
 from mt3_events.corpora.listing_report import ListingReport
@@ -45,8 +45,7 @@ def find_sources(
     Returns:
         The pieces, in the order of their ids.
     """
-    for soundfont in soundfont_paths(options):
-        rendering.check_soundfont(soundfont)
+    find_soundfonts(options.soundfont)  # Refuses a bad one before any work.
     listing = Listing(root, options, report)
     report.layout = layouts.choose(listing, wanted_layout(root, options), several_are_plain=by_path)
     if by_path and report.layout == "folder":
@@ -105,8 +104,8 @@ def _with_audio(sources: list[Source], listing: Listing) -> list[Source]:
     """Skips the pieces that have no audio, unless none has any."""
     if not any(source.has_audio for source in sources):
         listing.report.warn(
-            f"{listing.root} holds no audio, so the dataset serves pre-training on notes only. If "
-            "the audio lies beside this folder, build its parent; or render it with a soundfont."
+            f"{listing.root} holds no audio, so the dataset has only notes, to render while "
+            "training. If the audio lies beside this folder, build its parent."
         )
         return sources
     is_listed = listing.report.layout == "manifest"

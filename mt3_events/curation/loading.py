@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from mt3_events.audio.rendering import draws, soundfonts
+from mt3_events.audio.rendering.renderer import render_piece
 from mt3_events.audio.samples import quantise
-from mt3_events.audio.soundfont_draws import draw_sounds, render_mix, render_stems, silent_notes
 from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
-from mt3_events.corpora.build_options import BuildOptions, soundfont_paths
+from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.sources import Source
 from mt3_events.curation.copies import equal_pieces
 from mt3_events.curation.label_reading import LabelledPiece
@@ -17,7 +18,7 @@ from mt3_events.curation.labels.repair import find_repair
 from mt3_events.curation.loaded_piece import LoadedPiece
 from mt3_events.files.digests import digest
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.events import BEND, labelled_spans, uncovered, within
+from mt3_events.notes.events import labelled_spans, uncovered, within
 from mt3_events.notes.instruments import read_instruments
 from mt3_events.notes.timing import SAMPLE_RATE
 
@@ -97,18 +98,27 @@ def _sound(
     """Returns the notes that sound, any samples, and those of the stems that are stored."""
     with_stems = options.stems and source.split == "train"
     if options.soundfont and not source.has_audio:
-        sounds = draw_sounds(labels, soundfont_paths(options))
-        is_silent = silent_notes(labels, sounds)
-        remarks.count("silent_notes", int(is_silent.sum()))
-        # The audio has the notes alone, with the lengths that the sustain pedal gives them.
-        is_heard = ~np.isin(labels.events.type, (BEND, "sostenuto", "soft"))
-        labels = labels[~is_silent].replace(events=labels.events[is_heard])
-        return (
-            labels,
-            render_mix(labels, sounds),
-            render_stems(labels, sounds) if with_stems else [],
-        )
+        return _rendered(options, source, labels, with_stems)
     return labels, source.read_audio(), source.read_stems() if with_stems else []
+
+
+def _rendered(
+    options: BuildOptions, source: Source, labels: Notes, with_stems: bool
+) -> tuple[Notes, np.ndarray, list[np.ndarray]]:
+    sounds = draws.fixed_sounds(labels.to_array(), soundfonts.find_soundfonts(options.soundfont))
+    for soundfont in dict.fromkeys(sound.soundfont for sound in sounds.values()):
+        if not soundfonts.is_general_midi(soundfont):
+            remarks.warn(soundfont.path, "it is not General MIDI, so listen to what it plays")
+    is_heard = draws.are_heard(labels.to_array(), sounds)
+    if len(labels) and not is_heard.any():
+        raise InputError(f"No soundfont has the instruments of {source.labels or source.id}")
+    remarks.count("silent_notes", int((~is_heard).sum()))
+
+    events = labels.events[~np.isin(labels.events.type, draws.UNHEARD_EVENTS)]
+    heard = labels[is_heard].replace(events=events)
+    tracks = range(labels.track.max(initial=-1) + 1) if with_stems else ()
+    stems = [render_piece(heard[heard.track == track], sounds) for track in tracks]
+    return heard, render_piece(heard, sounds), stems
 
 
 def _fitted(stem: np.ndarray, num_samples: int) -> np.ndarray:

@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Mapping
 
+import joblib
 import numpy as np
 import tensorflow as tf
 
@@ -92,7 +93,7 @@ def read_windows_fn(streams: TaskStreams) -> graph.Preprocessor:
 
         blocks = dataset.batch(_block_size(lengths, streams.is_remote)).map(
             graph.unconverted(read_block),
-            num_parallel_calls=_num_threads(streams.is_remote),
+            num_parallel_calls=_num_threads(streams),
             deterministic=True,
         )
         return graph.preprocessor(lambda row: _unpack(row, options))(blocks.unbatch())
@@ -115,14 +116,16 @@ def _block_size(lengths: Lengths, is_remote: bool) -> int:
     return min(math.ceil(_MAX_BLOCK_FRAMES / lengths.frames), most)
 
 
-def _num_threads(is_remote: bool) -> int:
+def _num_threads(streams: TaskStreams) -> int:
     """Returns how many blocks are made at once.
 
     Threads take turns at Python's lock, which is not free. They gain only while they wait for a
-    file or resample. The log-mel is a later step, and needs no lock.
+    file, resample or render. The log-mel is a later step, and needs no lock.
     """
-    if is_remote:
+    if streams.is_remote:
         return tf.data.AUTOTUNE
+    if streams.renders:
+        return joblib.cpu_count()
     return min(max((os.cpu_count() or 1) // _CORES_PER_THREAD, 1), _MAX_LOCAL_THREADS)
 
 

@@ -48,8 +48,8 @@ class Examples(Sequence[Any]):
             epoch has about one window for each window's length of audio.
         **options: The keywords of `tasks.register`: `max_examples_per_mix`, `augmentation`,
             `skip_too_long`, `datasets`, `rate_factors`, `recipe`, `grouping`, `merges`,
-            `token_format`, `spectrogram_config` and `eval_examples`. With none of them, it takes
-            those that this process has registered the dataset with, if any.
+            `token_format`, `spectrogram_config`, `soundfonts` and `eval_examples`. With none of
+            them, it takes those that this process has registered the dataset with, if any.
 
     Attributes:
         token_format: The tokens of the targets.

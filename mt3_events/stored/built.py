@@ -110,7 +110,7 @@ class BuiltDataset:
         if not self.metadata["has_audio"]:
             raise InputError(
                 f"The dataset {self.folder.parent.name!r} has notes but no audio. "
-                "Build it with audio files or --soundfont, or pre-train with register_events"
+                "Render it with --soundfont FILE (soundfonts= in Python, SOUNDFONTS in gin)"
             )
 
     def flagged_pieces(self) -> set[str]:

@@ -41,6 +41,7 @@ class SplitReader:
     """One split of a built dataset. It holds no open file, so it can be pickled and forked.
 
     Attributes:
+        has_audio: Whether the dataset has more than notes.
         piece_ids: The name of each piece.
         piece_frames: [pieces], the length of each.
         piece_instruments: Those that the labels of each cover.
@@ -55,6 +56,7 @@ class SplitReader:
         self.dataset = dataset
         self.name = dataset.folder.parent.name
         self.split = split
+        self.has_audio: bool = dataset.metadata["has_audio"]
         self.shards = dataset.shards(split)
         self.is_remote = file_access.is_remote(dataset.folder)
         self._stamps = [file_access.stamp(shard) for shard in self.shards]
@@ -114,9 +116,7 @@ class SplitReader:
         audio = np.empty(stop_sample - first_sample, np.float32)
         note_tables: list[np.ndarray] = []
         num_stems = 0
-        first_record = self.record_at(piece, first_sample // FRAME_SAMPLES)
-        last_record = self.record_at(piece, (stop_sample - 1) // FRAME_SAMPLES)
-        for opened in self._open_records(first_record, last_record + 1):
+        for opened in self._records_over(piece, first_sample, stop_sample):
             record_start = opened.record.first_frame * FRAME_SAMPLES
             first = max(first_sample, record_start)
             stop = min(stop_sample, record_start + opened.record.num_frames * FRAME_SAMPLES)
@@ -126,6 +126,13 @@ class SplitReader:
             num_stems = opened.num_stems
         audio *= self._scales[piece]
         return Window(audio, np.concatenate(note_tables), num_stems)
+
+    def read_notes(self, piece: int, first_sample: int, stop_sample: int) -> np.ndarray:
+        """Returns the `note_table` that `read` would, without any audio."""
+        tables: list[np.ndarray] = []
+        for opened in self._records_over(piece, first_sample, stop_sample):
+            tables.append(opened.read_notes(with_carried=not tables))
+        return np.concatenate(tables)
 
     def read_all_notes(self, piece: int) -> np.ndarray:
         """Returns the table of all the notes of a piece that has no masks."""
@@ -153,6 +160,13 @@ class SplitReader:
             for number, stem in enumerate(stems):
                 opened.read_audio_into(stem, 0, [number])
         return signals
+
+    def _records_over(
+        self, piece: int, first_sample: int, stop_sample: int
+    ) -> Iterator["_OpenRecord"]:
+        first_record = self.record_at(piece, first_sample // FRAME_SAMPLES)
+        last_record = self.record_at(piece, (stop_sample - 1) // FRAME_SAMPLES)
+        return self._open_records(first_record, last_record + 1)
 
     def _open_records(self, first: int, stop: int) -> Iterator["_OpenRecord"]:
         """Yields the records of these numbers, each while its file is open."""

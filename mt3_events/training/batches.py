@@ -16,6 +16,7 @@ from clu.data.dataset_iterator import TfDatasetIterator
 from jax.experimental import multihost_utils
 from t5x import utils
 
+from mt3_events.audio.rendering.soundfonts import digest_of, find_soundfonts
 from mt3_events.base.errors import InputError
 from mt3_events.files.digests import digest
 from mt3_events.pipeline.mixtures import TranscriptionMixture
@@ -24,6 +25,7 @@ from mt3_events.pipeline.task import TranscriptionTask
 from mt3_events.sampling import orders
 from mt3_events.sampling.data_dirs import find_dataset
 from mt3_events.sampling.stream.opened_splits import open_splits, used_records
+from mt3_events.sampling.stream.task_options import TaskOptions
 from mt3_events.training import gin_values, learnt, stream_position
 from mt3_events.training.model_dir import whole_checkpoints
 
@@ -76,7 +78,9 @@ def get_dataset(
     if seed is None:
         seed = phases[-1].seed if phases else _draw_seed()
     phase = stream_position.next_phase(phases, step or 0, provider.name, int(seed), cfg.batch_size)
-    phase = dataclasses.replace(phase, data=data_version(provider))
+    phase = dataclasses.replace(
+        phase, data=data_version(provider), soundfonts=_soundfont_digests(provider.options)
+    )
     if jax.process_index() == 0:
         if phases and phases[-1].data not in ("", phase.data):
             _logger.warning("The data has changed: from step %s on, the stream is another.", step)
@@ -101,10 +105,27 @@ def get_dataset(
 
 
 def data_version(provider: TranscriptionTask | TranscriptionMixture) -> str:
-    """Returns a digest that changes if one of the datasets is built with other content."""
+    """Returns a digest that changes if one of the datasets or soundfonts has other content."""
     options = provider.options
     built = [find_dataset(name, options.data_dir) for name in options.datasets]
-    return digest(*(dataset.metadata["fingerprint"].encode() for dataset in built))
+    versions = [dataset.metadata["fingerprint"] for dataset in built]
+    versions += _soundfont_digests(options).values()
+    return digest(*map(str.encode, versions))
+
+
+def _soundfont_digests(options: TaskOptions) -> dict[str, str]:
+    """Returns the digest of each soundfont, by its path.
+
+    Raises:
+        InputError: One cannot be read, or every dataset has audio.
+    """
+    built = [find_dataset(name, options.data_dir) for name in options.datasets]
+    if options.soundfonts and all(dataset.metadata["has_audio"] for dataset in built):
+        raise InputError(
+            f"{options.prefix} has audio, so the soundfonts would not be used. To render while "
+            "training, build its MIDI files without audio and without --soundfont"
+        )
+    return {each.path: digest_of(each) for each in find_soundfonts(options.soundfonts)}
 
 
 def _record_learnt(provider: Any, model_dir: str, is_resumed: bool) -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from etils import epath
 
+from mt3_events.audio.rendering.soundfonts import SoundfontsLike, find_soundfonts
 from mt3_events.base import remarks, terminal
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.build_options import BuildOptions
@@ -20,8 +21,9 @@ from mt3_events.curation.learnt_music import LearntMusic, known_in_dataset, know
 from mt3_events.curation.recordings.listening import fingerprints_of
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.instruments import Instruments, read_instruments
-from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
+from mt3_events.notes.timing import SAMPLE_RATE
 from mt3_events.parallel.workers import Workers
+from mt3_events.sampling.stream.fixed_sounds import heard_notes, whole_audio
 from mt3_events.stored.built import BuiltDataset, built_names
 from mt3_events.stored.split_reader import SplitReader
 
@@ -54,7 +56,11 @@ class TestSet(NamedTuple):
 
 
 def find_recordings(
-    data: str, data_dir: str | None, split: str | None, options: BuildOptions
+    data: str,
+    data_dir: str | None,
+    split: str | None,
+    options: BuildOptions,
+    soundfonts: SoundfontsLike | None = None,
 ) -> TestSet:
     """Lists the pieces of the built dataset of this name, or else of a folder or a manifest.
 
@@ -63,6 +69,7 @@ def find_recordings(
         data_dir: TFDS's data directory.
         split: By default `test`; for a folder or a manifest with no test pieces, all of it.
         options: How files are read.
+        soundfonts: Render a built dataset that has no audio.
 
     Raises:
         InputError: There are no such pieces with audio.
@@ -77,11 +84,19 @@ def find_recordings(
     if vars(options) != vars(BuildOptions(labelled=options.labelled)):
         raise InputError(f"{data} is a built dataset, whose labels have been read already")
     return _of_dataset(
-        BuiltDataset.find(data, data_dir), split or "test", read_instruments(options.labelled)
+        BuiltDataset.find(data, data_dir),
+        split or "test",
+        read_instruments(options.labelled),
+        soundfonts,
     )
 
 
-def _of_dataset(dataset: BuiltDataset, split: str, labelled: Instruments | None) -> TestSet:
+def _of_dataset(
+    dataset: BuiltDataset,
+    split: str,
+    labelled: Instruments | None,
+    soundfonts: SoundfontsLike | None,
+) -> TestSet:
     # Training pieces may have masked spans, whose audio is not stored.
     held_out = [name for name in dataset.splits if name != "train"]
     if split not in held_out:
@@ -89,13 +104,11 @@ def _of_dataset(dataset: BuiltDataset, split: str, labelled: Instruments | None)
         raise InputError(
             f"The dataset has no held-out split {split!r}; {choices}give the folder of its files"
         )
-    reader = SplitReader(dataset, split)
+    reader = SplitReader(dataset, split, needs_audio=not soundfonts)
+    found = () if reader.has_audio else find_soundfonts(soundfonts)
 
     def read(piece: int) -> tuple[np.ndarray, Notes]:
-        whole = reader.read(piece, 0, int(reader.piece_frames[piece]) * FRAME_SAMPLES)
-        return whole.audio, Notes.from_array(whole.note_table).replace(
-            events=reader.read_all_events(piece)
-        )
+        return whole_audio(reader, piece, found), heard_notes(reader, piece, found)
 
     files = [pathlib.Path(file) for file in epath.Path(dataset.folder).iterdir()]
     pieces = enumerate(reader.piece_ids)

@@ -17,6 +17,7 @@ import seqio
 from t5x import partitioning, trainer, utils
 
 from mt3_events import tasks
+from mt3_events.audio.rendering.soundfonts import SoundfontsLike
 from mt3_events.base import terminal
 from mt3_events.base.errors import InputError, printable
 from mt3_events.metrics import results
@@ -100,7 +101,12 @@ def validation_config(config: utils.DatasetConfig) -> utils.DatasetConfig | None
 
 
 def dataset_config(
-    settings: ModelSettings, dataset: str, data_dir: str | None, split: str, batch_size: int
+    settings: ModelSettings,
+    dataset: str,
+    data_dir: str | None,
+    split: str,
+    batch_size: int,
+    soundfonts: SoundfontsLike | None = None,
 ) -> utils.DatasetConfig:
     """Registers the evaluation task that fits a trained model, and describes it to T5X.
 
@@ -110,6 +116,7 @@ def dataset_config(
         data_dir: TFDS's data directory, or None for its default.
         split: `validation` or `test`.
         batch_size: The number of segments in a batch.
+        soundfonts: Render a dataset that has no audio.
 
     Returns:
         The description of all the split's segments, in order.
@@ -127,6 +134,7 @@ def dataset_config(
         raw_frames=settings.log_mel_in_model,
         spectrogram_config=settings.spectrogram_config,
         level=settings.level,
+        soundfonts=soundfonts,
     )
     task_name = tasks.task_name(dataset, suffix=split, token_format=tokens)
     # Raises if the dataset lacks the split, with a clearer message than T5X would give.

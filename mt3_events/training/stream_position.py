@@ -24,7 +24,8 @@ class Phase:
     task: str
     seed: int
     batch_size: int
-    data: str = ""  # A digest of the datasets, if it is known.
+    data: str = ""  # A digest of the datasets and the soundfonts, if it is known.
+    soundfonts: dict[str, str] = dataclasses.field(default_factory=dict)  # SHA-256 by path.
 
     def example_at(self, step: int) -> int:
         """Returns the first example of the batch that follows a step."""

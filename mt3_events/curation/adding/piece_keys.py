@@ -20,7 +20,7 @@ from mt3_events.parallel.workers import Workers
 
 # Raise this when the same files and options give other data, chord tokens, run samples or
 # fingerprints, so that datasets are built again and no piece is reused.
-RECIPE = 4
+RECIPE = 5
 # These choose pieces and their splits, or show in a source's fields and files. Any other option
 # counts, so that a new one cannot be forgotten.
 _OPTIONS_BESIDE_LOADING = (

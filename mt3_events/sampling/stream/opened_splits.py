@@ -31,14 +31,15 @@ def open_splits(options: TaskOptions, split: str) -> list[OpenedSplit]:
     """Opens a stored split of each dataset that has anything in it, and warns of the others.
 
     Raises:
-        InputError: A dataset is not built or has no audio, or none has anything in the split.
+        InputError: A dataset is not built, or has no audio and no soundfont; or none has anything
+            in the split.
     """
     mixture = [find_dataset(name, options.data_dir) for name in options.datasets]
     splits = []
     for name, built in zip(options.datasets, mixture, strict=True):
         if options.only not in (None, name) or split not in built.splits:
             continue
-        reader = SplitReader(built, split)
+        reader = SplitReader(built, split, needs_audio=not options.soundfonts)
         is_kept = unleaked_records(reader, mixture)
         if not is_kept.any():
             _logger.warning("All of %s's train leaks, so the mixture goes without it.", name)

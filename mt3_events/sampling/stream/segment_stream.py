@@ -9,6 +9,7 @@ from mt3_events.augmentation.example import Example
 from mt3_events.base import array_runs
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.events import LABELLED
+from mt3_events.sampling.stream.fixed_sounds import heard_notes, with_fixed_sound
 from mt3_events.sampling.stream.start_frames import StartFrames
 from mt3_events.sampling.stream.stream import Item, Lengths, Stream
 from mt3_events.sampling.stream.task_options import TaskOptions
@@ -62,7 +63,8 @@ class SegmentStream(Stream):
 
     def examples(self, indices: Sequence[int], seed: int = 0) -> list[Example]:
         """Reads some segments. Nothing about them is random."""
-        return [start.read(self._window_samples(start)) for start in map(self._start, indices)]
+        examples = (start.read(self._window_samples(start)) for start in map(self._start, indices))
+        return [with_fixed_sound(example, self._soundfonts) for example in examples]
 
     def items(self, indices: Sequence[int], seed: int = 0) -> list[Item]:
         """Makes some segments, and counts those whose targets are too long."""
@@ -82,9 +84,8 @@ class SegmentStream(Stream):
         assert isinstance(start, WindowStart)
         if start.first_frame > 0:
             return _NO_NOTES
-        notes = Notes.from_array(start.reader.read_all_notes(start.piece_number))
-        events = start.reader.read_all_events(start.piece_number)
-        return notes.replace(events=events.of_type(LABELLED, *start.event_types))
+        notes = heard_notes(start.reader, start.piece_number, self._soundfonts)
+        return notes.replace(events=notes.events.of_type(LABELLED, *start.event_types))
 
     def _start(self, index: int) -> WindowStart:
         starts = self._datasets[self._owners[index]]

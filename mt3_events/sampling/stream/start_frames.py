@@ -47,6 +47,7 @@ class StartFrames:
         self._stretch_of_record[is_kept] = np.cumsum(opens_stretch) - 1
 
         self._pieces = pieces[opens_stretch]
+        self._first_samples = firsts[opens_stretch] * timing.FRAME_SAMPLES
         self._stop_samples = stops[closes_stretch] * timing.FRAME_SAMPLES
         self._first_frames = self._frames_before(firsts[opens_stretch])
         num_frames = self._frames_before(stops[closes_stretch]) - self._first_frames
@@ -95,6 +96,7 @@ class StartFrames:
             int(self._pieces[stretch]),
             frame,
             timing.first_sample(frame, self._grid),
+            int(self._first_samples[stretch]),
             int(self._stop_samples[stretch]),
             self._steps_per_second,
             self._event_types,

@@ -9,6 +9,7 @@ import numpy as np
 
 from mt3_events.audio import framing
 from mt3_events.audio.log_mel import log_mel
+from mt3_events.audio.rendering.soundfonts import find_soundfonts
 from mt3_events.augmentation.example import Example
 from mt3_events.augmentation.request import Request
 from mt3_events.base.errors import InputError, check_count
@@ -52,10 +53,11 @@ class Stream(abc.ABC):
         lengths: Those of the examples.
         epoch_size: How many an epoch has.
         is_remote: Whether the data is on a bucket.
+        renders: Whether any of its audio is rendered.
         has_requests: Whether any targets may open with one.
 
     Raises:
-        InputError: A length is not valid, or a dataset cannot be read.
+        InputError: A length is not valid, or a dataset or a soundfont cannot be read.
     """
 
     epoch_size: int
@@ -73,6 +75,8 @@ class Stream(abc.ABC):
         self._too_long = too_long
         self._codec = options.token_format.codec
         self._opened = open_splits(options, split)
+        self.renders = not all(opened.reader.has_audio for opened in self._opened)
+        self._soundfonts = find_soundfonts(options.soundfonts) if self.renders else ()
         self.is_remote = any(opened.reader.is_remote for opened in self._opened)
         is_partial = any(any(opened.reader.piece_instruments) for opened in self._opened)
         self.has_requests = is_partial or any(isinstance(step, Request) for step in options.steps)

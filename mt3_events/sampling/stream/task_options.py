@@ -8,6 +8,7 @@ from typing import Any
 
 from mt3_events.audio.levels import InputLevel, check_level
 from mt3_events.audio.mel_filters import MT3_SPECTROGRAM, SpectrogramConfig, check_config
+from mt3_events.audio.rendering.soundfonts import SoundfontsLike, as_paths
 from mt3_events.augmentation.example import Step
 from mt3_events.augmentation.mix import Mix
 from mt3_events.augmentation.step_lists import AugmentationLike, level_of, steps_of
@@ -63,6 +64,7 @@ class TaskOptions:
     spectrogram_config: SpectrogramConfig = MT3_SPECTROGRAM
     eval_examples: int | None = None
     level: InputLevel = None
+    soundfonts: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         """Refuses options that are not valid."""
@@ -88,6 +90,7 @@ class TaskOptions:
         grouping: groupings.GroupingLike = TokenFormat.grouping,
         vocab_config: VocabularyConfig | None = None,
         merges: MergesLike | None = None,
+        soundfonts: SoundfontsLike | None = None,
         **fields: Any,
     ) -> "TaskOptions":
         """Returns the training task that the arguments of `tasks.register` stand for.
@@ -113,6 +116,7 @@ class TaskOptions:
             token_format=_joined_format(token_format, grouping, vocab_config, merges),
             steps=steps,
             recipe=recipe,
+            soundfonts=as_paths(soundfonts),
             **{key: value for key, value in fields.items() if value is not None},
         )
 

@@ -15,6 +15,7 @@ class TaskStreams:
         too_long: Counts the targets that did not fit, in all its streams.
         left_out: The pieces that its scores leave out.
         is_remote: Whether the stream that was opened last reads from a bucket.
+        renders: Whether it renders any audio.
     """
 
     def __init__(self, options: TaskOptions) -> None:
@@ -22,6 +23,7 @@ class TaskStreams:
         self.too_long = TooLongCount(options.name)
         self.left_out: set[str] = set()
         self.is_remote = False
+        self.renders = False
         self._latest: dict[tuple[str | None, Lengths], Stream] = {}
 
     def open(self, split: str | None, lengths: Lengths) -> Stream:
@@ -34,6 +36,7 @@ class TaskStreams:
         stream = kind(self.options, self.options.stored_split(split), lengths, self.too_long)
         self._latest[split, lengths] = stream
         self.is_remote = stream.is_remote
+        self.renders = stream.renders
         return stream
 
     def latest(self, split: str, lengths: Lengths) -> Stream:

@@ -9,10 +9,12 @@ from mt3_events.augmentation.effect import Effect
 from mt3_events.augmentation.example import Example, Step, updated
 from mt3_events.augmentation.mix import Mix
 from mt3_events.augmentation.stem_subset import StemSubset
+from mt3_events.augmentation.step_lists import with_rendering
 from mt3_events.base.errors import InputError
 from mt3_events.sampling import orders
 from mt3_events.sampling.data_dirs import find_dataset
 from mt3_events.sampling.stream.epochs import EvenEpoch, RecipeEpoch
+from mt3_events.sampling.stream.fixed_sounds import with_fixed_sound
 from mt3_events.sampling.stream.opened_splits import listed_records, used_records
 from mt3_events.sampling.stream.start_frames import StartFrames
 from mt3_events.sampling.stream.stream import Item, Lengths, Stream
@@ -31,7 +33,7 @@ class TrainingStream(Stream):
 
     Index `i` is number `i % epoch_size` among the shuffled parts of epoch `i // epoch_size`. All
     its other choices come from a generator of its own, which the seed and `i` fix. The validation
-    split is mixed, but not otherwise augmented.
+    split is mixed, but not otherwise augmented, and each of its pieces has one sound.
     """
 
     def __init__(
@@ -44,7 +46,9 @@ class TrainingStream(Stream):
         self._steps = options.steps
         if split != "train":
             self._steps = tuple(step for step in self._steps if isinstance(step, Mix))
-        if any(isinstance(step, StemSubset) for step in self._steps):
+        elif self.renders:
+            self._steps = with_rendering(self._steps, self._soundfonts)
+        if any(isinstance(step, StemSubset) for step in self._steps) and not self.renders:
             _require_stems(options)
 
     def examples(self, indices: Sequence[int], seed: int) -> list[Example]:
@@ -106,13 +110,15 @@ class TrainingStream(Stream):
         """Reads a window, and applies the steps to it in turn."""
         num_samples = self._window_samples(start)
         example = start.read(num_samples)
+        if self.split != "train":
+            example = with_fixed_sound(example, self._soundfonts)
         for number, step in enumerate(steps):
             given = example
             if not isinstance(step, Effect):  # Those draw no other window, and most often skip.
                 draw = functools.partial(self._draw_another, start.dataset, steps[:number])
                 given = updated(example, draw=draw)
             example = _checked(step(given, rng), step, given)
-            if len(example.audio) > num_samples:
+            if len(example.audio) > num_samples and not example.state.unplayed:
                 example = updated(example, audio=example.audio[:num_samples], ends_piece=False)
         return example
 

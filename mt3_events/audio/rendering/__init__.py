@@ -1,0 +1,1 @@
+"""Gives sound to notes, with FluidSynth and soundfonts."""
