@@ -45,9 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_number("--target-length", "the length to compare the targets with", least=1, default=1024)
 
     parser.add_argument("--model-dir", metavar="DIR", help="take the options and seed of this run")
-    arguments.add_imports(
-        parser, "a module that registers an encoding, or the task with its options"
-    )
+    arguments.add_imports(parser, "a module that registers an encoding, or calls tasks.register")
     arguments.add_grouping(parser)
     arguments.add_soundfonts(parser)
     parser.add_argument("--merges", metavar="FILE", help="from `mt3-events vocab learn`")

@@ -5,6 +5,7 @@ import dataclasses
 import difflib
 import os
 import pathlib
+import re
 
 from mt3_events.audio.audio_files import AUDIO_SUFFIXES
 from mt3_events.audio.rendering.soundfonts import find_soundfonts
@@ -18,7 +19,9 @@ from mt3_events.corpora.listing_report import ListingReport
 from mt3_events.corpora.sources import Source, with_table_options
 from mt3_events.notes.event_tables import SUFFIX
 from mt3_events.notes.label_files import is_table
+from mt3_events.notes.midi.reader import MIDI_SUFFIXES
 
+_LIKE_EVENT_TABLE = re.compile(r"[._-]events\.[ct]sv$", re.IGNORECASE)
 _LAYOUTS_WITH_OWN_COLUMNS = (
     *("slakh", "cerberus4", "guitarset", "musicnet", "urmp", "magenta"),
     *("mdb-drums", "enst-drums", "vocadito"),
@@ -60,6 +63,7 @@ def find_sources(
     _warn_of_unused_options(sources, options, report)
     sources = [with_table_options(piece, options.columns, options.drum_names) for piece in sources]
     sources = [_with_coverage_and_events(source, options) for source in sources]
+    _list_unread_files(sources, listing)
     _check_exclusions(listing)
     _check_pieces(sources, listing)
     sources.sort(key=lambda source: source.id)
@@ -82,6 +86,25 @@ def _with_coverage_and_events(source: Source, options: BuildOptions) -> Source:
     elif not source.events and os.path.isfile(table := source.labels.with_suffix(SUFFIX)):
         source = dataclasses.replace(source, events=table)
     return dataclasses.replace(source, labelled=source.labelled or options.labelled)
+
+
+def _list_unread_files(sources: list[Source], listing: Listing) -> None:
+    """Reports tables of events that no piece has, and MIDI files that lie beside a corpus."""
+    if listing.report.excluded:
+        return  # Their files are not known.
+    read = {os.path.relpath(file, listing.root) for source in sources for file in source.files()}
+    unread = [file for file in listing.files if os.fspath(file) not in read]
+    for file in unread:
+        if _LIKE_EVENT_TABLE.search(file.name):
+            listing.skip(listing.root / file, f"it is not NAME{SUFFIX} beside a piece's labels")
+    if read and listing.report.layout not in ("folder", "label_files", "manifest"):
+        corpus = os.path.commonpath([os.path.dirname(file) for file in read])
+        midi = [file for file in unread if file.suffix.lower() in MIDI_SUFFIXES]
+        if outside := [file for file in midi if not file.is_relative_to(corpus)]:
+            listing.report.warn(
+                f"MIDI files outside the corpus {listing.report.layout} are not read: "
+                f"{len(outside)}, such as {outside[0]}. The layout `folder` reads all."
+            )
 
 
 def _with_audio_of_its_name(source: Source, listing: Listing) -> Source:

@@ -1,5 +1,7 @@
 """Reads or renders one piece's audio, checks its labels against it, and fits them to it."""
 
+import os
+
 import numpy as np
 
 from mt3_events.audio.rendering import draws, soundfonts
@@ -19,21 +21,25 @@ from mt3_events.curation.loaded_piece import LoadedPiece
 from mt3_events.files.digests import digest
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.events import labelled_spans, uncovered, within
-from mt3_events.notes.instruments import read_instruments
+from mt3_events.notes.instruments import Instruments, are_among, read_instruments
 from mt3_events.notes.timing import SAMPLE_RATE
+
+_GRACE_SECONDS = 1.0
+_LATE_EVENTS = "events after the end of the audio are left out; their times must be in seconds"
 
 
 def load(options: BuildOptions, labelled: LabelledPiece) -> LoadedPiece | InputError:
     """Returns the piece, or else the error, so that one bad file does not stop the workers."""
     labels = labelled.read_notes()
+    instruments = read_instruments(labelled.source.labelled)
     try:
         with remarks.collecting() as audio_remarks:
+            _check_instruments(labelled.source, labels, instruments)
             labels, samples, stems = _sound(options, labelled.source, labels)
     except InputError as error:
         return error
 
     num_labels = len(labels)
-    instruments = read_instruments(labelled.source.labelled)
     findings = None
     # Audio that is rendered here has just these notes.
     if options.labels != "off" and samples is not None and labelled.source.has_audio:
@@ -58,6 +64,8 @@ def load(options: BuildOptions, labelled: LabelledPiece) -> LoadedPiece | InputE
 
     seconds = num_samples / SAMPLE_RATE
     notes = labels[labels.start < seconds]
+    if labelled.source.events and labels.events.time.max(initial=0) > seconds + _GRACE_SECONDS:
+        audio_remarks.warnings.append((os.fspath(labelled.source.events), _LATE_EVENTS))
     notes = notes.replace(end=np.minimum(notes.end, seconds), events=within(notes.events, seconds))
     covered = labelled_spans(notes.events)
     return LoadedPiece(
@@ -90,6 +98,20 @@ def can_load(options: BuildOptions, source: Source) -> bool:
     except InputError:
         return False
     return True
+
+
+def _check_instruments(source: Source, labels: Notes, labelled: Instruments | None) -> None:
+    """Raises InputError if targets would hold none of a piece's notes, and warns of a part."""
+    others = labels[~are_among(labels, labelled)]
+    if not len(others):
+        return
+    example = "drums" if others.is_drum[0] else f"program {others.program[0]}"
+    if len(others) == len(labels):
+        raise InputError(
+            f"{source.labels}: its notes, such as of {example}, are of no `labelled` instrument. "
+            "Give them their program, or name theirs"
+        )
+    remarks.warn(source.labels, "notes of instruments that are not `labelled` are in no target")
 
 
 def _sound(

@@ -145,6 +145,7 @@ def read_table(
     bare: Sequence[str] = (),
     titles: Mapping[str, str] | None = None,
     spelt_exactly: Sequence[str] = (),
+    takes_others: bool = True,
 ) -> Iterator[Row]:
     """Reads a table row by row.
 
@@ -155,6 +156,7 @@ def read_table(
         bare: The columns of a file that starts with a number instead of a header.
         titles: More required columns, by their names. Each is found only by the title given here.
         spelt_exactly: Optional columns for which a title that is nearly theirs is refused.
+        takes_others: Whether a column that is not asked for is passed over, or else refused.
 
     Yields:
         The rows that are not empty.
@@ -196,6 +198,8 @@ def read_table(
     for position in sorted(set(range(len(header))) - set(found.values())):
         for name in difflib.get_close_matches(plain_title(header[position]), missing, 1, _MISSPELT):
             raise table.error(f"the column {header[position]} is unknown; the nearest is {name}")
+        if header[position] and not takes_others:
+            raise table.error(f"the column {header[position]} is none of {', '.join(wanted)}")
     yield from table.rows(found)
 
 

@@ -13,7 +13,7 @@ from mt3_events.base.errors import InputError, printable
 from mt3_events.inspection import picture, token_text
 from mt3_events.notes import timing
 from mt3_events.notes.columns import Notes
-from mt3_events.notes.instrument_names import DRUMS
+from mt3_events.notes.instruments import described
 from mt3_events.notes.midi.writer import write_midi
 from mt3_events.notes.timing import SAMPLE_RATE
 from mt3_events.sampling.stream.stream import Item, Stream
@@ -106,8 +106,7 @@ def inspect_stream(open_stream: Callable[[int | None], Stream], request: Request
 def _request_lines(example: Example) -> list[str]:
     if example.instruments is None:
         return []
-    names = ["drums" if each == DRUMS else str(each) for each in sorted(example.instruments)]
-    return [f"Request: {', '.join(names)}"]
+    return [f"Request: {described(example.instruments)}"]
 
 
 def _measure(stream: Stream, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -151,11 +150,12 @@ def _draw(stream: Stream, item: Item, notes: Notes, request: Request) -> str:
     stop = start + stream.num_frames(example) / config.frames_per_second
     subject = f"a mix of {len(example.parts)}" if is_mix else example.piece
     title = f"{request.task}: {subject}, {start:.2f} to {stop:.2f} s"
+    events = notes.events.replace(time=notes.events.time + start)
     picture.draw_example(
         request.picture,
         log_mel(stream.frames(example).ravel(), config),
-        notes.replace(start=notes.start + start, end=notes.end + start),
-        title,
+        notes.replace(start=notes.start + start, end=notes.end + start, events=events),
+        "\n".join([title, *_request_lines(example)]),
         start,
         config,
     )

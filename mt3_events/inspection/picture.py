@@ -14,6 +14,7 @@ from mt3_events.audio import mel_filters
 from mt3_events.base.errors import InputError
 from mt3_events.files import atomic
 from mt3_events.notes.columns import Notes
+from mt3_events.notes.events import Events
 
 _PROGRAM_COLOURS = matplotlib.colormaps["tab10"]
 # The colours span this much of the natural logarithm below the peak: about 60 dB.
@@ -22,6 +23,7 @@ _TICK_HERTZ = (100, 250, 500, 1000, 2000, 4000)
 # In semitones: how far an onset's mark reaches up and down, and the room above and below the notes.
 _ONSET_REACH = 0.45
 _PITCH_MARGIN = 3
+_MOST_NAMED_EVENTS = 24
 
 _SUFFIXES = (".png", ".jpg", ".pdf", ".svg")
 
@@ -52,6 +54,7 @@ def draw_example(
     _draw_spectrogram(above, logmel, start + delay, stop + delay, mel_filters.bin_hertz(config))
     above.set_title(title, parse_math=False)
     _draw_piano_roll(below, notes)
+    _draw_events(below, notes.events)
     below.set(xlim=(start, stop), xlabel="Seconds", ylabel="Targets: MIDI pitch")
     save(figure, pathlib.Path(path))
 
@@ -87,6 +90,16 @@ def _draw_spectrogram(
     tick_bins = np.interp(_TICK_HERTZ, bin_hertz, np.arange(len(bin_hertz)))
     axes.set_yticks(tick_bins, [str(hertz) for hertz in _TICK_HERTZ])
     axes.set(ylabel="Inputs: log-mel (Hz)", facecolor="black")
+
+
+def _draw_events(axes: Axes, events: Events) -> None:
+    """Marks each event with a line, and names it unless there are many."""
+    place = axes.get_xaxis_transform()
+    axes.vlines(events.time, 0, 1, transform=place, color="grey", linestyle=":", linewidth=1)
+    if len(events) <= _MOST_NAMED_EVENTS:
+        for time, name, value in zip(events.time, events.type, events.value, strict=True):
+            style = {"rotation": 90, "va": "top", "fontsize": "small", "parse_math": False}
+            axes.text(time, 0.99, f"{name} {value:g}", style, transform=place)
 
 
 def _draw_piano_roll(axes: Axes, notes: Notes) -> None:

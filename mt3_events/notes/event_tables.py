@@ -15,13 +15,14 @@ def read_event_table(path: pathlib.Path) -> Events:
     """Reads the columns `time` in seconds, `type` and any `value`, which is a number or text.
 
     Raises:
-        InputError: The file cannot be read, or a row is no event.
+        InputError: The file cannot be read, has another column, or a row is no event.
     """
     rows = []
-    for row in tables.read_table(path, ["time|onset|start", "type|event"], ["value|label"]):
+    required = ["time|onset|start|time (s)|seconds", "type|event"]
+    for row in tables.read_table(path, required, ["value|label"], takes_others=False):
         time = number_in(row["time"])
         if time is None or not 0 <= time <= LATEST_TIME:
-            raise row.error(f"time is {row['time']!r}; expected seconds")
+            raise row.error(f"time is {row['time']!r}; expected seconds from 0 to {LATEST_TIME}")
         if row["type"] in ("", LABELLED):
             raise row.error(f"type is {row['type']!r}; name the event otherwise")
         number = number_in(row["value"])

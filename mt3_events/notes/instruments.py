@@ -38,6 +38,19 @@ def checked_instruments(names: str) -> str:
     return ",".join(map(str, sorted(read_instruments(names) or ())))
 
 
+def described(instruments: Instruments) -> str:
+    """Names instruments as `read_instruments` takes them, whole classes by their name."""
+    names = []
+    for instrument in sorted(instruments):
+        if instrument == DRUMS:
+            names.append("drums")
+        elif instruments.issuperset(class_of(instrument)):
+            names.append(CLASSES[instrument // PROGRAMS_PER_CLASS])
+        else:
+            names.append(str(instrument))
+    return ", ".join(dict.fromkeys(names))
+
+
 def class_of(instrument: int) -> range:
     """Returns the programs of an instrument's General MIDI class. The drums are their own."""
     first = instrument - instrument % PROGRAMS_PER_CLASS

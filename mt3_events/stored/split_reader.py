@@ -42,6 +42,7 @@ class SplitReader:
 
     Attributes:
         has_audio: Whether the dataset has more than notes.
+        event_types: Those of the events in any of the dataset's splits.
         piece_ids: The name of each piece.
         piece_frames: [pieces], the length of each.
         piece_instruments: Those that the labels of each cover.
@@ -74,6 +75,8 @@ class SplitReader:
         read = functools.cache(read_instruments)
         self.piece_instruments = [read(entry.get("labelled")) for entry in own_entries]
         self._events = [entry.get("timed") for entry in own_entries]
+        timed = filter(None, (entry.get("timed") for entry in entries))
+        self.event_types = {name for entry in timed for name in entry["types"]}
         self._events_file = os.fspath(dataset.folder / event_file.FILE)
         self._scales = np.array([entry["scale"] for entry in own_entries], np.float32)
         self._first_records = np.append(0, np.cumsum(counts[is_own_piece]))

@@ -91,6 +91,11 @@ class EventEncoding:
         object.__setattr__(self, "event_types", tuple(self.event_types))
         object.__setattr__(self, "reads", tuple(self.reads) or names)
 
+    @property
+    def writes_as_stored(self) -> bool:
+        """Whether it has no `prepare` of its own."""
+        return self.prepare is _unchanged
+
 
 REGISTERED: dict[str, EventEncoding] = {}
 # By an encoding's name, the module that registered it.

@@ -41,6 +41,11 @@ def changes_of(
     Raises:
         InputError: An event has a type or a value that the encoding lacks.
     """
+    if encoding.writes_as_stored and (texts := events[events.text != ""]):
+        raise InputError(
+            f"A {texts.type[0]} has the value {str(texts.text[0])!r}; give {encoding.name} a "
+            "`prepare` that turns such text into numbers"
+        )
     kinds = {each.name: number for number, each in enumerate(encoding.event_types)}
     steps = np.rint(events.time * codec.steps_per_second).astype(np.int64)
     columns = (steps, events.type, events.value, events.program, events.track)

@@ -9,9 +9,9 @@ import pytest
 import mt3_events as me
 from mt3_events.cli.main import main
 from mt3_events.notes import label_files
-from tests.audio.test_rendering import SOUNDFONT, needs_fluidsynth
 from tests.support import building
 from tests.support.disguises import joined, tune
+from tests.support.soundfonts import SOUNDFONT, needs_fluidsynth
 
 MANIFEST = "audio,labels,split\na.wav,a.mid,train\nb.wav,b.mid,test\nc.wav,c.mid,\nd.wav,d.mid,\n"
 

@@ -12,7 +12,7 @@ import soundfile
 import tensorflow_datasets as tfds
 
 import mt3_events as me
-from mt3_events.audio import audio_files, rendering
+from mt3_events.audio import audio_files
 from mt3_events.corpora import Source, layouts, sources
 from mt3_events.corpora.sources import Ensemble
 from mt3_events.curation import loading
@@ -21,9 +21,9 @@ from mt3_events.datasets import CorpusConfig, Mt3Corpus
 from mt3_events.notes import label_files
 from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.piece_index import stored_pieces
-from tests.audio.test_rendering import SOUNDFONT, needs_fluidsynth
 from tests.support import building
 from tests.support.disguises import joined, tune
+from tests.support.soundfonts import SOUNDFONT, needs_fluidsynth
 
 PASSAGE = tune(1, 60)
 
@@ -288,8 +288,8 @@ def test_rendering(empty, tmp_path, monkeypatch):
         return render(notes, *sound)
 
     rendered = []
-    render = rendering.render
-    monkeypatch.setattr(rendering, "render", noting)
+    render = loading.render_piece
+    monkeypatch.setattr(loading, "render_piece", noting)
     soundfont = tmp_path / "a.sf2"
     shutil.copy(SOUNDFONT, soundfont)
     empty.options = {"soundfont": soundfont}

@@ -234,3 +234,37 @@ def test_training_is_masked_outside_the_labelled_span(tmp_path):
     write_jams(tmp_path / "in/train/a.jams", [3])
     (masked,) = building.build(tmp_path / "in", tmp_path).report().masked
     assert masked["spans"] == [[0, 2], [4, 8]]
+
+
+def test_notes_outside_the_labelled_instruments_are_not_lost_unsaid(tmp_path):
+    building.piece(tmp_path / "in/train", "band", 0)
+    building.with_noise(tmp_path / "in/train", "piano", me.Notes([0], [1], [60]), 2)
+    report = building.build(tmp_path / "in", tmp_path, labelled="drums").report()
+    assert [entry["piece"] for entry in report.kept] == ["train/band"]
+    assert "such as of program 0, are of no `labelled` instrument" in str(report.skipped[0])
+    assert any("are in no target" in warning for warning in report.warnings)
+
+
+def test_tables_of_events_are_not_lost_unsaid(tmp_path):
+    tables = {
+        "late": "time,type\n500,beat",
+        "titled": "time,type,beat_number\n1,beat,2",
+        "words": "time,type,value\n1,chord,G:7",
+    }
+    for seed, (name, text) in enumerate(tables.items()):
+        building.piece(tmp_path / "in/train", name, seed)
+        (tmp_path / f"in/train/{name}.events.csv").write_text(text)
+    (tmp_path / "in/train/late_events.csv").write_text(tables["late"])
+    report = building.build(tmp_path / "in", tmp_path).report()
+    skipped = "\n".join(report.skipped.lines())
+    assert "the column beat_number is none of time, type, value" in skipped
+    assert "late_events.csv: it is not NAME.events.csv" in skipped
+    assert any("late.events.csv: events after the end" in line for line in report.warnings)
+
+    for name, cause in [("chord", "has the value 'G:7'"), ("cord", "and mine has chord")]:
+        try:
+            me.register_encoding(me.EventEncoding("typed", [me.EventType(name, 0, 24)]))
+            with pytest.raises(me.InputError, match=cause):
+                list(sampling.Examples("mine_typed_vb1_train", tmp_path, num_epochs=4))
+        finally:
+            del event_encodings.REGISTERED["typed"]

@@ -54,7 +54,19 @@ def open_splits(options: TaskOptions, split: str) -> list[OpenedSplit]:
             f"There are no {split} pieces to read in {names}. "
             f"Put some in a {split}/ folder and build again"
         )
+    if not options.is_mixture:
+        _check_event_types(options, splits[0].reader)
     return splits
+
+
+def _check_event_types(options: TaskOptions, reader: SplitReader) -> None:
+    """Raises InputError if a training task's further events would never be written."""
+    encoding = options.token_format.event_encoding
+    if encoding and reader.split == "train" and reader.event_types.isdisjoint(encoding.reads):
+        raise InputError(
+            f"{encoding.name} reads the events {', '.join(encoding.reads)}, and {reader.name} has "
+            f"{', '.join(sorted(reader.event_types)) or 'none'}"
+        )
 
 
 def used_records(splits: Sequence[OpenedSplit], recipe: Any) -> list[np.ndarray]:
