@@ -11,6 +11,7 @@ from mt3_events.augmentation.noise import Noise
 from mt3_events.augmentation.pitch_shift import PitchShift
 from mt3_events.augmentation.request import Request
 from mt3_events.augmentation.reverb import Reverb
+from mt3_events.augmentation.snap_labels import SnapLabels
 from mt3_events.augmentation.sounds import Sounds
 from mt3_events.augmentation.stem_subset import StemSubset
 from mt3_events.augmentation.step_lists import Augmentation
@@ -30,6 +31,7 @@ __all__ = [
     "PitchShift",
     "Request",
     "Reverb",
+    "SnapLabels",
     "Sounds",
     "StemSubset",
     "TimeStretch",

@@ -59,7 +59,12 @@ class TranscriptionModel(models.EncoderDecoderModel):
         )
         config = _network_config(settings, vocabularies.num_embeddings(vocabulary))
         super().__init__(
-            module=Transformer(config, settings.log_mel_in_model, settings.spectrogram_config),
+            module=Transformer(
+                config,
+                settings.log_mel_in_model,
+                settings.spectrogram_config,
+                settings.harmonic_channels,
+            ),
             input_vocabulary=seqio.PassThroughVocabulary(0),  # The inputs are not tokens.
             output_vocabulary=vocabulary,
             optimizer_def=optimizer_def,

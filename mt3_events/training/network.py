@@ -14,6 +14,7 @@ from t5x.examples.t5 import network as t5
 
 from mt3_events.audio.framing import log_mel_of_marked
 from mt3_events.audio.mel_filters import MT3_SPECTROGRAM, SpectrogramConfig
+from mt3_events.training.decoding import harmonic_front
 from mt3_events.training.decoding.cached_network import sinusoids
 
 _TIME_AXIS = -2
@@ -29,15 +30,37 @@ def _dropout(config: t5.T5Config, values: jax.Array, deterministic: bool) -> jax
     return dropout(values, deterministic).astype(config.dtype)
 
 
+class HarmonicFront(nn.Module):
+    """Holds the weights of `harmonic_front`."""
+
+    channels: int
+    spectrogram_config: SpectrogramConfig
+
+    @nn.compact
+    def __call__(self, log_mel: jax.Array) -> jax.Array:
+        """Turns log-mel frames [batch, frames, bins] into values for each pitch."""
+        weights = {}
+        for name, shape in harmonic_front.weight_shapes(self.channels).items():
+            is_bias = name.endswith("bias")
+            initial = nn.initializers.zeros if is_bias else nn.initializers.lecun_normal()
+            weights[name] = layers.param_with_axes(name, initial, shape, axes=("embed", "mlp"))
+        return harmonic_front.apply(weights, log_mel, self.spectrogram_config)
+
+
 class Encoder(nn.Module):
     """Projects frames to the network's width, and passes them through T5's encoder layers."""
 
     config: t5.T5Config
+    harmonic_channels: int
+    spectrogram_config: SpectrogramConfig
 
     @nn.compact
     def __call__(self, frames: jax.Array, deterministic: bool) -> jax.Array:
         """Turns log-mel frames [batch, frames, bins] into [batch, frames, emb_dim]."""
         config = self.config
+        if self.harmonic_channels:
+            front = HarmonicFront(self.harmonic_channels, self.spectrogram_config, name="harmonics")
+            frames = front(frames)
         projection = layers.DenseGeneral(
             config.emb_dim,
             dtype=config.dtype,
@@ -117,14 +140,16 @@ class Transformer(t5.Transformer):
     Attributes:
         log_mel_in_model: Whether the frames are raw audio, whose log-mel is computed here.
         spectrogram_config: The settings of that log-mel.
+        harmonic_channels: The width of the encoder's harmonic front, or 0 for none.
     """
 
     log_mel_in_model: bool = False
     spectrogram_config: SpectrogramConfig = MT3_SPECTROGRAM
+    harmonic_channels: int = 0
 
     def setup(self) -> None:
         """Makes the encoder and the decoder."""
-        self.encoder = Encoder(self.config)
+        self.encoder = Encoder(self.config, self.harmonic_channels, self.spectrogram_config)
         self.decoder = Decoder(self.config)
 
     def encode(

@@ -18,7 +18,7 @@ from mt3_events.training import gin_values, model_dir, saved_config
 from mt3_events.training.saved_config import FLAGS_MACRO, NOT_SETTINGS, SavedConfig
 
 _logger = logging.getLogger(__name__)
-SHIPPED_CONFIGS = ("tiny", "drums", "mt3", "ismir2021", "finetune")
+SHIPPED_CONFIGS = ("tiny", "drums", "pitched", "mt3", "ismir2021", "finetune")
 DEFAULT_CONFIG = "tiny"
 # What gin raises for wrong syntax, and for a parameter, name or module that does not exist.
 GIN_ERRORS = (SyntaxError, tokenize.TokenError, ValueError, NameError, AttributeError, ImportError)

@@ -56,6 +56,8 @@ class ModelSettings:
             root mean square in decibels, or None to leave it. A run sets that of its task.
         takes_requests: Whether it has learnt to be asked for instruments. A run sets this too.
         usual_request: What it is asked for by default, if it has never seen targets without one.
+        harmonic_channels: If not 0, the encoder begins with a convolution of this width over each
+            pitch's harmonics, with which a small model learns pitches far sooner. MT3 has none.
 
     Raises:
         InputError: A value is unknown or out of range, a file cannot be read, the merges are for
@@ -95,12 +97,15 @@ class ModelSettings:
     level: InputLevel = None
     takes_requests: bool = False
     usual_request: str | None = None
+    harmonic_channels: int = 0
 
     def __post_init__(self, token_format: TokenFormat | None) -> None:
         token_fields = {name: getattr(self, name) for name in _TOKEN_FIELDS}
         tokens = settle_format(token_format, **token_fields)
         for name in ("inputs", "targets"):
             check_count(f"The length of {name}", self.lengths.get(name))
+        if self.harmonic_channels:
+            check_count("harmonic_channels", self.harmonic_channels)
         check_level(self.level)
         check_config(self.spectrogram_config)
         tokens.check_segment_frames(self.lengths["inputs"], self.spectrogram_config)

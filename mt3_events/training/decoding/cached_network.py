@@ -13,6 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from mt3_events.training.decoding import harmonic_front
 from mt3_events.training.settings import ModelSettings
 
 Params = Mapping[str, Any]
@@ -40,7 +41,10 @@ def sinusoids(length: int, width: int) -> np.ndarray:
 def encode(settings: ModelSettings, params: Params, log_mel: jax.Array) -> list[KeysAndValues]:
     """Turns one segment's [frames, bins] into each decoder layer's memory of it, as one row."""
     encoder = params["encoder"]
-    hidden = log_mel[None] @ encoder["continuous_inputs_projection"]["kernel"]
+    frames = log_mel[None]
+    if settings.harmonic_channels:
+        frames = harmonic_front.apply(encoder["harmonics"], frames, settings.spectrogram_config)
+    hidden = frames @ encoder["continuous_inputs_projection"]["kernel"]
     hidden += sinusoids(len(log_mel), settings.emb_dim)
     for number in range(settings.num_encoder_layers):
         layer = encoder[f"layers_{number}"]

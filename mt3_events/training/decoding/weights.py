@@ -15,7 +15,7 @@ from flax import serialization, traverse_util
 from mt3_events.base.errors import InputError
 from mt3_events.tokens.note_codec import EXTRA_IDS, FIRST_EVENT, embedding_rows
 from mt3_events.training import model_dir
-from mt3_events.training.decoding import cached_network
+from mt3_events.training.decoding import cached_network, harmonic_front
 from mt3_events.training.settings import ModelSettings
 
 _MAX_CAUSE_CHARACTERS = 200
@@ -62,8 +62,12 @@ def weight_shapes(settings: ModelSettings) -> Iterator[tuple[str, tuple[int, ...
             yield f"{prefix}/mlp/{name}/kernel", (width, settings.mlp_dim)
         yield f"{prefix}/mlp/wo/kernel", (settings.mlp_dim, width)
 
-    num_bins = settings.spectrogram_config.num_mel_bins
-    yield "encoder/continuous_inputs_projection/kernel", (num_bins, width)
+    depth = settings.spectrogram_config.num_mel_bins
+    if settings.harmonic_channels:
+        depth = harmonic_front.DEPTH
+        for name, shape in harmonic_front.weight_shapes(settings.harmonic_channels).items():
+            yield f"encoder/harmonics/{name}", shape
+    yield "encoder/continuous_inputs_projection/kernel", (depth, width)
     for number in range(settings.num_encoder_layers):
         yield from layer(f"encoder/layers_{number}", {"attention": "pre_attention_layer_norm"})
     yield "encoder/encoder_norm/scale", (width,)
