@@ -4,6 +4,7 @@ from mt3_events.audio.audio_files import read_audio
 from mt3_events.audio.log_mel import log_mel
 from mt3_events.audio.mel_filters import SpectrogramConfig
 from mt3_events.base.errors import InputError
+from mt3_events.curation.aligning.aligned_score import AlignedScore, align
 from mt3_events.event_codec import Codec, Event, EventRange
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.events import Events
@@ -27,6 +28,7 @@ from mt3_events.tokens.specs import (
 from mt3_events.tokens.token_format import TokenFormat
 
 __all__ = [
+    "AlignedScore",
     "Codec",
     "DecodedNotes",
     "Event",
@@ -43,6 +45,7 @@ __all__ = [
     "SpectrogramConfig",
     "TokenFormat",
     "VocabularyConfig",
+    "align",
     "apply_sustain",
     "as_played",
     "build_codec",

@@ -60,6 +60,7 @@ def transcription_task(options: TaskOptions) -> TranscriptionTask:
         encoding=tokens.encoding,
         heard_as=tokens.heard_as,
         flagged=lambda: find_dataset(options.prefix, options.data_dir).flagged_pieces(),
+        aligned=lambda: find_dataset(options.prefix, options.data_dir).aligned_pieces(),
         left_out=streams.left_out,
     )
     return TranscriptionTask(

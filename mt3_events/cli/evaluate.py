@@ -64,6 +64,7 @@ def run(args: argparse.Namespace) -> None:
     recordings = test_set.recordings if args.score_leaks else _unseen(args, test_set)
     report.check_pieces(recording.id for recording in recordings)
     report.num_left_out = len(test_set.recordings) - len(recordings)
+    report.aligned = {recording.id for recording in recordings if recording.is_aligned}
     if test_set.flagged is None:
         recordings = [_with_label_check(recording, report.flagged) for recording in recordings]
     else:
@@ -99,7 +100,8 @@ def _with_label_check(recording: Recording, flagged: set[str]) -> Recording:
 
     def read() -> tuple[np.ndarray, Notes]:
         samples, notes = recording.read()
-        if check_labels(notes, samples, is_partial=recording.labelled is not None):
+        is_partial = recording.labelled is not None
+        if not recording.is_aligned and check_labels(notes, samples, is_partial):
             flagged.add(recording.id)
         return samples, notes
 

@@ -12,6 +12,7 @@ from typing import NoReturn
 from mt3_events.base import terminal
 from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import (
+    align,
     audit,
     build,
     compare,
@@ -30,6 +31,7 @@ from mt3_events.cli import (
 _COMMANDS = {
     "demo": demo,
     "corpora": corpora,
+    "align": align,
     "build": build,
     "inspect": inspect,
     "audit": audit,

@@ -132,6 +132,8 @@ def _estimates(root: pathlib.Path, options: BuildOptions) -> _Found:
 def _corpus(root: pathlib.Path, options: BuildOptions) -> _Found:
     report = ListingReport()
     sources = find_sources(root, options, report, labels_only=True)
+    if score := next((source for source in sources if source.align), None):
+        raise InputError(f"{score.labels} is still to be aligned; do that with `mt3-events align`")
     return sources, _skipped(root.parent if root.is_file() else root, report)
 
 

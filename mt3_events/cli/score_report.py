@@ -16,7 +16,7 @@ from mt3_events.metrics import mean_scores, results
 from mt3_events.metrics.event_scores import score_encoded
 from mt3_events.metrics.piece_pairs import Transcribed
 from mt3_events.metrics.score_table import score_table
-from mt3_events.metrics.scores import Scores, without_flagged
+from mt3_events.metrics.scores import Scores, num_aligned, without_flagged
 from mt3_events.notes.drum_classes import kicks_in
 from mt3_events.tokens.event_encodings import EventEncoding
 
@@ -62,12 +62,14 @@ class Report:
     Attributes:
         args: The command's flags.
         flagged: The pieces whose labels are known to be wrong.
+        aligned: The pieces whose labels come from aligning, and so are less exact.
         num_left_out: How many pieces leak, and so are not scored.
         encoding: That of a model with further events, which are then scored too.
     """
 
     args: argparse.Namespace
     flagged: set[str] = dataclasses.field(default_factory=set)
+    aligned: set[str] = dataclasses.field(default_factory=set)
     num_left_out: int = 0
     encoding: EventEncoding | None = None
 
@@ -111,7 +113,7 @@ class Report:
         if self.args.json:
             means = mean_scores(scores.values()) | without_flagged(scores, self.flagged)
             leaks = {"Pieces left out": self.num_left_out} if self.num_left_out else {}
-            print(json.dumps(means | leaks, indent=1))
+            print(json.dumps(means | leaks | num_aligned(scores, self.aligned), indent=1))
         else:
             # The exact scores count every kick as wrong if one side writes 35 and the other 36.
             self._print_tables(
@@ -128,6 +130,9 @@ class Report:
         print(score_table(list(scores.values()), first_row))
         if self.num_left_out:
             print(f"Pieces left out as leaks: {self.num_left_out}.")
+        if aligned := sorted(self.aligned & scores.keys()):
+            title = "Scored against an aligned score, whose onsets are less exact"
+            print("\n" + terminal.listing(title, aligned, in_report=False))
         flagged = sorted(self.flagged & scores.keys())
         if flagged:
             print("\n" + terminal.listing("Flagged by the label check", flagged, in_report=False))

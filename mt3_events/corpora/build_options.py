@@ -52,6 +52,7 @@ class BuildOptions:
     drum_names: str | None = option(None, _DRUMS_HELP, metavar="NAME=PITCH,...")
     manifest_map: str | None = option(None, _MAP_HELP, metavar="COLUMN=TITLE,...")
     labelled: str | None = option(None, _LABELLED_HELP, metavar="A,B,...")
+    align: bool = option(False, "the labels are scores: move their notes to where they are played")
 
     def __post_init__(self) -> None:
         if self.dedup not in DEDUP_MODES:

@@ -47,6 +47,8 @@ class Excerpt(Source):
         """Reads the notes that sound in the excerpt, cut to it and counted from its start."""
         notes = with_table_options(self.whole, self.columns, self.drum_names).read_notes(sustain)
         origin = self.labels_start
+        if origin is None and self.align:
+            return notes  # Aligning finds the part of the score.
         if origin is None:
             self._check_clock(notes)
             origin = self.start
@@ -114,6 +116,7 @@ def excerpt_of(
         whole.split,
         whole.family,
         labelled=whole.labelled,
+        align=whole.align,
         whole=whole,
         start=start,
         end=end,

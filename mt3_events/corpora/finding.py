@@ -62,7 +62,7 @@ def find_sources(
         sources = [_with_audio_of_its_name(source, listing) for source in sources]
     _warn_of_unused_options(sources, options, report)
     sources = [with_table_options(piece, options.columns, options.drum_names) for piece in sources]
-    sources = [_with_coverage_and_events(source, options) for source in sources]
+    sources = [_with_options_and_events(source, options) for source in sources]
     _list_unread_files(sources, listing)
     _check_exclusions(listing)
     _check_pieces(sources, listing)
@@ -79,13 +79,14 @@ def wanted_layout(root: pathlib.Path, options: BuildOptions) -> str:
     return "manifest" if root.is_file() or is_mapped else options.layout
 
 
-def _with_coverage_and_events(source: Source, options: BuildOptions) -> Source:
-    """Gives a piece the option `labelled`, and a table of events that lies beside its labels."""
+def _with_options_and_events(source: Source, options: BuildOptions) -> Source:
+    """Gives a piece the options `labelled` and `align`, and any table of events beside it."""
     if isinstance(source, Excerpt):  # The table is on the clock of the labels.
-        source = dataclasses.replace(source, whole=_with_coverage_and_events(source.whole, options))
+        source = dataclasses.replace(source, whole=_with_options_and_events(source.whole, options))
     elif not source.events and os.path.isfile(table := source.labels.with_suffix(SUFFIX)):
         source = dataclasses.replace(source, events=table)
-    return dataclasses.replace(source, labelled=source.labelled or options.labelled)
+    align = options.align if source.align is None else source.align
+    return dataclasses.replace(source, labelled=source.labelled or options.labelled, align=align)
 
 
 def _list_unread_files(sources: list[Source], listing: Listing) -> None:

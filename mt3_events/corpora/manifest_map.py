@@ -11,7 +11,7 @@ from mt3_events.files.table_lines import number_in
 EXAMPLE = "labels=midi_file,audio=wav_file"
 MANIFEST_COLUMNS = (
     *("labels", "audio", "id", "split", "family", "program", "columns", "drum_names"),
-    *("audio_start", "audio_end", "labels_start", "stem_of", "labelled"),
+    *("audio_start", "audio_end", "labels_start", "stem_of", "labelled", "align"),
 )
 PLACEHOLDER = re.compile(r"\{\w+\}")
 

@@ -21,6 +21,7 @@ AUDIO_COLUMN = "audio|audio_filename"
 SET_COLUMN = "set|subset|partition|fold|dataset"
 # Tables often say by these where a clip was cut from, so they cut nothing unless they are mapped.
 _LOOKALIKE_COLUMNS = ("start|start_time", "end|end_time")
+_TRUTHS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
 def read_mapped(listing: Listing, table: pathlib.Path, mapping: ManifestMap) -> list[tables.Row]:
@@ -62,6 +63,7 @@ def with_label_cells(source: Source, row: tables.Row) -> Source:
         columns=_checked(row, "columns", checked_columns),
         drum_names=_checked(row, "drum_names", checked_drum_names),
         labelled=_checked(row, "labelled", lambda names: checked_instruments(names) or "all"),
+        align=_yes_or_no(row, "align"),
     )
 
 
@@ -92,6 +94,12 @@ def _program(row: tables.Row) -> int | None:
     if row.number("program") not in range(DRUMS + 1):
         raise row.error(f"the program is {row['program']}; use 0 to 127, or 128 for drums")
     return int(row.number("program"))
+
+
+def _yes_or_no(row: tables.Row, column: str) -> bool | None:
+    if row[column] and row[column].casefold() not in _TRUTHS:
+        raise row.error(f"{column} is {row[column]!r}; use yes or no, or leave it empty")
+    return _TRUTHS.get(row[column].casefold())
 
 
 def _checked(row: tables.Row, column: str, check: Callable[[str], str]) -> str | None:

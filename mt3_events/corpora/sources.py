@@ -31,6 +31,8 @@ class Source:
         drum_names: The pitches of the drums that a table names, such as `KD=35,SD=38`.
         labelled: The instruments that the labels cover, such as `drums,bass`; by default all.
         events: A table of further events, such as beats.
+        align: Whether the labels are a score, which a build aligns with the audio. None leaves
+            that to the build's option.
     """
 
     id: str
@@ -46,6 +48,7 @@ class Source:
     drum_names: str | None = None
     labelled: str | None = None
     events: pathlib.Path | None = None
+    align: bool | None = None
 
     @property
     def has_audio(self) -> bool:

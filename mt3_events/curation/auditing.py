@@ -110,6 +110,7 @@ def _check_all_labels(survey: Survey) -> tuple[list[Flagged], list[str]]:
     pieces = [
         piece for piece in survey.labelled if piece.source.has_audio and piece.source.has_labels
     ]
+    pieces = [piece for piece in pieces if not piece.source.align]  # A score has its own timing.
     pieces.sort(key=lambda piece: piece.id)
     results = bar(
         "Checking labels", "piece", survey.pool.map(_check, pieces, "threads"), len(pieces)

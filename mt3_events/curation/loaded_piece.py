@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from mt3_events.curation.aligning.passages import Passage
 from mt3_events.curation.labels.findings import Finding
 from mt3_events.curation.labels.repair import Repair
 from mt3_events.stored.pieces import Piece
@@ -25,6 +26,7 @@ class LoadedPiece(Piece):
         findings: What the label check found, or None if the piece was not checked.
         repair: How it can be kept in spite of those, if it can.
         is_corrected: Whether its notes and audio are corrected for those.
+        passages: If its labels were aligned with its audio, how.
     """
 
     digest: str
@@ -37,6 +39,7 @@ class LoadedPiece(Piece):
     findings: tuple[Finding, ...] | None = None
     repair: Repair | None = None
     is_corrected: bool = False
+    passages: tuple[Passage, ...] | None = None
 
     def without_content(self) -> "LoadedPiece":
         """Returns the piece without its notes, sound and mask, which is small enough to keep."""

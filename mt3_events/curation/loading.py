@@ -1,6 +1,7 @@
 """Reads or renders one piece's audio, checks its labels against it, and fits them to it."""
 
 import os
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,12 +12,19 @@ from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.sources import Source
+from mt3_events.curation.aligning.aligned_score import align_files
+from mt3_events.curation.aligning.passages import Passage
 from mt3_events.curation.copies import equal_pieces
 from mt3_events.curation.label_reading import LabelledPiece
 from mt3_events.curation.labels.actions import REPAIRS, action_for
 from mt3_events.curation.labels.checking import check_labels
-from mt3_events.curation.labels.findings import corrected_audio, corrected_notes
-from mt3_events.curation.labels.repair import find_repair
+from mt3_events.curation.labels.findings import (
+    Finding,
+    corrected_audio,
+    corrected_notes,
+    needs_aligning,
+)
+from mt3_events.curation.labels.repair import Repair, find_repair
 from mt3_events.curation.loaded_piece import LoadedPiece
 from mt3_events.files.digests import digest
 from mt3_events.notes.columns import Notes
@@ -28,6 +36,16 @@ _GRACE_SECONDS = 1.0
 _LATE_EVENTS = "events after the end of the audio are left out; their times must be in seconds"
 
 
+class _Checked(NamedTuple):
+    """A piece's labels as they are stored. `LoadedPiece` describes the other fields."""
+
+    labels: Notes
+    findings: tuple[Finding, ...] | None = None
+    repair: Repair | None = None
+    is_corrected: bool = False
+    passages: tuple[Passage, ...] | None = None
+
+
 def load(options: BuildOptions, labelled: LabelledPiece) -> LoadedPiece | InputError:
     """Returns the piece, or else the error, so that one bad file does not stop the workers."""
     labels = labelled.read_notes()
@@ -36,23 +54,18 @@ def load(options: BuildOptions, labelled: LabelledPiece) -> LoadedPiece | InputE
         with remarks.collecting() as audio_remarks:
             _check_instruments(labelled.source, labels, instruments)
             labels, samples, stems = _sound(options, labelled.source, labels)
+        num_labels = len(labels)
+        checked = _checked(options, labelled.source, labels, samples)
     except InputError as error:
         return error
 
-    num_labels = len(labels)
-    findings = None
-    # Audio that is rendered here has just these notes.
-    if options.labels != "off" and samples is not None and labelled.source.has_audio:
-        findings = check_labels(labels, samples, instruments is not None)
-    repair = (
-        find_repair(labels, samples, findings, instruments is not None)
-        if findings and samples is not None
-        else None
-    )
-    is_corrected = action_for(options, labelled.source, findings, repair) in REPAIRS
-    if is_corrected and findings and samples is not None:
-        labels = corrected_notes(labels, findings)
-        samples, *stems = (corrected_audio(signal, findings) for signal in (samples, *stems))
+    labels = checked.labels
+    if checked.is_corrected and samples is not None:
+        samples, *stems = (
+            corrected_audio(each, checked.findings or ()) for each in (samples, *stems)
+        )
+    if checked.passages is not None:
+        num_labels = len(labels)  # The report lists what aligning leaves out by its time.
 
     if samples is None:
         num_samples = int(labels.duration * SAMPLE_RATE) + 1
@@ -84,17 +97,44 @@ def load(options: BuildOptions, labelled: LabelledPiece) -> LoadedPiece | InputE
         num_notes_bent=labelled.remarks.counts["bent_notes"],
         num_notes_silent=(labelled.remarks.counts + audio_remarks.counts)["silent_notes"],
         warnings=labelled.remarks.warnings + audio_remarks.warnings,
-        findings=findings,
-        repair=repair,
-        is_corrected=is_corrected,
+        findings=checked.findings,
+        repair=checked.repair,
+        is_corrected=checked.is_corrected,
+        passages=checked.passages,
     )
+
+
+def _checked(
+    options: BuildOptions, source: Source, labels: Notes, samples: np.ndarray | None
+) -> _Checked:
+    """Aligns a score with its audio, or else checks the labels and corrects them if it may."""
+    # Audio that is rendered here has just these notes.
+    if samples is None or not source.has_audio:
+        return _Checked(labels)
+    if source.align:
+        aligned = align_files(samples, labels, source.labels)
+        return _Checked(aligned.as_labels(), findings=(), passages=aligned.passages)
+    if options.labels == "off":
+        return _Checked(labels)
+
+    is_partial = read_instruments(source.labelled) is not None
+    findings = check_labels(labels, samples, is_partial)
+    repair = find_repair(labels, samples, findings, is_partial) if findings else None
+    if not findings or action_for(options, source, findings, repair) not in REPAIRS:
+        return _Checked(labels, findings, repair)
+    if needs_aligning(findings):
+        aligned = align_files(samples, labels, source.labels)
+        return _Checked(aligned.as_labels(), findings, repair, True, aligned.passages)
+    return _Checked(corrected_notes(labels, findings), findings, repair, is_corrected=True)
 
 
 def can_load(options: BuildOptions, source: Source) -> bool:
     """Returns whether a piece's labels and audio can be read."""
     try:
         with remarks.collecting():
-            _sound(options, source, source.read_notes(options.sustain))
+            labels, samples, _ = _sound(options, source, source.read_notes(options.sustain))
+            if source.align:
+                _checked(options, source, labels, samples)
     except InputError:
         return False
     return True

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mt3_events.curation import masks
+from mt3_events.curation.aligning import passages
 from mt3_events.curation.copies.chord_tokens import Chords
 from mt3_events.curation.copies.pairs import Pair, PairSide
 from mt3_events.curation.label_reading import LabelledPiece
@@ -146,15 +147,14 @@ class TrainingJudge:
             return Verdict(kind, others)
 
         notes = self._pieces[number].read_notes()
-        corrections = piece.findings or () if piece and piece.is_corrected else ()
         end = (
             piece.num_frames
             if piece
             else int(notes.duration * FRAMES_PER_SECOND) + masks.LEAST_FRAMES
         )
-        masked = masks.covering(_shared_seconds(notes, partners, corrections), end)
+        masked = masks.covering(_shared_seconds(notes, partners, piece), end)
         by_sound = partners[0].pair.same_recording
-        if masks.takes_most(masked, corrected_times(notes.start, corrections), end):
+        if masks.takes_most(masked, _onsets(notes, piece), end):
             return Verdict(kind, others, same_recording=by_sound)
         return Verdict(None, others, masked, by_sound)
 
@@ -167,10 +167,23 @@ def _is_near_identical(pair: Pair) -> bool:
 
 
 def _shared_seconds(
-    notes: Notes, partners: list[_Partner], corrections: Sequence[Finding]
+    notes: Notes, partners: list[_Partner], piece: LoadedPiece | None
 ) -> np.ndarray:
     """Returns the spans of seconds in which the shared chords and the shared sound are heard."""
     chords = Chords.of(notes).times(np.concatenate([partner.own.covered for partner in partners]))
-    chords = corrected_times(chords, corrections) + np.array([0, _RING_SECONDS])
+    if piece and piece.passages is not None:
+        chords = passages.playing(piece.passages, chords)
+    chords = corrected_times(chords, _corrections(piece)) + np.array([0, _RING_SECONDS])
     sound = np.concatenate([partner.own.heard for partner in partners])
-    return np.concatenate([chords, corrected_audio_times(sound, corrections)])
+    return np.concatenate([chords, corrected_audio_times(sound, _corrections(piece))])
+
+
+def _onsets(notes: Notes, piece: LoadedPiece | None) -> np.ndarray:
+    """Returns when a piece's notes start. For an aligned score, its passages stand in for them."""
+    if piece and piece.passages is not None:
+        return passages.kept(piece.passages)[:, :2].mean(axis=1)
+    return corrected_times(notes.start, _corrections(piece))
+
+
+def _corrections(piece: LoadedPiece | None) -> Sequence[Finding]:
+    return piece.findings or () if piece and piece.is_corrected else ()

@@ -72,6 +72,8 @@ class CorpusConfig(BuildOptions, tfds.core.BuilderConfig):
             `labels=midi_file,audio=wav_file`. See docs/own-labels.md.
         labelled: The instruments that the labels cover, such as `drums,bass`. A layout, or a
             manifest's column `labelled`, overrides it.
+        align: Takes the labels as scores, and aligns each with its recording. A manifest's column
+            `align` overrides it. See docs/aligning.md.
 
     Raises:
         InputError: The name or an option cannot be used.
@@ -204,7 +206,9 @@ class Mt3Corpus(ReplacingBuilder):
         title = f"The dataset {self.builder_config.name}"
         across = groups.across_splits(survey.pieces, survey.compositions if searched else [])
         lists = {groups.HEADING: across} | report.left_out() | {"Warnings": report.warnings}
-        page = render_page(title, summary, selection.shared, selection.flagged, lists)
+        page = render_page(
+            title, summary, selection.shared, selection.flagged, lists, report.aligned
+        )
         (draft / built.REPORT_FILE).write_text(report.to_json())
         (draft / built.PAGE_FILE).write_text(page)
 

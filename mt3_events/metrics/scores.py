@@ -259,3 +259,9 @@ def without_flagged(by_piece: Mapping[str, Scores], flagged: Collection[str]) ->
         return {}
     means = {f"{name} (without flagged pieces)": mean for name, mean in mean_scores(others).items()}
     return means | {"Pieces flagged": len(by_piece) - len(others)}
+
+
+def num_aligned(pieces: Iterable[str], aligned: Collection[str]) -> dict[str, int]:
+    """Counts the scored pieces whose labels come from aligning, if there are any."""
+    count = sum(piece in aligned for piece in pieces)
+    return {"Pieces aligned": count} if count else {}

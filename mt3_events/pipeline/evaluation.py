@@ -71,6 +71,7 @@ def transcription_metrics(
     encoding: str,
     heard_as: Callable[[Instruments | None], Instruments | None] = lambda labelled: labelled,
     flagged: Callable[[], Collection[str]] = set,
+    aligned: Callable[[], Collection[str]] = set,
     left_out: Collection[str] = (),
 ) -> dict[str, Any]:
     """Returns the mean of each score over the pieces, each piece's, and the worst as piano rolls.
@@ -82,6 +83,7 @@ def transcription_metrics(
         encoding: `onsets`, `notes` or `notes_ties`.
         heard_as: Gives the instruments that labelled ones are decoded as.
         flagged: Gives the pieces whose labels the label check has found wrong.
+        aligned: Gives the pieces whose labels were aligned with their audio.
         left_out: The pieces that are not scored.
 
     Raises:
@@ -131,6 +133,7 @@ def transcription_metrics(
     return {
         **scores.mean_scores(by_piece.values()),
         **scores.without_flagged(by_piece, flagged()),
+        **scores.num_aligned(by_piece, aligned()),
         **leaks,
         "Pieces scored": len(by_piece),
         "Segments scored": len(predictions),

@@ -117,6 +117,10 @@ class BuiltDataset:
         """Returns the pieces that are stored with labels that the label check found wrong."""
         return {entry["piece"] for entry in self.report().labels if entry["action"] == "kept"}
 
+    def aligned_pieces(self) -> set[str]:
+        """Returns the pieces whose labels were aligned with their audio."""
+        return {entry["piece"] for entry in self.report().aligned}
+
     def report(self) -> Report:
         """Reads the report of its build."""
         return Report.from_json((self.folder / REPORT_FILE).read_text())

@@ -9,7 +9,7 @@ from mt3_events.corpora.listing_report import ListingReport
 _JSON_KEYS = (
     *("kept", "dropped", "masked", "skipped", "pairs", "passages"),
     *("corrected", "excluded", "warnings", "layout"),
-    *("labels", "unchecked", "compositions"),
+    *("labels", "unchecked", "compositions", "aligned"),
 )
 _Entries = list[dict[str, Any]]
 
@@ -25,6 +25,7 @@ class Report(ListingReport):
     passages: _Entries = dataclasses.field(default_factory=list)
     corrected: _Entries = dataclasses.field(default_factory=list)
     labels: _Entries = dataclasses.field(default_factory=list)
+    aligned: _Entries = dataclasses.field(default_factory=list)
     unchecked: list[str] = dataclasses.field(default_factory=list)
     compositions: list[list[str]] = dataclasses.field(default_factory=list)
 

@@ -17,6 +17,7 @@ from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.finding import find_sources
 from mt3_events.corpora.listing_report import ListingReport
 from mt3_events.corpora.sources import Source
+from mt3_events.curation.aligning.aligned_score import align_files
 from mt3_events.curation.learnt_music import LearntMusic, known_in_dataset, known_pieces
 from mt3_events.curation.recordings.listening import fingerprints_of
 from mt3_events.notes.columns import Notes
@@ -32,11 +33,19 @@ ALL_SPLITS = "all"
 
 
 class Recording(NamedTuple):
-    """A piece's id, a function that reads its 16 kHz samples and notes, and what those cover."""
+    """A piece to score.
+
+    Attributes:
+        id: Its name.
+        read: Gives its 16 kHz samples and its notes.
+        labelled: The instruments that those cover.
+        is_aligned: Whether they come from aligning.
+    """
 
     id: str
     read: Callable[[], tuple[np.ndarray, Notes]]
     labelled: Instruments | None
+    is_aligned: bool
 
 
 class TestSet(NamedTuple):
@@ -111,10 +120,14 @@ def _of_dataset(
         return whole_audio(reader, piece, found), heard_notes(reader, piece, found)
 
     files = [pathlib.Path(file) for file in epath.Path(dataset.folder).iterdir()]
+    aligned = dataset.aligned_pieces()
     pieces = enumerate(reader.piece_ids)
     recordings = [
         Recording(
-            piece, functools.partial(read, number), reader.piece_instruments[number] or labelled
+            piece,
+            functools.partial(read, number),
+            reader.piece_instruments[number] or labelled,
+            piece in aligned,
         )
         for number, piece in pieces
     ]
@@ -136,7 +149,12 @@ def _of_files(root: pathlib.Path, split: str | None, options: BuildOptions) -> T
     _logger.info("Scoring %s of the %s pieces in %s (%s).", len(chosen), len(sources), root, split)
     read = functools.partial(_read_source, sustain=options.sustain)
     recordings = [
-        Recording(source.id, functools.partial(read, source), read_instruments(source.labelled))
+        Recording(
+            source.id,
+            functools.partial(read, source),
+            read_instruments(source.labelled),
+            bool(source.align),
+        )
         for source in chosen
     ]
     files = [file for source in chosen for file in source.files()]
@@ -160,6 +178,8 @@ def _read_source(source: Source, sustain: bool) -> tuple[np.ndarray, Notes]:
     notes = source.read_notes(sustain)
     samples = source.read_audio()
     assert samples is not None
+    if source.align:
+        notes = align_files(samples, notes, source.labels).as_labels()
     seconds = len(samples) / SAMPLE_RATE
     heard = notes[notes.start < seconds]
     if len(heard) < len(notes):

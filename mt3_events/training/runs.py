@@ -321,6 +321,8 @@ class ScoreLogger(seqio.Logger):
             line += f" (segments: {segments}, pieces: {pieces})"
         if "Pieces left out" in metrics:
             line += f"; left out as leaks: {int(metrics['Pieces left out'].value)}"
+        if "Pieces aligned" in metrics:
+            line += f"; with aligned labels: {int(metrics['Pieces aligned'].value)}"
         terminal.results.info("%s", line)
         pieces_metric = metrics.get("Pieces")
         if isinstance(pieces_metric, PieceScores):

@@ -156,6 +156,9 @@ def _with_stems(
     if mix_row:
         piece = manifest_rows.with_label_cells(piece, mix_row)
         row = dataclasses.replace(row, cells={**row.cells, "id": mix_row["id"]})
+    if piece.align is None:
+        said = [part.align for part in parts if part.align is not None]
+        piece = dataclasses.replace(piece, align=any(said) if said else None)
     yield _finished(piece, row)
 
 

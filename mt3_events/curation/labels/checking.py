@@ -5,13 +5,12 @@ import dataclasses
 import numpy as np
 
 from mt3_events.base import spans
-from mt3_events.curation.labels import gaps, mismatch, pictures
+from mt3_events.curation.aligning.features import Heard
+from mt3_events.curation.labels import gaps, mismatch, pictures, wandering
 from mt3_events.curation.labels.alignment import ON_TIME_SECONDS, align
 from mt3_events.curation.labels.alignment_scores import Alignment, AlignmentScorer
 from mt3_events.curation.labels.findings import Finding, corrected_notes, is_bass
 from mt3_events.curation.labels.octaves import octave_shifts
-from mt3_events.curation.labels.onset_evidence import Evidence, compressed
-from mt3_events.curation.labels.semitone_spectrogram import semitones
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.events import NO_EVENTS, labelled_spans, uncovered
 from mt3_events.notes.timing import SAMPLE_RATE
@@ -55,9 +54,10 @@ class _Check:
     def __init__(self, notes: Notes, samples: np.ndarray) -> None:
         self._seconds = len(samples) / SAMPLE_RATE
         self._notes = notes[notes.start < self._seconds * _MOST_OVERRUN].sorted()
-        self._spectrogram = semitones(samples)
-        self._levels = compressed(self._spectrogram.magnitudes)
-        self._evidence = Evidence.of(self._levels)
+        self._audio = Heard.of(samples)
+        self._spectrogram = self._audio.spectrogram
+        self._levels = self._audio.levels
+        self._evidence = self._audio.evidence
 
     def findings(self, is_partial: bool) -> tuple[Finding, ...] | None:
         if mismatch.count_onsets(self._heard(Alignment())) < mismatch.LEAST_ONSETS:
@@ -65,7 +65,10 @@ class _Check:
         alignment = align(AlignmentScorer(self._evidence, self._notes))
         heard = self._heard(alignment)
         is_enough = mismatch.count_onsets(heard) >= mismatch.LEAST_ONSETS
-        if not is_enough or not mismatch.fits(self._evidence, heard, alignment, is_partial):
+        fits = is_enough and mismatch.fits(self._evidence, heard, alignment, is_partial)
+        if wander := self._wander(alignment if fits else Alignment()):
+            return (wander,)
+        if not fits:
             extent = [[self._notes.start[0], min(self._notes.duration, self._seconds)]]
             return (self._of_spans("mismatch", np.array(extent), self._notes),)
 
@@ -73,6 +76,16 @@ class _Check:
         lost = mismatch.lost_stretches(self._evidence, heard, alignment)
         mismatches = [self._of_spans("mismatch", lost, placed)] if len(lost) else []
         return (*self._corrections(alignment, heard), *mismatches, *self._gaps(placed))
+
+    def _wander(self, alignment: Alignment) -> Finding | None:
+        """Returns a finding if the labels are out of time even under this alignment."""
+        notes = _placed(self._heard(alignment), alignment)
+        found = wandering.find(self._audio, notes) if mismatch.is_pitched(notes) else None
+        if found is None:
+            return None
+        share_off, moved = found
+        picture = pictures.draw(self._levels, float(np.median(moved.start)), self._notes, moved)
+        return Finding("wander", round(share_off, 2), picture=picture)
 
     def _heard(self, alignment: Alignment) -> Notes:
         """Returns the notes that an alignment puts within the audio, and not over silence."""

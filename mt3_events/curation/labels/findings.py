@@ -11,7 +11,7 @@ import soxr
 from mt3_events.notes.columns import LATEST_TIME, NUM_PITCHES, Notes
 from mt3_events.notes.timing import SAMPLE_RATE
 
-CORRECTABLE = ("offset", "drift", "transposed")
+CORRECTABLE = ("offset", "drift", "transposed", "wander")
 BASS_PROGRAMS = range(32, 40)
 _EARLIEST_SECONDS = -0.05  # A note that is moved to before this was never recorded.
 
@@ -38,9 +38,10 @@ class Finding:
     """A fault of a piece's labels.
 
     Attributes:
-        kind: `offset`, `drift`, `transposed`, `mismatch`, `silent` or `unlabelled`.
+        kind: `offset`, `drift`, `transposed`, `wander`, `mismatch`, `silent` or `unlabelled`.
         amount: For `drift`, the labels' times over the audio's. For `transposed`, the semitones
-            that they are high. Otherwise seconds: that they are late, or that are affected.
+            that they are high. For `wander`, the share of the notes that are out of time. Otherwise
+            seconds: that they are late, or that are affected.
         subject: What is at fault: the `labels`, those of the `bass` alone, or the `audio`, whose
             speed and pitch are both out, as under a wrong sample rate.
         picture: For the report's page.
@@ -66,6 +67,8 @@ class Finding:
                 labels = "bass's labels" if self.subject == "bass" else "labels"
                 semitones = "a semitone" if size == 1 else f"{size:.0f} semitones"
                 return f"the {labels} are {semitones} {'high' if self.amount > 0 else 'low'}"
+            case "wander":
+                return f"the timing wanders: {size:.0%} of the notes are over 50 ms out"
             case "mismatch":
                 return f"{size:.0f} s of the labels do not fit the audio"
             case "silent":
@@ -80,6 +83,11 @@ class Finding:
             "subject": self.subject,
             "reason": str(self),
         }
+
+
+def needs_aligning(findings: Sequence[Finding]) -> bool:
+    """Returns whether only aligning corrects them. The other functions here leave such a fault."""
+    return any(finding.kind == "wander" for finding in findings)
 
 
 def is_bass(notes: Notes) -> np.ndarray:

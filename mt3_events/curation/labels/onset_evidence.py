@@ -44,10 +44,8 @@ class Evidence:
     @classmethod
     def of(cls, levels: np.ndarray) -> "Evidence":
         """Measures it in the result of `compressed`."""
-        rise = np.zeros_like(levels)
-        np.subtract(levels[2:], levels[:-2], out=rise[1:-1])
-        np.maximum(rise, 0, out=rise)
-        pitched = rise @ (peak_filter() @ _harmonic_sums())
+        rise = rises(levels)
+        pitched = rise @ (peak_filter() @ harmonic_sums())
         drums = np.stack([rise[:, bands].mean(axis=1) for bands in _DRUM_BANDS], axis=1)
         # A hit stands so far above silence that it is heard as it enters the window, a frame early.
         drums[1:-1] = drums[:-2]
@@ -64,6 +62,13 @@ def compressed(magnitudes: np.ndarray) -> np.ndarray:
     return np.log1p(levels, out=levels)
 
 
+def rises(levels: np.ndarray) -> np.ndarray:
+    """Returns by how much each band rises across each frame, or 0 where it falls."""
+    rise = np.zeros_like(levels)
+    np.subtract(levels[2:], levels[:-2], out=rise[1:-1])
+    return np.maximum(rise, 0, out=rise)
+
+
 def peak_filter() -> np.ndarray:
     """Returns the [bands, bands] matrix that takes from each band the mean of its neighbours."""
     bands = np.arange(NUM_BANDS)
@@ -76,7 +81,7 @@ def drum_registers(pitches: np.ndarray) -> np.ndarray:
     return _REGISTER_OF_DRUM[pitches]
 
 
-def _harmonic_sums() -> np.ndarray:
+def harmonic_sums() -> np.ndarray:
     """Returns the [bands, pitches] matrix that adds up each pitch's harmonics."""
     sums = np.zeros((NUM_BANDS, NUM_PITCHES), np.float32)
     for interval, weight in _HARMONICS.items():

@@ -7,13 +7,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from mt3_events.base import spans
+from mt3_events.base.errors import InputError
 from mt3_events.curation import masks
+from mt3_events.curation.aligning.aligned_score import align
 from mt3_events.curation.labels.checking import check_labels
 from mt3_events.curation.labels.findings import (
     CORRECTABLE,
     Finding,
     corrected_audio,
     corrected_notes,
+    needs_aligning,
 )
 from mt3_events.notes.columns import Notes
 from mt3_events.notes.timing import FRAME_SAMPLES, SAMPLE_RATE
@@ -30,6 +33,8 @@ def find_repair(
     notes: Notes, samples: np.ndarray, findings: Sequence[Finding], is_partial: bool
 ) -> Repair | None:
     """Returns None if the corrected labels fail the check again, or too little would be left."""
+    if needs_aligning(findings):
+        return _repair_by_aligning(notes, samples)
     remaining = findings
     if _any_correctable(findings):
         notes = corrected_notes(notes, findings)
@@ -45,6 +50,16 @@ def find_repair(
     heard = notes.start[notes.start < len(samples) / SAMPLE_RATE]
     heard = heard[~spans.contain(silent, heard)]
     return None if masks.takes_most(masked, heard, num_frames) else Repair(masked)
+
+
+def _repair_by_aligning(notes: Notes, samples: np.ndarray) -> Repair | None:
+    try:
+        aligned = align(samples, notes)
+    except InputError:
+        return None
+    return Repair(
+        masks.covering(aligned.unaligned, math.ceil(len(samples) / FRAME_SAMPLES), least=1)
+    )
 
 
 def _any_correctable(findings: Sequence[Finding]) -> bool:

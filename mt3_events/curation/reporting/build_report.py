@@ -9,10 +9,12 @@ from mt3_events.base import terminal
 from mt3_events.base.errors import InputError, printable
 from mt3_events.base.splits import SPLITS
 from mt3_events.corpora.sources import Ensemble, Source
+from mt3_events.curation.aligning import passages
 from mt3_events.curation.labels import actions
 from mt3_events.curation.loaded_piece import LoadedPiece
 from mt3_events.curation.removal import Verdict
 from mt3_events.curation.reporting import shared_music
+from mt3_events.curation.reporting.page import ALIGNED_HEADING
 from mt3_events.notes.timing import FRAMES_PER_SECOND
 from mt3_events.stored.report import Report
 
@@ -61,9 +63,16 @@ class BuildReport(Report):
         masked_seconds = float((masked[:, 1] - masked[:, 0]).sum())
         if masked_seconds:
             causes = [f"passages that are also in {other}" for other in verdict.others[:1]]
-            if piece.is_corrected and piece.repair and len(piece.repair.masked):
+            if (
+                piece.is_corrected
+                and piece.repair
+                and len(piece.repair.masked)
+                and not piece.passages
+            ):
                 causes.append("labels that do not match the audio")
-            if piece.unlabelled:
+            if piece.unlabelled and piece.passages is not None:
+                causes.append("time that could not be aligned")
+            elif piece.unlabelled:
                 causes.append("time that the labels do not cover")
             reason = f"{masked_seconds:.1f} s, for {' and '.join(causes)}"
             self.masked.append(
@@ -74,6 +83,8 @@ class BuildReport(Report):
                     "reason": reason,
                 }
             )
+        if piece.passages is not None:
+            self._list_alignment(piece, piece.passages)
         self.kept.append(
             {
                 "piece": piece.id,
@@ -88,6 +99,20 @@ class BuildReport(Report):
                 "notes_silent": piece.num_notes_silent,
                 "stems": len(piece.stems),
                 "digest": piece.digest,
+            }
+        )
+
+    def _list_alignment(self, piece: LoadedPiece, found: Sequence[passages.Passage]) -> None:
+        left_out = sum(stop - first for first, stop in piece.unlabelled)
+        sure = passages.sure_seconds(found)
+        self.aligned.append(
+            {
+                "piece": piece.id,
+                "split": piece.split,
+                "seconds": piece.seconds,
+                "passages": [passage._asdict() for passage in found],
+                "unaligned": piece.unlabelled,
+                "reason": f"{sure:.0f} of {piece.seconds:.0f} s sure, {left_out:.0f} s unaligned",
             }
         )
 
@@ -127,7 +152,7 @@ class BuildReport(Report):
         lists = shared_music.json_lists(shared)
         self.pairs = lists["pairs"]
         self.passages = lists["passages"]
-        for entries in (self.kept, self.dropped, self.masked, self.corrected):
+        for entries in (self.kept, self.dropped, self.masked, self.corrected, self.aligned):
             entries.sort(key=lambda entry: entry["piece"])
         self.unchecked.sort()
 
@@ -165,6 +190,8 @@ class BuildReport(Report):
         }
         if self.labels:
             lists[actions.HEADING] = actions.lines(self.labels)
+        if self.aligned:
+            lists[ALIGNED_HEADING] = terminal.reasons(self.aligned)
         if self.unchecked:
             lists[actions.UNCHECKED_HEADING] = self.unchecked
         if self.excluded:

@@ -1,13 +1,16 @@
 """The page of an audit or a build. Its HTML is in templates/report.html.jinja."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import jinja2
 
+from mt3_events.curation.aligning import passages
 from mt3_events.curation.labels import actions, pictures
 from mt3_events.curation.reporting import piano_rolls
 from mt3_events.curation.reporting.shared_music import HEADINGS, SharedMusic
 
+ALIGNED_HEADING = "Aligned with their audio"
 # Of each kind of pair, and of each list.
 _MOST_DRAWN = 40
 _MOST_LISTED = 2000
@@ -19,6 +22,7 @@ def render_page(
     shared: Sequence[SharedMusic],
     flagged: Sequence[actions.Flagged],
     lists: Mapping[str, Sequence[str]],
+    aligned: Sequence[Mapping[str, Any]] = (),
 ) -> str:
     """Fills in the page, which needs no other file.
 
@@ -28,6 +32,7 @@ def render_page(
         shared: The pairs of pieces, worst first.
         flagged: The pieces in which the label check found something.
         lists: More lines, by their heading. Those of the label check give way to its pictures.
+        aligned: A report's entries for the pieces that were aligned.
 
     Returns:
         The HTML.
@@ -39,6 +44,7 @@ def render_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    drawn = (actions.HEADING, ALIGNED_HEADING)
     return environment.get_template("report.html.jinja").render(
         title=title,
         summary=summary,
@@ -47,7 +53,10 @@ def render_page(
         flagged=flagged,
         flagged_heading=actions.HEADING,
         pictures=pictures,
-        lists={heading: lines for heading, lines in lists.items() if heading != actions.HEADING},
+        lists={heading: lines for heading, lines in lists.items() if heading not in drawn},
+        aligned=aligned,
+        aligned_heading=ALIGNED_HEADING,
+        passages=passages,
         rolls=piano_rolls,
         most_drawn=_MOST_DRAWN,
         most_listed=_MOST_LISTED,

@@ -1,0 +1,1 @@
+"""Moves the notes of a score to where a recording plays them."""
