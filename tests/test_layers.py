@@ -10,8 +10,8 @@ FILES = [*PACKAGE.rglob("*.py"), *(PACKAGE / "tasks").glob("*.py")]  # `tasks` i
 MT3_NAMES = {"event_codec", "run_length_encoding", "spectrograms", "vocabularies"}
 # Each has a level of its own, and imports only from those before it.
 ORDER = """
-    base files parallel event_codec notes audio tokens __init__ dedup augmentation bpe
-    metrics texts corpora stored curation sampling inspection datasets spectrograms
+    base files parallel event_codec notes audio tokens dedup augmentation bpe
+    metrics texts corpora stored curation __init__ sampling inspection datasets spectrograms
     preprocessors vocabularies run_length_encoding feature_converters pipeline tasks
     gin training cli __main__
 """

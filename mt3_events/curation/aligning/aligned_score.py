@@ -230,7 +230,9 @@ def _judged(heard: Heard, stretch: _Stretch, played: Notes) -> tuple[list[Passag
     written, chord_of_note = chords.group(stretch.notes.start)
     edges = passages.edges_of(stretch.chord_times)
     note_edges = chord_of_note.searchsorted(edges)
-    confidences = passages.confidences(heard, played, note_edges)
+    confidences = passages.confidences(
+        heard, played, stretch.chord_times[chord_of_note], note_edges
+    )
 
     starts = np.minimum.reduceat(played.start, note_edges[:-1])
     times = [*starts, max(min(played.duration + _RING_SECONDS, stretch.latest), starts[-1])]

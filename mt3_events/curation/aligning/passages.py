@@ -20,10 +20,13 @@ _LEAST_CHORDS = 6
 _CLEAR_EVIDENCE = 3.0
 # The `fit` of other music, where the path follows it at all, is mostly below this.
 _EVEN_FIT = 1.85
-_STEEPNESS = 4.0
+_STEEPNESS = 5.5
 # Other music never fits for long without a jump. What a run of so many seconds adds to a fit:
 _RUN_SECONDS = (4, 30)
 _RUN_BONUS = (-0.25, 0.15)
+# The most confidence that notes get which lie, on average, so far from their chords.
+_SCATTER_SECONDS = (0.004, 0.012, 0.04)
+_MOST_CONFIDENCE = (1, SURE, 0.7)
 
 
 class Passage(NamedTuple):
@@ -74,15 +77,29 @@ def edges_of(chord_times: np.ndarray) -> list[int]:
         edges.append(edge)
 
 
-def confidences(heard: Heard, played: Notes, note_edges: np.ndarray) -> list[float]:
-    """Returns one for each passage of some notes, given the number of each passage's first note.
+def confidences(
+    heard: Heard, played: Notes, chord_times: np.ndarray, note_edges: np.ndarray
+) -> list[float]:
+    """Returns one for each passage of a run.
 
-    Three things speak for a passage: its notes' onsets are heard, what sounds is its notes, and it
-    lies in a long run.
+    A passage is of this music if its onsets are heard, what sounds is its notes, and it lies in a
+    long run. It is sure only if, besides, the notes of its chords lie close together.
+
+    Args:
+        heard: The recording.
+        played: The run's notes, in the audio.
+        chord_times: For each note, when its chord is played.
+        note_edges: The number of each passage's first note, and then the number of notes.
     """
     bonus = np.interp(np.ptp(played.start), _RUN_SECONDS, _RUN_BONUS)
-    fits = [fit(heard, played, slice(*edges)) + bonus for edges in itertools.pairwise(note_edges)]
-    return [round(1 / (1 + math.exp(_STEEPNESS * (_EVEN_FIT - each))), 3) for each in fits]
+    from_chord = played.start - chord_times
+    found = []
+    for own in itertools.starmap(slice, itertools.pairwise(note_edges)):
+        lead = fit(heard, played, own) + bonus - _EVEN_FIT
+        scatter = np.abs(from_chord[own] - np.median(from_chord[own])).mean()
+        most = float(np.interp(scatter, _SCATTER_SECONDS, _MOST_CONFIDENCE))
+        found.append(round(min(1 / (1 + math.exp(-_STEEPNESS * lead)), most), 3))
+    return found
 
 
 def fit(heard: Heard, played: Notes, which: slice) -> float:
