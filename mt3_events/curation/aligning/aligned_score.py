@@ -28,12 +28,14 @@ _MOST_CELLS = (
     5e8  # Of the path's table, which takes a byte for each. A long piece gets longer hops.
 )
 _REACHES = (1.0, 0.4)  # In seconds, for each round of placing the chords.
-_EDGE_SECONDS = 1.5  # A run that comes this near to an end of the score takes that too.
+_EDGE_SECONDS = (
+    1.5  # A run that comes this near to an end of the score takes that, if there is time.
+)
 _RING_SECONDS = 1.0
 _LEAST_GAP_SECONDS = 0.5
 _SHORTEST_NOTE = 0.02
 _LEAST_CHORDS = 8
-_LEAST_SHARE = 0.4  # Of the shorter of the recording and the score.
+_LEAST_SHARE = 0.25  # Of the shorter of the recording and the score.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -193,14 +195,18 @@ def _stretches(heard: Heard, score: Notes, speed: float, seconds: float) -> Iter
         features.frames_of_score(score[~score.is_drum], hop_seconds * speed),
         1 / hop_seconds,
     )
-    next_starts = [run.first_frame * hop_seconds for run in runs[1:]]
-    for run, latest in zip(runs, [*next_starts, seconds], strict=False):
+    starts = [run.first_frame * hop_seconds for run in runs] + [seconds + _EDGE_SECONDS]
+    left_at = -_EDGE_SECONDS
+    for run, (start, next_start) in zip(runs, itertools.pairwise(starts), strict=True):
+        free_before = min(start - left_at, _EDGE_SECONDS)
+        left_at = start + len(run.score_frames) * hop_seconds
+        free_after = min(next_start - left_at, _EDGE_SECONDS)
         score_frames, arrivals = np.unique(run.score_frames, return_index=True)
         written = score_frames * hop_seconds * speed
         first, stop = written[0], written[-1] + hop_seconds * speed
-        if first < score.start[0] + _EDGE_SECONDS * speed:
+        if first < score.start[0] + free_before * speed:
             first = 0
-        if stop > score.start[-1] - _EDGE_SECONDS * speed:
+        if stop > score.start[-1] - free_after * speed:
             stop = np.inf
         notes = score[(score.start >= first) & (score.start < stop)]
         notes.events = score.events[(score.events.time >= first) & (score.events.time < stop)]
@@ -210,8 +216,7 @@ def _stretches(heard: Heard, score: Notes, speed: float, seconds: float) -> Iter
         times = _warped(chords.group(notes.start)[0], written, played, speed).clip(0, seconds)
         for reach in _REACHES:
             times = chords.place(heard, notes, times, reach)
-        left_at = (run.first_frame + len(run.score_frames)) * hop_seconds
-        yield _Stretch(notes, times, speed, min(latest, left_at + _RING_SECONDS))
+        yield _Stretch(notes, times, speed, min(next_start, left_at + _RING_SECONDS, seconds))
 
 
 def _played(heard: Heard, stretch: _Stretch) -> Notes:

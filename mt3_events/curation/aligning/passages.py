@@ -24,6 +24,11 @@ _STEEPNESS = 5.5
 # Other music never fits for long without a jump. What a run of so many seconds adds to a fit:
 _RUN_SECONDS = (4, 30)
 _RUN_BONUS = (-0.25, 0.15)
+_FAINT_EVIDENCE = 2.0
+_NEAR_FRAMES = np.arange(-3, 4)
+_ONE_ONSET = 20  # About the strength of one, so that noise in a quiet passage counts for little.
+_USUALLY_EXPLAINED = 0.75
+_UNEXPLAINED_COST = 1.5
 # The most confidence that notes get which lie, on average, so far from their chords.
 _SCATTER_SECONDS = (0.004, 0.012, 0.04)
 _MOST_CONFIDENCE = (1, SURE, 0.7)
@@ -82,8 +87,8 @@ def confidences(
 ) -> list[float]:
     """Returns one for each passage of a run.
 
-    A passage is of this music if its onsets are heard, what sounds is its notes, and it lies in a
-    long run. It is sure only if, besides, the notes of its chords lie close together.
+    A passage is of this music if its onsets are heard, few others are, what sounds is its notes,
+    and it lies in a long run. It is sure only if its chords' notes also lie close together.
 
     Args:
         heard: The recording.
@@ -96,6 +101,7 @@ def confidences(
     found = []
     for own in itertools.starmap(slice, itertools.pairwise(note_edges)):
         lead = fit(heard, played, own) + bonus - _EVEN_FIT
+        lead -= _UNEXPLAINED_COST * max(_USUALLY_EXPLAINED - _explained(heard, played, own), 0)
         scatter = np.abs(from_chord[own] - np.median(from_chord[own])).mean()
         most = float(np.interp(scatter, _SCATTER_SECONDS, _MOST_CONFIDENCE))
         found.append(round(min(1 / (1 + math.exp(-_STEEPNESS * lead)), most), 3))
@@ -117,6 +123,18 @@ def clear_onsets(heard: Heard, notes: Notes) -> np.ndarray:
     """Returns how clearly each note's onset is heard, up to 1."""
     near = (features.frame_at(notes.start)[:, None] + [0, 1]).clip(0, len(heard.levels) - 1)
     return np.minimum(chords.evidence_at(heard, notes, near).max(axis=1) / _CLEAR_EVIDENCE, 1)
+
+
+def _explained(heard: Heard, played: Notes, which: slice) -> float:
+    """Returns the share of the audio's onsets, from some notes up to the next, that have a note."""
+    later = played.start[which.stop :]
+    stop = later[0] if len(later) else played.end[which].max()
+    onsets = features.frame_at(played.start[which])
+    frames = np.arange(onsets.min(), round(stop * FRAME_RATE) + _NEAR_FRAMES[0])
+    frames = frames[frames < len(heard.levels)]
+    strengths = np.maximum(heard.evidence.pitched[frames].max(axis=1) - _FAINT_EVIDENCE, 0) ** 2
+    unexplained = strengths[~np.isin(frames, onsets[:, None] + _NEAR_FRAMES)].sum()
+    return float(1 - unexplained / (strengths.sum() + _ONE_ONSET))
 
 
 def _cosine(one: np.ndarray, other: np.ndarray) -> float:
