@@ -17,6 +17,7 @@ setup(
     package_data={
         "mt3_events": ["py.typed"],
         "mt3_events.curation": ["templates/*"],
+        "mt3_events.inspection": ["templates/*"],
         "mt3_events.gin": ["*.gin"],
     },
     ext_modules=[LOG_MEL_KERNEL],

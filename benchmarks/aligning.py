@@ -73,7 +73,12 @@ def measure(pairs, num_peer_pairs):
 
     f1, seconds, cpu = np.transpose(found["ours"])
     right, sure, total = np.sum(found["sure"], axis=0)
-    cells = [len(f1), f"{f1.mean():.3f}", f"{sure / total:.0%}", f"{right / sure:.1%}"]
+    cells = [
+        len(f1),
+        f"{f1.mean():.3f}",
+        f"{sure / total:.0%}",
+        f"{right / sure:.1%}" if sure else "-",
+    ]
     cells.append(f"{seconds.sum() / cpu.sum():.0f}")
     if found["peer"]:
         their_f1, seconds, cpu = np.transpose(found["peer"])

@@ -4,10 +4,15 @@ import argparse
 import collections
 import dataclasses
 import functools
+import math
+import os
 import pathlib
 import sys
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
+from mt3_events.audio.audio_files import AUDIO_SUFFIXES
 from mt3_events.base import remarks
 from mt3_events.base.errors import InputError, printable
 from mt3_events.cli import arguments, score_report
@@ -43,6 +48,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("reference", metavar="REFERENCE", type=pathlib.Path)
     parser.add_argument("estimate", metavar="ESTIMATE", type=pathlib.Path)
     score_report.add_arguments(parser)
+    parser.add_argument(
+        "--segment-seconds",
+        type=float,
+        default=score_report.MT3_SEGMENT_SECONDS,
+        metavar="S",
+        help="the model's segments, for the errors by their place in one (default: %(default)s)",
+    )
     parser.add_argument("--layout", default="auto", help="that of the reference, as for build")
     parser.add_argument(
         "--exclude", nargs="+", default=(), metavar="ID", help="pieces of a corpus to leave out"
@@ -54,6 +66,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Prints the mean scores, and those of each piece."""
     report = score_report.Report(args)
+    if not 0 < args.segment_seconds < math.inf:
+        raise InputError(f"--segment-seconds is {args.segment_seconds}; give a positive number")
+    report.segment_seconds = args.segment_seconds
     report.check_outputs([args.reference, args.estimate])
     options = BuildOptions(
         layout=args.layout,
@@ -71,7 +86,9 @@ def run(args: argparse.Namespace) -> None:
                 yield from _read_files(args.reference, args.estimate, options)
         _warn(_once_each(said))
 
-    report.write(pieces(), if_none=f"No reference in {args.reference} can be read")
+    test_set = score_report.SetReport(score_report.name_of(args.reference))
+    report.add(test_set, pieces(), if_none=f"No reference in {args.reference} can be read")
+    report.write({"name": score_report.name_of(args.estimate)})
 
 
 def _read_files(
@@ -149,9 +166,22 @@ def _readable(sources: Iterable[Source], options: BuildOptions) -> list[NotesFil
             source.labels,
             functools.partial(source.read_notes, options.sustain),
             read_instruments(source.labelled or options.labelled),
+            functools.partial(_audio_of, source),
         )
         for source in sources
     ]
+
+
+def _audio_of(source: Source) -> np.ndarray | None:
+    """Returns a piece's recording, or one of its name beside its notes. No score needs it."""
+    beside = (source.labels.with_suffix(suffix) for suffix in AUDIO_SUFFIXES)
+    if not source.has_audio:
+        source = Source(source.id, next(filter(os.path.isfile, beside), None), source.labels)
+    try:
+        return source.read_audio()
+    except InputError as error:
+        _warn([error.message])
+        return None
 
 
 def _once_each(said: remarks.Remarks) -> Iterator[str]:

@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
             print(f"Warning: {printable(notes.message)}", file=sys.stderr)
             num_failed += 1
             continue
-        write_midi(notes, midi_file)
+        write_midi(notes, midi_file, notes.seconds)
         print(
             f"{printable(midi_file)}: {len(notes)} notes; {notes.invalid_events} invalid and "
             f"{notes.dropped_events} dropped events"

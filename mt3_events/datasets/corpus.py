@@ -207,7 +207,13 @@ class Mt3Corpus(ReplacingBuilder):
         across = groups.across_splits(survey.pieces, survey.compositions if searched else [])
         lists = {groups.HEADING: across} | report.left_out() | {"Warnings": report.warnings}
         page = render_page(
-            title, summary, selection.shared, selection.flagged, lists, report.aligned
+            title,
+            summary,
+            selection.shared,
+            selection.flagged,
+            lists,
+            report.aligned,
+            report.contents,
         )
         (draft / built.REPORT_FILE).write_text(report.to_json())
         (draft / built.PAGE_FILE).write_text(page)

@@ -1,6 +1,7 @@
 """Keeps a command's output from replacing a file of the user's."""
 
 import os
+import urllib.parse
 from collections.abc import Hashable, Iterable
 
 from etils import epath
@@ -38,6 +39,13 @@ def check_outputs(paths: Iterable[_Path], inputs: Iterable[_Path], overwrite: bo
             raise InputError(f"{output} is an input, so it is never replaced; {_REMEDY}")
     if not overwrite:
         raise InputError(f"{existing[0]} exists; {_REMEDY}, or pass --overwrite")
+
+
+def safe_path(piece: str) -> str:
+    """Returns a piece's id as a relative path, escaped if it could lead out of its folder."""
+    if any(part in ("", ".", "..") for part in piece.split("/")):
+        return urllib.parse.quote(piece, safe="")
+    return piece
 
 
 def _identity(path: _Path) -> Hashable:

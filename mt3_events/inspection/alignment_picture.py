@@ -3,6 +3,7 @@
 import pathlib
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -40,7 +41,7 @@ def draw_alignment(
 
 
 def _draw_path(axes: Axes, aligned: AlignedScore) -> None:
-    lines = {}
+    lines: dict[str, Artist] = {}
     for start, end, score_start, score_end, confidence in aligned.passages:
         kind = (
             "sure"

@@ -56,6 +56,12 @@ def match(
     return largest_matching(np.concatenate(candidates))
 
 
+def ends_agree(reference: Notes, estimate: Notes) -> np.ndarray:
+    """Marks the pairs, of notes in one order, whose offsets `match` would accept."""
+    tolerances = np.maximum(_OFFSET_RATIO * (_ends(reference) - reference.start), TOLERANCE)
+    return _distance(_ends(reference), _ends(estimate)) <= tolerances
+
+
 def with_velocity(reference: Notes, estimate: Notes, matches: np.ndarray) -> np.ndarray:
     """Keeps those of `matches` whose velocities agree, as mir_eval defines it.
 

@@ -5,6 +5,8 @@ import pathlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from mt3_events.base.errors import InputError
 from mt3_events.base.progress import bar
 from mt3_events.files.name_pairs import pair_names
@@ -13,28 +15,33 @@ from mt3_events.notes.columns import Notes
 from mt3_events.notes.instruments import Instruments
 
 
+def _no_audio() -> None:
+    return None
+
+
 class Transcribed(NamedTuple):
-    """A piece's id, its true notes and their estimate."""
+    """A piece's id, its true notes, their estimate, and a function that reads any recording."""
 
     id: str
     reference: Notes
     estimate: Notes
+    read_audio: Callable[[], np.ndarray | None] = _no_audio
 
 
 @dataclasses.dataclass(frozen=True)
 class NotesFile:
-    """A piece's id, the file of its notes, a function that reads them, and what they cover."""
+    """A piece's id, its file of notes, what they cover, and what reads them and any audio."""
 
     id: str
     file: pathlib.Path
     read: Callable[[], Notes]
     labelled: Instruments | None = None
+    read_audio: Callable[[], np.ndarray | None] = _no_audio
 
     def against(self, piece: str, true_notes: Notes, estimate: Notes) -> Transcribed:
         """Pairs its notes with an estimate, both kept to what it labels."""
-        return Transcribed(
-            piece, *within_labels(true_notes, estimate, self.labelled, self.labelled)
-        )
+        both = within_labels(true_notes, estimate, self.labelled, self.labelled)
+        return Transcribed(piece, *both, self.read_audio)
 
 
 @dataclasses.dataclass(frozen=True)

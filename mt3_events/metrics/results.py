@@ -2,7 +2,9 @@
 
 import json
 import os
-from collections.abc import Mapping
+import pathlib
+from collections.abc import Iterable, Mapping, Sized
+from typing import NamedTuple
 
 from mt3_events.base import terminal
 from mt3_events.base.errors import InputError, check_version, printable
@@ -26,15 +28,49 @@ MAIN_SCORES = {
 _RANKED_BY = ("Onset F1", "Drum onset F1 (full)")
 
 
+class SavedRun(NamedTuple):
+    """A model's scores on some test sets.
+
+    Attributes:
+        file: Where they were read.
+        name: The model's.
+        test_sets: The scores by the name of each.
+        recipe: Equal for models that differ only in their seed. It is empty if that is not known.
+        seed: Tells those apart.
+    """
+
+    file: str
+    name: str
+    test_sets: Mapping[str, Results]
+    recipe: str = ""
+    seed: str = ""
+
+
+def rank(scores: Scores) -> float:
+    """Returns a piece's onset F1: that of pitched notes, that of drums, or the two's mean."""
+    present = where_present(scores)
+    values = [present[name] for name in _RANKED_BY if name in present]
+    return sum(values) / len(values) if values else 1
+
+
+def leading_score(pieces: Iterable[Scores]) -> str:
+    """Names the onset F1 of pitched notes or, if no piece has any, that of drums."""
+    pitched, drums = _RANKED_BY
+    return pitched if any(pitched in where_present(scores) for scores in pieces) else drums
+
+
 def worst_first(results: Results) -> dict[str, Scores]:
-    """Orders pieces by their onset F1: that of pitched notes, that of drums, or the two's mean."""
+    """Orders pieces by their `rank`."""
+    return dict(sorted(results.items(), key=lambda item: (rank(item[1]), item[0])))
 
-    def rank(piece: str) -> tuple[float, str]:
-        present = where_present(results[piece])
-        values = [present[name] for name in _RANKED_BY if name in present]
-        return sum(values) / len(values) if values else 1, piece
 
-    return {piece: results[piece] for piece in sorted(results, key=rank)}
+def joined(test_sets: Mapping[str, Results]) -> dict[str, Scores]:
+    """Returns the pieces of all test sets. With several, an id begins with its set's name."""
+    return {
+        _key(test_sets, name, piece): scores
+        for name, results in test_sets.items()
+        for piece, scores in results.items()
+    }
 
 
 def piece_table(results: Results) -> str:
@@ -49,25 +85,49 @@ def piece_table(results: Results) -> str:
     return terminal.table(rows, ["Piece, worst first", *MAIN_SCORES])
 
 
-def save(results: Results, path: str | os.PathLike[str]) -> None:
+def save(results: Results, path: str | os.PathLike[str], **more: object) -> None:
     """Writes all the scores of each piece as JSON, the worst piece first."""
-    fields = {"format_version": FORMAT_VERSION, "scores_by_piece": worst_first(results)}
+    fields = {"format_version": FORMAT_VERSION, **more, "scores_by_piece": worst_first(results)}
     atomic.write_text(path, json.dumps(fields, indent=1) + "\n")
 
 
+def save_run(
+    test_sets: Mapping[str, Results], run: Mapping[str, str], path: str | os.PathLike[str]
+) -> None:
+    """Does `save` for several test sets, with the `name` and any `recipe` and `seed` of the run."""
+    pieces = {name: sorted(results) for name, results in test_sets.items()}
+    save(joined(test_sets), path, run=run, test_sets=pieces)
+
+
 def load(path: str | os.PathLike[str]) -> dict[str, Scores]:
-    """Reads what `save` wrote, or raises an InputError that names the file."""
+    """Reads the scores of a file's pieces, or raises an InputError that names the file."""
+    return joined(load_run(path).test_sets)
+
+
+def load_run(path: str | os.PathLike[str]) -> SavedRun:
+    """Reads a file. One that names no run and no test set stands for itself, on `pieces`."""
     text = text_files.read(path)
     try:
         fields = json.loads(text)
         check_version(fields["format_version"], FORMAT_VERSION, path)
-        return {
+        by_key = {
             piece: {name: float(value) for name, value in scores.items()}
             for piece, scores in fields["scores_by_piece"].items()
         }
+        listed = fields.get("test_sets", {"pieces": by_key})
+        test_sets = {
+            name: {piece: by_key[_key(listed, name, piece)] for piece in pieces}
+            for name, pieces in listed.items()
+        }
+        run = fields.get("run", {"name": pathlib.PurePath(path).stem})
+        return SavedRun(os.fspath(path), test_sets=test_sets, **run)
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(
             f"{os.fspath(path)} holds no scores by piece; `score` and `evaluate` --save them"
         ) from None
+
+
+def _key(test_sets: Sized, name: str, piece: str) -> str:
+    return f"{name}/{piece}" if len(test_sets) > 1 else piece

@@ -22,6 +22,14 @@ def by_drum_class(drums: Notes) -> Notes:
     return drums.replace(pitch=pitch_of_class[drums.pitch])
 
 
+def names_of(pitches: np.ndarray) -> np.ndarray:
+    """Returns the class of each drum, or `other`."""
+    names = np.full(NUM_PITCHES, "other", object)
+    for name, own in _CLASSES.items():
+        names[list(own)] = name
+    return names[pitches]
+
+
 def kicks_in(notes: Notes) -> set[int]:
     """Returns which of the two pitches of a kick drum some notes use."""
     return set(notes.pitch[notes.is_drum].tolist()) & set(_CLASSES["kick"])

@@ -72,6 +72,11 @@ _PROGRAMS = {_letters(name): program for program, name in enumerate(PROGRAM_NAME
 }
 
 
+def name_of(instrument: int) -> str:
+    """Returns General MIDI's name of a program, or `Drums` for `DRUMS`."""
+    return "Drums" if instrument == DRUMS else PROGRAM_NAMES[instrument]
+
+
 def program_named(name: str) -> int | None:
     """Returns the program of a name in any spelling, `DRUMS` for a kit, or None."""
     return _PROGRAMS.get(_letters(name))

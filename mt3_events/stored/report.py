@@ -9,7 +9,7 @@ from mt3_events.corpora.listing_report import ListingReport
 _JSON_KEYS = (
     *("kept", "dropped", "masked", "skipped", "pairs", "passages"),
     *("corrected", "excluded", "warnings", "layout"),
-    *("labels", "unchecked", "compositions", "aligned"),
+    *("labels", "unchecked", "compositions", "aligned", "contents"),
 )
 _Entries = list[dict[str, Any]]
 
@@ -26,6 +26,7 @@ class Report(ListingReport):
     corrected: _Entries = dataclasses.field(default_factory=list)
     labels: _Entries = dataclasses.field(default_factory=list)
     aligned: _Entries = dataclasses.field(default_factory=list)
+    contents: dict[str, Any] = dataclasses.field(default_factory=dict)
     unchecked: list[str] = dataclasses.field(default_factory=list)
     compositions: list[list[str]] = dataclasses.field(default_factory=list)
 

@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from mt3_events.base.errors import check_count
 from mt3_events.event_codec import Codec
 from mt3_events.notes import timing
-from mt3_events.notes.columns import COLUMNS, Notes
+from mt3_events.notes.columns import COLUMNS, DEFAULT_VELOCITY, Notes
 from mt3_events.tokens import event_encodings, timed_tokens
 from mt3_events.tokens.encodings import encoding_name
 from mt3_events.tokens.event_streams import EventEncodingSpec, decode_events
-from mt3_events.tokens.note_codec import EOS
+from mt3_events.tokens.note_codec import EOS, VocabularyConfig
 from mt3_events.tokens.note_decoder import NoteDecoder
 from mt3_events.tokens.specs import SPECS
 
@@ -35,7 +35,12 @@ class DecodedNotes(Notes):
             the next segment. Kept as an attribute.
         confidence: [notes], the probability of the token that starts each note, if it is known.
             Kept as an attribute. Use it to select, as in `notes[notes.confidence > 0.5]`.
+
+    Attributes:
+        seconds: The length of the audio, for a transcription; otherwise None.
     """
+
+    seconds: float | None = None
 
     def __init__(
         self,
@@ -58,6 +63,15 @@ def within_audio(notes: DecodedNotes, seconds: float) -> DecodedNotes:
     cut = heard.replace(end=np.minimum(heard.end, limit + _ROUNDING_SECONDS))
     num_dropped = notes.dropped_events + len(notes) - len(heard)
     return DecodedNotes(cut, notes.invalid_events, num_dropped, heard.confidence)
+
+
+def as_transcription(notes: DecodedNotes, config: VocabularyConfig, seconds: float) -> DecodedNotes:
+    """Returns a model's notes as a user gets them. A single velocity bin is not the loudest."""
+    velocity = DEFAULT_VELOCITY if config.num_velocity_bins == 1 else notes.velocity
+    played = notes.replace(velocity=velocity)
+    result = DecodedNotes(played, notes.invalid_events, notes.dropped_events, notes.confidence)
+    result.seconds = seconds
+    return result
 
 
 def selected(

@@ -139,6 +139,11 @@ class TokenFormat:
         """
         return None if self.onsets_only else self.alike(instruments)
 
+    @property
+    def writes_programs(self) -> bool:
+        """Whether the tokens tell pitched instruments apart."""
+        return self._grouping.written and not self.onsets_only
+
     def changes(self, events: Events) -> list[timed_tokens.Change]:
         """Puts events on the grid of steps.
 
@@ -149,8 +154,7 @@ class TokenFormat:
             Those that need a token, in order.
         """
         assert self.event_encoding is not None
-        writes_programs = self._grouping.written and not self.onsets_only
-        programs = self._grouping.programs if writes_programs else None
+        programs = self._grouping.programs if self.writes_programs else None
         return timed_tokens.changes_of(events, self.event_encoding, self.codec, programs)
 
     @property

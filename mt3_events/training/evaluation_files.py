@@ -9,8 +9,9 @@ from etils import epath
 
 from mt3_events.base.errors import InputError
 from mt3_events.metrics import results
-from mt3_events.metrics.scores import Scores
 from mt3_events.tokens.task_names import read_name
+from mt3_events.training import run_identity
+from mt3_events.training.settings import DEFAULT_DECODING
 
 _logger = logging.getLogger(__name__)
 _FILE_NAME = re.compile(r"(?P<task>.+)-pieces-(?P<step>\d+)\.json")
@@ -21,8 +22,8 @@ def write(folder: str | os.PathLike[str], task: str, step: int, scores: results.
     results.save(scores, epath.Path(folder) / f"{task}-pieces-{step}.json")
 
 
-def read_latest(folder: pathlib.Path) -> results.Results:
-    """Returns a folder's last validation, or else test. With several tasks, ids have the dataset.
+def read_latest(folder: pathlib.Path) -> results.SavedRun:
+    """Returns a folder's last validation, or else test.
 
     Raises:
         InputError: There is none.
@@ -37,9 +38,9 @@ def read_latest(folder: pathlib.Path) -> results.Results:
     latest = {match["task"]: file for match, file in named if int(match["step"]) == step}
     _logger.info("%s: step %s of %s", folder, step, ", ".join(sorted(latest)))
 
-    scores: dict[str, Scores] = {}
+    test_sets = {}
     for task, file in sorted(latest.items()):
         name = read_name(task)
-        prefix = "" if len(latest) == 1 else f"{name.dataset if name else task}/"
-        scores |= {prefix + piece: values for piece, values in results.load(file).items()}
-    return scores
+        test_sets[name.dataset if name else task] = results.load(file)
+    run = run_identity.describe(folder, step, DEFAULT_DECODING)
+    return results.SavedRun(os.fspath(folder), test_sets=test_sets, **run)

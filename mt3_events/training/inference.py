@@ -7,7 +7,6 @@ at the end.
 import itertools
 import json
 import operator
-import urllib.parse
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,10 +14,10 @@ import seqio
 import tensorflow as tf
 from etils import epath
 
-from mt3_events.files import atomic
+from mt3_events.files import atomic, outputs
 from mt3_events.notes.midi.writer import write_midi
 from mt3_events.pipeline.evaluation import before_eos
-from mt3_events.tokens.decoder import join_excerpt, within_audio
+from mt3_events.tokens.decoder import as_transcription, join_excerpt, within_audio
 from mt3_events.training import output_dirs
 from mt3_events.training.settings import ModelSettings
 
@@ -87,10 +86,11 @@ def write_pieces(
         for piece, group in itertools.groupby(segments, operator.itemgetter("piece")):
             its_segments = list(group)
             notes = join_excerpt(its_segments, tokens.codec, tokens.encoding, stop=None)
-            notes = within_audio(notes, its_segments[-1]["audio_end"])
-            midi_file = midi_dir / f"{_safe_path(piece)}.mid"
+            seconds = its_segments[-1]["audio_end"]
+            notes = as_transcription(within_audio(notes, seconds), tokens.vocab_config, seconds)
+            midi_file = midi_dir / f"{outputs.safe_path(piece)}.mid"
             output_dirs.check_file(midi_file, overwrite)
-            write_midi(notes, midi_file)
+            write_midi(notes, midi_file, seconds)
 
 
 def _concatenate(chunks: Sequence[epath.Path], target: epath.Path) -> None:
@@ -100,10 +100,3 @@ def _concatenate(chunks: Sequence[epath.Path], target: epath.Path) -> None:
             for chunk in chunks:
                 file.write(chunk.read_text())
         atomic.put_in_place(draft, target)
-
-
-def _safe_path(piece: str) -> str:
-    """Returns a piece's id as a relative path, escaped if it could lead out of its folder."""
-    if any(part in ("", ".", "..") for part in piece.split("/")):
-        return urllib.parse.quote(piece, safe="")
-    return piece

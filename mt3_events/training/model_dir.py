@@ -72,6 +72,12 @@ def find_checkpoint(path: _Path) -> str:
     return os.fspath(folder)
 
 
+def step_of(checkpoint: str) -> int | None:
+    """Returns the step in a checkpoint's name, if it has one."""
+    match = _CHECKPOINT_NAME.fullmatch(epath.Path(checkpoint).name)
+    return int(match["step"]) if match else None
+
+
 def whole_checkpoints(path: _Path) -> dict[int, epath.Path]:
     """Returns the finished checkpoints in a model directory, by their steps."""
     checkpoints = {}

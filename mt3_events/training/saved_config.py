@@ -69,7 +69,7 @@ def write(folder: str, text: str, step: int) -> None:
     """
     saved = read(folder)
     if saved is not None:
-        differences = difflib.ndiff(_setting_lines(saved.text), _setting_lines(text))
+        differences = difflib.ndiff(setting_lines(saved.text), setting_lines(text))
         changes = [line for line in differences if line.startswith(("-", "+"))]
         if not changes:
             return
@@ -89,7 +89,7 @@ def write(folder: str, text: str, step: int) -> None:
             file.unlink()
 
 
-def _setting_lines(text: str) -> list[str]:
+def setting_lines(text: str) -> list[str]:
     """Returns a line for each setting. gin writes them sorted and in one spelling."""
     lines = _WRAPPING.sub(" ", text).splitlines()
     left_out = ("#", *(f"{name} = " for name in NOT_SETTINGS))

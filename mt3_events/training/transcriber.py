@@ -1,12 +1,15 @@
 """Transcribes audio with a trained model. It needs neither T5X nor TensorFlow."""
 
 import collections
+import dataclasses
 import itertools
+import json
 import math
 import operator
 import os
 from collections.abc import Iterable, Iterator
 
+import jax
 import numpy as np
 import soxr
 
@@ -16,11 +19,12 @@ from mt3_events.audio.samples import as_stored, scale_for
 from mt3_events.base import remarks
 from mt3_events.base.errors import InputError, check_count, printable
 from mt3_events.base.progress import bar
+from mt3_events.files.digests import digest
 from mt3_events.notes import timing
 from mt3_events.notes.columns import LENGTH_LIMIT, MAX_SECONDS
 from mt3_events.notes.events import NO_INSTRUMENT
 from mt3_events.notes.instruments import Instruments, InstrumentsLike, are_among, read_instruments
-from mt3_events.tokens.decoder import DecodedNotes, selected, within_audio
+from mt3_events.tokens.decoder import DecodedNotes, as_transcription, selected, within_audio
 from mt3_events.tokens.note_codec import EOS
 from mt3_events.training import model_dir
 from mt3_events.training.decoding.segment_decoder import Decoded, Segment, SegmentDecoder
@@ -64,6 +68,7 @@ class Transcriber:
         self.settings = model_dir.read_settings(path, preset)
         self._decoder = SegmentDecoder(self.settings, batch_size, decoding)
         self._params = read_weights(checkpoint, self.settings)
+        self._decoding = decoding
         self._codec = self.settings.tokens.codec
         self.num_unfinished = 0
 
@@ -86,7 +91,8 @@ class Transcriber:
         Returns:
             The notes, with times in seconds. Their `confidence` is, for each, the probability that
             the model gave to the token that starts it. Their `invalid_events` and `dropped_events`
-            count the predicted events that gave no note.
+            count the predicted events that gave no note, and `seconds` is the audio's length. A
+            model with one velocity bin gives the velocity 100.
 
         Raises:
             InputError: The file cannot be read as audio, or the array is no audio.
@@ -141,7 +147,13 @@ class Transcriber:
         wanted: dict[int, Instruments | None] = {}
         errors: dict[int, InputError] = {}
         num_frames: collections.Counter[int] = collections.Counter()
+        num_samples: collections.Counter[int] = collections.Counter()
         titles: dict[int, tuple[str, int | None]] = {}
+
+        def counted(number: int, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+            for block in blocks:
+                num_samples[number] += len(block)
+                yield block
 
         def all_segments() -> Iterator[Segment]:
             for number, (recording, wanted[number]) in enumerate(jobs):
@@ -149,7 +161,8 @@ class Transcriber:
                 try:
                     if progress:
                         titles[number] = self._title_and_total(recording, sample_rate)
-                    for segment in self._segments(number, self._blocks(recording, sample_rate)):
+                    blocks = counted(number, self._blocks(recording, sample_rate))
+                    for segment in self._segments(number, blocks):
                         num_frames[number] += len(segment.frames)
                         yield segment._replace(request=request)
                 except InputError as error:
@@ -165,7 +178,18 @@ class Transcriber:
             results = list(segments)
             seconds = num_frames.pop(number, 0) / self.settings.spectrogram_config.frames_per_second
             notes = self._only(within_audio(self._notes_of(results), seconds), wanted.pop(number))
+            length = num_samples.pop(number, 0) / timing.SAMPLE_RATE
+            notes = as_transcription(notes, self.settings.vocab_config, length)
             yield errors.pop(number) if number in errors else notes
+
+    def digest(self) -> str:
+        """Identifies all that decides a transcription, beside the audio.
+
+        Returns:
+            A digest of the weights, the settings and the decoding.
+        """
+        settings = json.dumps([dataclasses.asdict(self.settings), self._decoding])
+        return digest(settings.encode(), *map(np.asarray, jax.tree.leaves(self._params)))
 
     def _blocks(self, recording: Audio, sample_rate: int) -> Iterable[np.ndarray]:
         """Returns a recording as blocks of 16 kHz mono, rounded as a dataset would store it.

@@ -169,3 +169,14 @@ def test_inspect_renders_and_says_how_to(data, tmp_path, capsys):
     assert "--soundfont FILE" in capsys.readouterr().err
     assert main([*command, "--soundfont", str(data / "fonts")]) == 0
     assert "guitar.sf2" in capsys.readouterr().out
+
+
+def test_snapped_labels_write_a_steps_notes_by_pitch(tmp_path):
+    (tmp_path / "in/train").mkdir(parents=True)
+    start = np.repeat(0.5 + np.arange(8), 2) + np.tile([0, 0.002], 8)
+    me.write_midi(me.Notes(start, start + 0.3, [72, 60] * 8), tmp_path / "in/train/a.mid")
+    building.build(tmp_path / "in", tmp_path, "midi")
+    for steps, order in ([], [72, 60]), ([augmentation.SnapLabels()], [60, 72]):
+        options = {"soundfonts": SOUNDFONT, "augmentation": steps}
+        targets = examples_of(tmp_path, "midi_onsets_vb1_train", **options)[0]["targets"]
+        assert (targets[1:3] - 1004).tolist() == order

@@ -14,6 +14,7 @@ from mt3_events.curation.labels import actions
 from mt3_events.curation.loaded_piece import LoadedPiece
 from mt3_events.curation.removal import Verdict
 from mt3_events.curation.reporting import shared_music
+from mt3_events.curation.reporting.contents import Contents
 from mt3_events.curation.reporting.page import ALIGNED_HEADING
 from mt3_events.notes.timing import FRAMES_PER_SECOND
 from mt3_events.stored.report import Report
@@ -35,6 +36,7 @@ class BuildReport(Report):
     """A report, with the means to list what becomes of each piece and to sum that up."""
 
     _files_by_warning: dict[str, set[str]] = dataclasses.field(default_factory=dict, init=False)
+    _contents: Contents = dataclasses.field(default_factory=Contents, init=False)
 
     def drop(self, piece: str, verdict: Verdict) -> None:
         """Lists a training piece that is left out whole."""
@@ -83,6 +85,7 @@ class BuildReport(Report):
                     "reason": reason,
                 }
             )
+        self._contents.add(piece)
         if piece.passages is not None:
             self._list_alignment(piece, piece.passages)
         self.kept.append(
@@ -150,6 +153,7 @@ class BuildReport(Report):
                 "`mt3-events audit` finds and choose another --dedup or --labels"
             )
         lists = shared_music.json_lists(shared)
+        self.contents = self._contents.to_json()
         self.pairs = lists["pairs"]
         self.passages = lists["passages"]
         for entries in (self.kept, self.dropped, self.masked, self.corrected, self.aligned):

@@ -23,6 +23,7 @@ def render_page(
     flagged: Sequence[actions.Flagged],
     lists: Mapping[str, Sequence[str]],
     aligned: Sequence[Mapping[str, Any]] = (),
+    contents: Mapping[str, Any] | None = None,
 ) -> str:
     """Fills in the page, which needs no other file.
 
@@ -33,6 +34,7 @@ def render_page(
         flagged: The pieces in which the label check found something.
         lists: More lines, by their heading. Those of the label check give way to its pictures.
         aligned: A report's entries for the pieces that were aligned.
+        contents: What a dataset holds, as its report has it.
 
     Returns:
         The HTML.
@@ -54,6 +56,7 @@ def render_page(
         flagged_heading=actions.HEADING,
         pictures=pictures,
         lists={heading: lines for heading, lines in lists.items() if heading not in drawn},
+        contents=contents,
         aligned=aligned,
         aligned_heading=ALIGNED_HEADING,
         passages=passages,

@@ -10,6 +10,8 @@ import numpy as np
 from mt3_events.base import remarks
 from mt3_events.files import atomic
 from mt3_events.notes.columns import NUM_PROGRAMS, Notes, instrument_numbers
+from mt3_events.notes.instrument_names import name_of
+from mt3_events.notes.instruments import instruments_of
 from mt3_events.notes.key_releases import as_played
 from mt3_events.notes.midi import channel_plan, control_messages
 from mt3_events.notes.midi import messages as midi
@@ -24,17 +26,18 @@ _TICK_BITS = 32
 _FILE_TYPE = 1  # Its tracks play together.
 _TEMPO_EVENT = b"\xff\x51\x03" + (60_000_000 // _BEATS_PER_MINUTE).to_bytes(3, "big")
 _WHOLE_TRACKS_EVENT = b"\xff\x01" + bytes([len(midi.WHOLE_TRACKS_TEXT)]) + midi.WHOLE_TRACKS_TEXT
+_TRACK_NAME = b"\xff\x03"
 _END_OF_TRACK = b"\xff\x2f\x00"
 
 _Event = tuple[int, bytes]  # A tick and a message.
 
 
-def write_midi(notes: Notes, path: str | os.PathLike[str]) -> None:
+def write_midi(notes: Notes, path: str | os.PathLike[str], seconds: float | None = None) -> None:
     """Writes notes as a type 1 MIDI file, at 120 beats a minute.
 
     Times are rounded to 0.5 ms, or in a piece of over 83 minutes to at most 2.5 ms. Each program of
-    each track gets a MIDI track of its own. A note that overlaps another of its pitch goes to a
-    further channel or track, so that both keep their offsets.
+    each track gets a MIDI track of its own, named after its instrument. A note that overlaps
+    another of its pitch goes to a further channel or track, so that both keep their offsets.
 
     MIDI has 15 channels for pitched notes. More tracks than that take turns on them, and every note
     starts with its own program. A warning is logged if a note finds no channel that is free.
@@ -44,6 +47,8 @@ def write_midi(notes: Notes, path: str | os.PathLike[str]) -> None:
             note ends at its `key_release`.
         path: The file to write, which may be on a bucket. A file that is there is replaced once
             the new one is whole.
+        seconds: The length of the file, such as that of its audio. Notes are cut to it. By default
+            it ends with its last note.
 
     Raises:
         OSError: The file cannot be written.
@@ -55,7 +60,7 @@ def write_midi(notes: Notes, path: str | os.PathLike[str]) -> None:
         >>> me.read_midi("violin.mid") == notes
         True
     """
-    data, num_crowded = file_bytes(notes)
+    data, num_crowded = _file_bytes(notes, seconds)
     try:
         with atomic.drafting(path) as draft:
             draft.write_bytes(data)
@@ -71,9 +76,11 @@ def write_midi(notes: Notes, path: str | os.PathLike[str]) -> None:
         )
 
 
-def file_bytes(notes: Notes) -> tuple[bytes, int]:
+def _file_bytes(notes: Notes, seconds: float | None) -> tuple[bytes, int]:
     """Returns a MIDI file, and how many of its notes found no free channel."""
-    last_second = max(notes.duration, notes.events.time.max(initial=0))
+    if seconds is not None:
+        notes = _cut_to(notes, seconds)
+    last_second = max(notes.duration, notes.events.time.max(initial=0), seconds or 0)
     rate = next(rate for rate in _TICKS_PER_SECOND if last_second * rate < _MOST_TICKS)
     given = as_played(notes)
     notes, given_tracks = _in_playing_order(given, rate)
@@ -88,8 +95,24 @@ def file_bytes(notes: Notes) -> tuple[bytes, int]:
     if num_parts > len(tracks):
         first_track.append((0, _WHOLE_TRACKS_EVENT))
     header = struct.pack(">HHH", _FILE_TYPE, 1 + len(tracks), rate * 60 // _BEATS_PER_MINUTE)
-    chunks = [_chunk(b"MTrk", _track_bytes(events)) for events in [first_track, *tracks]]
+    last_tick = round((seconds or 0) * rate)
+    named = [[(0, name), *events] for name, events in zip(_names(notes), tracks, strict=True)]
+    chunks = [_chunk(b"MTrk", _track_bytes(events, last_tick)) for events in [first_track, *named]]
     return _chunk(b"MThd", header) + b"".join(chunks), num_crowded
+
+
+def _cut_to(notes: Notes, seconds: float) -> Notes:
+    notes = notes[notes.start < seconds]
+    events = notes.events.replace(time=np.minimum(notes.events.time, seconds))
+    return notes.replace(end=np.minimum(notes.end, seconds), events=events)
+
+
+def _names(notes: Notes) -> list[bytes]:
+    """Returns the event that names each of the file's tracks."""
+    _, firsts = np.unique(notes.track, return_index=True)
+    instruments = instruments_of(notes.program, notes.is_drum)[firsts]
+    names = [name_of(instrument).encode() for instrument in instruments]
+    return [_TRACK_NAME + bytes([len(name)]) + name for name in names]
 
 
 def _in_playing_order(notes: Notes, rate: int) -> tuple[Notes, np.ndarray]:
@@ -139,11 +162,11 @@ def _track_events(
     return [sorted(events, key=operator.itemgetter(0)) for events in tracks]
 
 
-def _track_bytes(events: list[_Event]) -> bytes:
+def _track_bytes(events: list[_Event], last_tick: int) -> bytes:
     """Returns the body of a track's chunk: each message after the ticks since the last one."""
     body = bytearray()
     now = 0
-    for tick, message in [*events, (events[-1][0], _END_OF_TRACK)]:
+    for tick, message in [*events, (max(events[-1][0], last_tick), _END_OF_TRACK)]:
         body += _variable_length(tick - now)
         body += message
         now = tick
