@@ -18,6 +18,7 @@ from mt3_events.stored.built import BuiltDataset
 from mt3_events.stored.record_maps import RecordMap
 from mt3_events.stored.split_reader import SplitReader
 from mt3_events.training import model_dir, stream_position
+from mt3_events.training.kept_transcriptions import KeptTranscriptions
 from tests.support import building
 from tests.support.building import LENGTHS
 
@@ -143,3 +144,23 @@ def test_saved_scores(tmp_path):
     text = '{"format_version": 1, "scores_by_piece": {"a": {"Onset F1": 0.5}}}'
     (tmp_path / "a.json").write_text(text)
     assert results.load(tmp_path / "a.json") == {"a": {"Onset F1": 0.5}}
+    assert results.load_run(tmp_path / "a.json").test_sets == {"pieces": {"a": {"Onset F1": 0.5}}}
+
+
+def test_saved_scores_of_a_run_on_two_test_sets(tmp_path):
+    (tmp_path / "a.json").write_text(
+        '{"format_version": 1, "run": {"name": "m", "seed": "0", "recipe": "r"}, '
+        '"test_sets": {"x": ["a"], "y": ["a"]}, '
+        '"scores_by_piece": {"x/a": {"F": 1}, "y/a": {"F": 0}}}'
+    )
+    _, *fields = results.load_run(tmp_path / "a.json")
+    assert fields == ["m", {"x": {"a": {"F": 1}}, "y": {"a": {"F": 0}}}, "r", "0"]
+
+
+def test_a_kept_transcription(tmp_path):
+    (tmp_path / "a.json").write_text(
+        '{"format_version": 1, "model": "m", "heard": "9f9d5d495b4f84a8803ffa88d4d21e7b", '
+        '"notes": [[0, 1, 60, 100, 0, 0, 0]], "events": {"time": [0.5], "type": ["beat"]}}'
+    )
+    notes = KeptTranscriptions(tmp_path, "m").read("a", saw(8), None)
+    assert (notes, notes.events) == (me.Notes([0], [1], [60], 100), me.Events([0.5], "beat"))

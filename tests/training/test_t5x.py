@@ -1,6 +1,7 @@
 """The shipped gin files under the real T5X."""
 
 import dataclasses
+import hashlib
 import json
 import os
 import re
@@ -19,6 +20,7 @@ from mt3_events.training import evaluation_files, learnt, model_dir, stream_posi
 from mt3_events.training.settings import ModelSettings
 from tests.support import building
 from tests.support.manual import blocks
+from tests.support.soundfonts import moved_presets, needs_fluidsynth
 
 pytest.importorskip("t5x", reason="T5X is absent; see docs/training.md")
 
@@ -384,3 +386,22 @@ def test_pretraining_on_midi_alone_and_then_training_with_the_preset(data, tmp_p
     jax.tree.map(np.testing.assert_array_equal, pretrained, first_weights)
     inspect = "mt3_events inspect small_notes_ties_vb1_train --model-dir m"
     assert "level changed by" in run_module(*inspect.split(), cwd=tmp_path).stdout
+
+
+@needs_fluidsynth
+def test_a_run_renders_its_midi_and_records_its_soundfonts(tmp_path, capsys):
+    for seed, split in enumerate(["train", "validation", "test"]):
+        (tmp_path / "midi" / split).mkdir(parents=True)
+        me.write_midi(synthetic.compose(seed, bars=2), tmp_path / f"midi/{split}/{seed}.mid")
+    building.build(tmp_path / "midi", tmp_path, "midi")
+    soundfont = moved_presets(tmp_path / "a.sf2", {})
+    train = "mt3_events train midi --data-dir . --model-dir m --config pitched --batch-size 2"
+    done = run_module(*train.split(), "--soundfont", "a.sf2", "--steps", 1, cwd=tmp_path)
+    assert "midi_onsets_ss25vb1_validation: Onset F1" in done.stdout
+    (phase,) = stream_position.read(tmp_path / "m")
+    assert phase.soundfonts == {str(soundfont): hashlib.sha256(soundfont.read_bytes()).hexdigest()}
+    assert main(f"evaluate midi --data-dir {tmp_path} --model-dir {tmp_path}/m".split()) == 0
+    assert "Pieces scored: 1" in capsys.readouterr().out
+
+    moved_presets(soundfont, {(0, 0): (1, 0), (1, 0): (0, 0)})
+    assert "The data has changed" in run_module(*train.split(), "--steps", 2, cwd=tmp_path).stderr
