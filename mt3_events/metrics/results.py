@@ -95,7 +95,7 @@ def save_run(
     test_sets: Mapping[str, Results], run: Mapping[str, str], path: str | os.PathLike[str]
 ) -> None:
     """Does `save` for several test sets, with the `name` and any `recipe` and `seed` of the run."""
-    pieces = {name: sorted(results) for name, results in test_sets.items()}
+    pieces = {name: list(worst_first(results)) for name, results in test_sets.items()}
     save(joined(test_sets), path, run=run, test_sets=pieces)
 
 

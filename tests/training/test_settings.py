@@ -53,4 +53,5 @@ def test_settings_are_stored_with_the_fields_of_format_1(tmp_path):
     assert me.SpectrogramConfig(**fields.pop("spectrogram_config")) == me.SpectrogramConfig()
     added = [fields.pop(name) for name in ("level", "takes_requests", "usual_request")]
     assert added == [None, False, None]
+    assert fields.pop("harmonic_channels") == 0
     assert fields == json.loads((STORED / model_dir.SETTINGS_FILE).read_text())

@@ -142,7 +142,9 @@ def test_a_folder_a_manifest_and_a_dataset_are_scored_alike(
         saved = results.load("a.json")
         assert [saved[piece].pop("Reference notes") > 20 for piece in saved] == [True, True]
         assert saved == expected
-        assert json.loads(capsys.readouterr().out) == metrics.mean_scores(expected.values())
+        printed = json.loads(capsys.readouterr().out)
+        assert printed.pop("errors")["kinds_by_piece"].keys() == expected.keys()
+        assert printed == metrics.mean_scores(expected.values())
     assert main(f"evaluate mine --model-dir {model} --data-dir data --split train".split()) == 1
     assert "give --split test" in capsys.readouterr().err
     for read in ("manifest.csv", music / "test/a.mid", model / "mt3_events.json"):

@@ -65,21 +65,21 @@ class _Check:
         alignment = align(AlignmentScorer(self._evidence, self._notes))
         heard = self._heard(alignment)
         is_enough = mismatch.count_onsets(heard) >= mismatch.LEAST_ONSETS
-        fits = is_enough and mismatch.fits(self._evidence, heard, alignment, is_partial)
-        if wander := self._wander(alignment if fits else Alignment()):
-            return (wander,)
-        if not fits:
+        if not is_enough or not mismatch.fits(self._evidence, heard, alignment, is_partial):
             extent = [[self._notes.start[0], min(self._notes.duration, self._seconds)]]
-            return (self._of_spans("mismatch", np.array(extent), self._notes),)
+            wander = self._wander(self._heard(Alignment()))
+            return (wander or self._of_spans("mismatch", np.array(extent), self._notes),)
 
-        placed = _placed(self._notes, alignment)
         lost = mismatch.lost_stretches(self._evidence, heard, alignment)
+        fitting = _placed(heard, alignment)
+        if wander := self._wander(fitting[~spans.contain(lost, fitting.start)]):
+            return (wander,)
+        placed = _placed(self._notes, alignment)
         mismatches = [self._of_spans("mismatch", lost, placed)] if len(lost) else []
         return (*self._corrections(alignment, heard), *mismatches, *self._gaps(placed))
 
-    def _wander(self, alignment: Alignment) -> Finding | None:
-        """Returns a finding if the labels are out of time even under this alignment."""
-        notes = _placed(self._heard(alignment), alignment)
+    def _wander(self, notes: Notes) -> Finding | None:
+        """Returns a finding if notes are out of time, though they lie where they fit best."""
         found = wandering.find(self._audio, notes) if mismatch.is_pitched(notes) else None
         if found is None:
             return None
