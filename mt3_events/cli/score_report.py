@@ -181,7 +181,9 @@ class Report:
             test_set.worst = worst_passages.WorstPassages(
                 error_page.passages_for(self._num_test_sets)
             )
-        tally = ErrorTally(self.segment_seconds, has_offsets=not self.tokens.onsets_only)
+        tally = ErrorTally(
+            self.segment_seconds, not self.tokens.onsets_only, self.tokens.writes_programs
+        )
         for piece in pieces:
             scores = score_encoded(piece.reference, piece.estimate, self.tokens.event_encoding)
             test_set.scores[piece.id] = scores

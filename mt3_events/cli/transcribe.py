@@ -12,7 +12,7 @@ from mt3_events.files import outputs
 from mt3_events.files.folders import list_files
 from mt3_events.files.skipped import SkippedFiles
 from mt3_events.notes.instruments import read_instruments
-from mt3_events.notes.midi.writer import write_midi
+from mt3_events.notes.midi.writer import write_transcription
 from mt3_events.training import label_guard
 
 
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
             print(f"Warning: {printable(notes.message)}", file=sys.stderr)
             num_failed += 1
             continue
-        write_midi(notes, midi_file, notes.seconds)
+        write_transcription(notes, midi_file, notes.seconds)
         print(
             f"{printable(midi_file)}: {len(notes)} notes; {notes.invalid_events} invalid and "
             f"{notes.dropped_events} dropped events"

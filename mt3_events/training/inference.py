@@ -15,7 +15,7 @@ import tensorflow as tf
 from etils import epath
 
 from mt3_events.files import atomic, outputs
-from mt3_events.notes.midi.writer import write_midi
+from mt3_events.notes.midi.writer import write_transcription
 from mt3_events.pipeline.evaluation import before_eos
 from mt3_events.tokens.decoder import as_transcription, join_excerpt, within_audio
 from mt3_events.training import output_dirs
@@ -90,7 +90,7 @@ def write_pieces(
             notes = as_transcription(within_audio(notes, seconds), tokens.vocab_config, seconds)
             midi_file = midi_dir / f"{outputs.safe_path(piece)}.mid"
             output_dirs.check_file(midi_file, overwrite)
-            write_midi(notes, midi_file, seconds)
+            write_transcription(notes, midi_file, seconds)
 
 
 def _concatenate(chunks: Sequence[epath.Path], target: epath.Path) -> None:

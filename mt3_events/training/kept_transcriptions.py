@@ -11,7 +11,7 @@ from mt3_events.files.digests import digest
 from mt3_events.notes.columns import COLUMNS, Notes
 from mt3_events.notes.events import Events
 from mt3_events.notes.instruments import Instruments
-from mt3_events.notes.midi.writer import write_midi
+from mt3_events.notes.midi.writer import write_transcription
 from mt3_events.notes.timing import SAMPLE_RATE
 
 FORMAT_VERSION = 1
@@ -56,7 +56,7 @@ class KeptTranscriptions:
             "notes": notes.to_array().tolist(),
             "events": {name: column.tolist() for name, column in vars(notes.events).items()},
         }
-        write_midi(notes, midi_file, seconds=len(samples) / SAMPLE_RATE)
+        write_transcription(notes, midi_file, seconds=len(samples) / SAMPLE_RATE)
         atomic.write_text(json_file, json.dumps(fields))
 
     def _files(self, piece: str) -> tuple[pathlib.Path, pathlib.Path]:

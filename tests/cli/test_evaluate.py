@@ -6,6 +6,7 @@ import pytest
 
 import mt3_events as me
 from mt3_events.cli.main import main
+from mt3_events.notes.midi.writer import write_transcription
 from mt3_events.training import run_identity
 from mt3_events.training.decoding.segment_decoder import SegmentDecoder
 from tests.support import building, models
@@ -59,8 +60,8 @@ def test_a_transcription_has_named_tracks_and_ends_with_its_audio():
     assert file.length == pytest.approx(1.01)
     assert {message.velocity for message in file if message.type == "note_on"} == {100}
 
-    band = me.Notes([0, 0, 0, 3], [1, 1, 9, 4], 60, program=[40, 33, 0, 0])
-    me.write_midi(band, "b.mid", seconds=2)
+    band = me.Notes([0, 0, 0, 0, 3], [1, 1, 9, 1, 4], 60, program=[40, 33, 0, 0, 0])
+    write_transcription(band, "b.mid", seconds=2)
     names = [track.name for track in mido.MidiFile("b.mid").tracks[1:]]
     assert names == ["Acoustic Grand Piano", "Electric Bass (finger)", "Violin"]
     assert sorted(me.read_midi("b.mid").end) == [1, 1, 2]

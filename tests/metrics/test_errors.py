@@ -22,8 +22,8 @@ def notes_of(*rows):
     return me.Notes.from_array(np.reshape(table, (-1, 7)))
 
 
-def errors_of(reference, estimate, **options):
-    tally = ErrorTally(2.048, **options)
+def errors_of(reference, estimate):
+    tally = ErrorTally(2.048)
     tally.add("a", judge(reference, estimate))
     return json.loads(json.dumps(tally.to_json()))
 
@@ -100,6 +100,14 @@ def test_breakdowns_and_confusions():
         "drums": {"kick": {"snare": 1}, "nothing": {"hi-hat": 1}},
     }
     assert np.flatnonzero(errors["onset_errors"]["notes"]).tolist() == [20, 22]
+
+
+def test_a_model_without_programs_has_only_a_recall_by_instrument():
+    tally = ErrorTally(2.048, has_programs=False)
+    tally.add("a", judge(notes_of((0, 1, 60, 40)), notes_of((0, 1, 60), (2, 3, 62)), False))
+    errors = tally.to_json()
+    assert errors["by"]["instrument"] == {"strings": {"notes": 1, "recall": 1, "F1": None}}
+    assert errors["confusion"]["instruments"] == {}
 
 
 def test_a_model_that_forgets_ties_shows_at_the_start_of_its_segments():

@@ -39,11 +39,15 @@ class ErrorTally:
     Args:
         segment_seconds: The length of the model's segments.
         has_offsets: Whether the model writes the ends of notes.
+        has_programs: Whether it tells pitched instruments apart.
     """
 
-    def __init__(self, segment_seconds: float, has_offsets: bool = True) -> None:
+    def __init__(
+        self, segment_seconds: float, has_offsets: bool = True, has_programs: bool = True
+    ) -> None:
         self._segment_seconds = segment_seconds
         self._has_offsets = has_offsets
+        self._has_programs = has_programs
         self._kinds_by_piece: dict[str, dict[str, Any]] = {}
         # For each bin: its reference notes, how many of those were found, and its extra notes.
         self._bins = {name: np.zeros((3, len(bins)), int) for name, bins in _BIN_NAMES.items()}
@@ -71,7 +75,11 @@ class ErrorTally:
             summed = {kind: sum(each.get(kind, 0) for each in counts) for kind in KINDS}
             totals.setdefault(group, {})[side] = {kind: n for kind, n in summed.items() if n}
         # An extra note has no bin of a property that the model does not write.
-        is_written = {"velocity": len(self._velocities) > 1, "length": self._has_offsets}
+        is_written = {
+            "velocity": len(self._velocities) > 1,
+            "length": self._has_offsets,
+            "instrument": self._has_programs,
+        }
         return {
             "kinds": totals,
             "kinds_by_piece": self._kinds_by_piece,
@@ -126,6 +134,8 @@ class ErrorTally:
         heard_as[pairs[:, 0]] = names[pairs[:, 1]]
         is_alone = ~np.isin(np.arange(len(estimate)), pairs[:, 1])
         for name, are_drums in ("instruments", False), ("drums", True):
+            if not (are_drums or self._has_programs):
+                continue
             own = reference.is_drum == are_drums
             self._confusions[name].update(zip(true_names[own], heard_as[own], strict=True))
             extra = names[is_alone & (estimate.is_drum == are_drums)]

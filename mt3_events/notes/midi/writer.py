@@ -15,6 +15,7 @@ from mt3_events.notes.instruments import instruments_of
 from mt3_events.notes.key_releases import as_played
 from mt3_events.notes.midi import channel_plan, control_messages
 from mt3_events.notes.midi import messages as midi
+from mt3_events.notes.overlaps import trim_overlaps
 
 _BEATS_PER_MINUTE = 120
 # The first of these at which a piece has at most `_MOST_TICKS`. Steps of 10 ms are exact in all.
@@ -74,6 +75,11 @@ def write_midi(notes: Notes, path: str | os.PathLike[str], seconds: float | None
             "more instruments sound at once than MIDI's 15 pitched channels hold, so a player may "
             "cut notes short or change their sound",
         )
+
+
+def write_transcription(notes: Notes, path: str | os.PathLike[str], seconds: float | None) -> None:
+    """Writes a model's notes with one track for each instrument. A note said twice sounds once."""
+    write_midi(trim_overlaps(notes), path, seconds)
 
 
 def _file_bytes(notes: Notes, seconds: float | None) -> tuple[bytes, int]:
