@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import logging
+import os
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -93,6 +94,7 @@ class Sounds:
     def _with_other_programs(self, example: Example, rng: np.random.Generator) -> Example:
         table = example.state.note_table.copy()
         events = example.state.events
+        changes = list(example.changes)
         for track in np.unique(table[:, _TRACK]):
             if rng.random() >= self.other_programs:
                 continue
@@ -100,11 +102,13 @@ class Sounds:
             other = np.array([class_of(program)[member] for program in range(NUM_PROGRAMS)])
             is_own = (table[:, _TRACK] == track) & (table[:, _IS_DRUM] == 0)
             table[is_own, _PROGRAM] = other[table[is_own, _PROGRAM].astype(int)]
+            if is_own.any():
+                changes.append(f"track {track:.0f}: as program {table[is_own, _PROGRAM][0]:.0f}")
             if events and is_own.any():
                 is_own = (events.track == track) & (events.program >= 0) & (events.program < DRUMS)
                 moved = other[np.where(is_own, events.program, 0)]
                 events = events.replace(program=np.where(is_own, moved, events.program))
-        return updated(example, note_table=table, events=events)
+        return updated(example, note_table=table, events=events, changes=tuple(changes))
 
 
 def played(example: Example, sounds: Mapping[int, Sound]) -> Example:
@@ -149,7 +153,7 @@ def _cut_to_window(example: Example) -> Example:
 
 
 def _described(sound: Sound) -> str:
-    name = sound.soundfont.path.rpartition("/")[2]
+    name = os.path.basename(sound.soundfont.path)
     kit = f", kit {sound.drum_kit}" if sound.drum_kit else ""
     return f"{name}{kit}, {20 * np.log10(sound.gain):+.1f} dB, {sound.cents:+.0f} cents"
 
@@ -157,6 +161,7 @@ def _described(sound: Sound) -> str:
 @functools.cache
 def _warn_of_silent_notes(dataset: str) -> None:
     _logger.warning(
-        "Some notes of %s have a sample in no soundfont. They are neither played nor labelled.",
+        "Some notes of %s have a sample in no soundfont. They are neither played nor labelled, "
+        "and `inspect` counts them for an example.",
         dataset,
     )

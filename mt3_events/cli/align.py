@@ -58,7 +58,8 @@ def run(args: argparse.Namespace) -> None:
 
 def _summary(aligned: AlignedScore, seconds: float) -> str:
     lines = [
-        f"Sure: {passages.sure_seconds(aligned.passages):.0f} of {seconds:.0f} s",
+        f"Aligned: {seconds - np.diff(aligned.unaligned).sum():.0f} of {seconds:.0f} s, "
+        f"of which {passages.sure_seconds(aligned.passages):.0f} s are sure",
         f"Key and tuning: {aligned.semitones:+d} semitones, {round(aligned.cents):+d} cents",
         f"Audio without labels: {_spelled(aligned.unaligned)}",
         f"Score not placed: {_spelled(aligned.unplayed)}",
@@ -67,4 +68,7 @@ def _summary(aligned: AlignedScore, seconds: float) -> str:
 
 
 def _spelled(spans: np.ndarray) -> str:
-    return ", ".join(f"{first:.1f} to {stop:.1f} s" for first, stop in spans) or "none"
+    return (
+        ", ".join(f"{first:.1f} to {max(stop, first + 0.1):.1f} s" for first, stop in spans)
+        or "none"
+    )

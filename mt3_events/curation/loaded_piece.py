@@ -27,6 +27,7 @@ class LoadedPiece(Piece):
         repair: How it can be kept in spite of those, if it can.
         is_corrected: Whether its notes and audio are corrected for those.
         passages: If its labels were aligned with its audio, how.
+        semitones: By how many that transposed them.
     """
 
     digest: str
@@ -40,6 +41,7 @@ class LoadedPiece(Piece):
     repair: Repair | None = None
     is_corrected: bool = False
     passages: tuple[Passage, ...] | None = None
+    semitones: int = 0
 
     def without_content(self) -> "LoadedPiece":
         """Returns the piece without its notes, sound and mask, which is small enough to keep."""

@@ -12,8 +12,7 @@ from mt3_events.base import remarks
 from mt3_events.base.errors import InputError
 from mt3_events.corpora.build_options import BuildOptions
 from mt3_events.corpora.sources import Source
-from mt3_events.curation.aligning.aligned_score import align_files
-from mt3_events.curation.aligning.passages import Passage
+from mt3_events.curation.aligning.aligned_score import AlignedScore, align_files
 from mt3_events.curation.copies import equal_pieces
 from mt3_events.curation.label_reading import LabelledPiece
 from mt3_events.curation.labels.actions import REPAIRS, action_for
@@ -37,13 +36,13 @@ _LATE_EVENTS = "events after the end of the audio are left out; their times must
 
 
 class _Checked(NamedTuple):
-    """A piece's labels as they are stored. `LoadedPiece` describes the other fields."""
+    """A piece's labels as they are stored, with what the check found and any alignment."""
 
     labels: Notes
     findings: tuple[Finding, ...] | None = None
     repair: Repair | None = None
     is_corrected: bool = False
-    passages: tuple[Passage, ...] | None = None
+    aligned: AlignedScore | None = None
 
 
 def load(options: BuildOptions, labelled: LabelledPiece) -> LoadedPiece | InputError:
@@ -64,7 +63,7 @@ def load(options: BuildOptions, labelled: LabelledPiece) -> LoadedPiece | InputE
         samples, *stems = (
             corrected_audio(each, checked.findings or ()) for each in (samples, *stems)
         )
-    if checked.passages is not None:
+    if checked.aligned:
         num_labels = len(labels)  # The report lists what aligning leaves out by its time.
 
     if samples is None:
@@ -100,7 +99,8 @@ def load(options: BuildOptions, labelled: LabelledPiece) -> LoadedPiece | InputE
         findings=checked.findings,
         repair=checked.repair,
         is_corrected=checked.is_corrected,
-        passages=checked.passages,
+        passages=checked.aligned.passages if checked.aligned else None,
+        semitones=checked.aligned.semitones if checked.aligned else 0,
     )
 
 
@@ -113,7 +113,7 @@ def _checked(
         return _Checked(labels)
     if source.align:
         aligned = align_files(samples, labels, source.labels)
-        return _Checked(aligned.as_labels(), findings=(), passages=aligned.passages)
+        return _Checked(aligned.as_labels(), findings=(), aligned=aligned)
     if options.labels == "off":
         return _Checked(labels)
 
@@ -124,7 +124,7 @@ def _checked(
         return _Checked(labels, findings, repair)
     if needs_aligning(findings):
         aligned = align_files(samples, labels, source.labels)
-        return _Checked(aligned.as_labels(), findings, repair, True, aligned.passages)
+        return _Checked(aligned.as_labels(), findings, repair, is_corrected=True, aligned=aligned)
     return _Checked(corrected_notes(labels, findings), findings, repair, is_corrected=True)
 
 

@@ -111,7 +111,8 @@ def _timing(errors: Mapping[str, Any]) -> Figure:
     places.set(
         title="Errors by place in the segment", xlabel="Seconds", xlim=edges[[0, -1]], ylim=0
     )
-    places.legend(frameon=False, fontsize="small")
+    places.set_ylim(top=1.25 * places.get_ylim()[1])
+    places.legend(loc="upper center", ncols=2, frameon=False, fontsize="small")
     for axes in (onsets, offsets, places):
         axes.spines[["top", "right"]].set_visible(False)
     return figure

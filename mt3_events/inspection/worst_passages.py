@@ -21,7 +21,7 @@ from mt3_events.notes.timing import SAMPLE_RATE
 
 SECONDS = 5
 _MOST_OF_A_PIECE = 2
-_SHORTEST_BAR = 0.03
+_SHORTEST_BAR = 0.08
 _COLOURS = dict(
     zip(
         KINDS,
@@ -109,7 +109,7 @@ def _draw_notes(axes: Axes, notes: Notes, kinds: np.ndarray) -> None:
     for kind in np.unique(kinds):
         own = notes[kinds == kind]
         colour = _COLOURS[KINDS[kind]]
-        width = 1.2 if kind == RIGHT else 2.2
+        width = 1.5 if kind == RIGHT else 3
         pitched, drums = own[~own.is_drum], own[own.is_drum]
         ends = np.maximum(pitched.end, pitched.start + _SHORTEST_BAR)
         axes.hlines(pitched.pitch, pitched.start, ends, colour, linewidth=width)

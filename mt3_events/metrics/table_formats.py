@@ -87,10 +87,11 @@ def _grid(
     for name, cells in table.items():
         seeds = "/".join(map(str, sorted({cell.num_seeds for cell in cells.values()})))
         rows.append([escaped(name), seeds, *(spelled(cells.get(column)) for column in columns)])
+    sizes = {column: cell.num_pieces for cells in table.values() for column, cell in cells.items()}
     return rows, [
         "Run",
         "Seeds",
-        *(f"{escaped(data)}, {escaped(score)}" for data, score in columns),
+        *(f"{escaped(data)} (n={sizes[data, score]}), {escaped(score)}" for data, score in columns),
     ]
 
 

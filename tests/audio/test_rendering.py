@@ -97,7 +97,7 @@ def test_a_track_draws_by_its_own_notes(tmp_path):
     assert len({each[0].drum_kit for each in drawn}) > 4
     for notes, each in zip(pieces, drawn, strict=True):
         bass = notes[notes.track == 33].replace(track=5)
-        assert draws.fixed_sounds(bass.to_array(), fonts) == {5: each[33]}
+        assert draws.fixed_sounds(bass.to_array(), fonts[::-1]) == {5: each[33]}
 
 
 def test_a_build_has_stems_that_add_up_and_counts_what_it_cannot_play(tmp_path):

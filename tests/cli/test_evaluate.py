@@ -29,9 +29,9 @@ def test_several_test_sets_are_kept_and_not_decoded_again(tmp_path, capsys, monk
     flags = "one two --model-dir model --out kept --json"
     first = json.loads(evaluated(capsys, f"{flags} --save s.json --html p.html").out)
     assert list(first) == ["one", "two"]
-    assert (tmp_path / "p.html").read_text().count("<h2>") == 2
+    assert (tmp_path / "p.html").read_text().count("<h2 ") == 2
     assert main(["compare", "s.json"]) == 0
-    assert "two, Onset F1" in capsys.readouterr().out
+    assert "two (n=1), Onset F1" in capsys.readouterr().out
 
     decode = SegmentDecoder.decode
     decoded = []

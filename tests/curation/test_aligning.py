@@ -102,7 +102,7 @@ def test_a_repeat_that_is_skipped():
     assert f1(truth, me.align(sound_of(truth), joined(SCORE, (0, 16), (0, 32))).notes) > 0.95
 
 
-@pytest.mark.parametrize(("semitones", "cents"), [(-1, 20), (3, -35), (7, 0), (-8, 0)])
+@pytest.mark.parametrize(("semitones", "cents"), [(-1, 20), (3, -35), (7, 0), (-8, 0), (12, 0)])
 def test_another_key_and_tuning(semitones, cents):
     truth = performed(SCORE)
     truth = truth.replace(pitch=truth.pitch + semitones)

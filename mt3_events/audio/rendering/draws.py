@@ -1,5 +1,6 @@
 """Chooses a soundfont and a drum kit for each track, such that its notes have a sound."""
 
+import os
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -24,8 +25,10 @@ _Rows = Sequence[Sequence[float]]
 def fixed_sounds(note_table: np.ndarray, soundfonts: Sequence[Soundfont]) -> dict[int, Sound]:
     """Returns the one sound of each track of a whole piece. One soundfont plays its standard kit.
 
-    A draw is a hash of the track's notes, so names and other pieces have no say in it.
+    A draw is a hash of the track's notes, so its name, other pieces and the order in which the
+    soundfonts are given have no say in it.
     """
+    soundfonts = sorted(soundfonts, key=lambda each: os.path.basename(each.path))
     sounds = {}
     for track, rows in by_track(note_table).items():
         table = np.array(rows)

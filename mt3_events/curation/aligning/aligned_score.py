@@ -137,16 +137,16 @@ def align(samples: ArrayLike, notes: Notes) -> AlignedScore:
     semitones, speed = key_and_tempo.find(heard, score[~score.is_drum])
     aligned = _aligned(heard, score, semitones, speed, seconds)
     pitched = aligned.notes[~aligned.notes.is_drum]
-    if semitones and len(pitched):  # The key does not say whether it went up or down.
-        (octaves,) = octave_shifts(heard.levels, [pitched])
-        if octaves * semitones < 0:
-            aligned = _aligned(heard, score, semitones + 12 * int(np.sign(octaves)), speed, seconds)
+    # The path can mistake the octave of a sound with a weak fundamental. Placed notes show it.
+    if len(pitched) and (octaves := octave_shifts(heard.levels, [pitched])[0]):
+        moved = _aligned(heard, score, semitones + octaves, speed, seconds)
+        aligned = max(aligned, moved, key=_support)
 
     seconds_aligned = seconds - np.diff(aligned.unaligned).sum()
     if seconds_aligned < _LEAST_SHARE * min(seconds, np.ptp(score.start) / speed):
         raise InputError(
-            f"The score seems to be of other music: it fits {seconds_aligned:.0f} s of the "
-            f"recording's {seconds:.0f}"
+            f"The score seems to be of other music, or of other parts: it fits "
+            f"{seconds_aligned:.0f} s of the recording's {seconds:.0f}"
         )
     return aligned
 
@@ -257,6 +257,11 @@ def _warped(
     """Interpolates between pairs of times, and goes on past them at the usual speed."""
     within = seconds.clip(written[0], written[-1])
     return np.interp(within, written, played) + (seconds - within) / speed
+
+
+def _support(aligned: AlignedScore) -> float:
+    """Returns the seconds that are followed, each weighed by its confidence."""
+    return sum((each.end - each.start) * each.confidence for each in aligned.passages)
 
 
 def _in_audio(found: Sequence[Passage]) -> np.ndarray:

@@ -16,7 +16,7 @@ _MOST_SPEED = 3.0
 
 
 def find(heard: Heard, pitched: Notes) -> tuple[int, float]:
-    """Returns the semitones, from -6 to 5, and the score's seconds for a second of the audio."""
+    """Returns the semitones, up to 18 either way, and the score's seconds for one of audio."""
     frame_rate = FRAME_RATE / _HOP
     audio = features.frames_of_audio(heard, _HOP)
     # Three stretches, so that no cadenza or applause decides alone.
@@ -25,7 +25,8 @@ def find(heard: Heard, pitched: Notes) -> tuple[int, float]:
     audio = np.concatenate([third[max(len(third) - most, 0) // 2 :][:most] for third in thirds])
 
     paths = {}
-    for shift in dict.fromkeys([0, *_likely_shifts(heard, pitched)]):
+    keys = dict.fromkeys([0, *_likely_shifts(heard, pitched)])
+    for shift in (key + octave for key in keys for octave in (0, -12, 12)):
         score = features.frames_of_score(transposed(pitched, shift), 1 / frame_rate)
         paths[shift] = path.best_path(audio, score, frame_rate)
     shift = max(paths, key=lambda shift: paths[shift][1] * (1 if shift else _LEAST_LEAD))

@@ -108,14 +108,18 @@ class BuildReport(Report):
     def _list_alignment(self, piece: LoadedPiece, found: Sequence[passages.Passage]) -> None:
         left_out = sum(stop - first for first, stop in piece.unlabelled)
         sure = passages.sure_seconds(found)
+        reason = f"of {piece.seconds:.0f} s, {sure:.0f} are sure and {left_out:.1f} unaligned"
+        if piece.semitones:
+            reason = f"transposed by {piece.semitones:+d} semitones; {reason}"
         self.aligned.append(
             {
                 "piece": piece.id,
                 "split": piece.split,
                 "seconds": piece.seconds,
                 "passages": [passage._asdict() for passage in found],
+                "semitones": piece.semitones,
                 "unaligned": piece.unlabelled,
-                "reason": f"{sure:.0f} of {piece.seconds:.0f} s sure, {left_out:.0f} s unaligned",
+                "reason": reason,
             }
         )
 
