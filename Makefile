@@ -18,8 +18,9 @@ demo: $(READY)
 	rm -rf build/demo
 	$(BIN)/mt3-events demo --out build/demo
 
+# Each of the two workers has one core, on which BLAS's threads would only wait for each other.
 test: $(READY)
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -80,7 +80,7 @@ def run(checkout, midi, folder):
             timing.Apart(ours, scratch, files[0]),
             **{
                 f"With {len(files)} soundfonts": timing.Apart(ours, scratch, files),
-                "With 100": timing.Apart(ours, scratch, copies, warm_up=1000),
+                "With 100": timing.Apart(ours, scratch, copies, warm_up=600),
                 "With 100, from seqio": timing.Apart(in_seqio, scratch, copies),
             },
         )

@@ -9,6 +9,9 @@ from tests.support import building
 from tests.support.building import BEAM
 from tests.support.texts import words, write
 
+# Each of a build's many stages would load TensorFlow in new processes. Dask's tests have those.
+IN_THREADS = BEAM.replace("multi_processing", "multi_threading")
+
 
 def stored(data_dir):
     """The examples, and not their bytes: each process writes features in an order of its own."""
@@ -30,7 +33,7 @@ def test_the_search():
 
 def test_the_music_builder(demo_corpus, demo_data, tmp_path):
     command = ["build", str(demo_corpus), "--name", "small", "--data-dir", str(tmp_path)]
-    assert main([*command, "--beam-pipeline-options", BEAM]) == 0
+    assert main([*command, "--beam-pipeline-options", IN_THREADS]) == 0
     assert stored(tmp_path) == stored(demo_data / "mt3_corpus/small")
 
 
@@ -38,8 +41,7 @@ def test_the_text_builder(tmp_path):
     for number, name in enumerate(["train/a", "train/b", "test/c"]):
         write(tmp_path / f"in/{name}.jsonl", [words(number + i, 200) for i in range(4)])
     DedupText.build(tmp_path / "in", DedupTextConfig(name="a"), tmp_path / "alone")
-    # In threads, since each of its many stages would load TensorFlow in new processes.
-    more = ["--beam_pipeline_options", BEAM.replace("multi_processing", "multi_threading")]
+    more = ["--beam_pipeline_options", IN_THREADS]
     done = building.tfds_build(
         "dedup_text", tmp_path / "in", tmp_path / "beam", {"name": "a"}, *more
     )
