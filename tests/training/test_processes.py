@@ -98,7 +98,7 @@ def test_two_processes_score_each_piece_as_one_does(runs, tmp_path):
         (file,) = runs.root.glob(f"{run}/inference_eval/*-pieces-2.json")
         (tmp_path / run).mkdir()
         (tmp_path / run / file.name).symlink_to(file)
-        scores[run] = read_latest(tmp_path / run)
+        scores[run] = read_latest(tmp_path / run).test_sets["small"]
     assert len(scores["model"]) == 2
     assert scores["model"] == scores["unbroken"]
 

@@ -101,7 +101,7 @@ def trained(data, tmp_path_factory):
     assert "does not read" not in log
     assert "Step 4: small_notes_ties_vb1_validation: Onset F1" in log
     assert "(segments: 8, pieces: 2)" in log
-    assert len(evaluation_files.read_latest(root / "m")) == 2
+    assert len(evaluation_files.read_latest(root / "m").test_sets["small"]) == 2
     assert [music.name for music in learnt.read(root / "m")] == ["small"]
     # The batch is divided in two, and the model is whole.
     assert "[2, 1]" in (root / "m/checkpoint_4/state/_sharding").read_text()
