@@ -14,12 +14,17 @@ _CLASSES = {
 }
 
 
-def by_drum_class(drums: Notes) -> Notes:
-    """Gives all the drums of a class one pitch. Other percussion keeps its own."""
+def pitches_of_classes() -> np.ndarray:
+    """Returns the pitch that stands for each one's class. Other percussion keeps its own."""
     pitch_of_class = np.arange(NUM_PITCHES)
     for pitches in _CLASSES.values():
         pitch_of_class[list(pitches)] = pitches[0]
-    return drums.replace(pitch=pitch_of_class[drums.pitch])
+    return pitch_of_class
+
+
+def by_drum_class(drums: Notes) -> Notes:
+    """Gives all the drums of a class one pitch."""
+    return drums.replace(pitch=pitches_of_classes()[drums.pitch])
 
 
 def names_of(pitches: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ import mt3_events as me
 from mt3_events import sampling, tasks
 from mt3_events.cli.main import main
 from mt3_events.corpora import synthetic
-from mt3_events.curation.aligning import chords, path
+from mt3_events.curation.aligning import chords, passages, path
 from mt3_events.curation.labels.checking import check_labels
 from mt3_events.metrics import score_notes
 from mt3_events.stored.piece_index import stored_pieces
@@ -132,6 +132,11 @@ def test_what_is_not_in_the_score_is_left_out():
     aligned = me.align(samples, SCORE)
     np.testing.assert_allclose(aligned.unaligned, edges.reshape(3, 2), atol=1.3)
     assert len(aligned.notes) > 0.97 * len(SCORE)
+
+
+def test_a_doubtful_passage_beside_other_music_is_left_out():
+    found = passages.doubted_beside_other_music([0.7, 0.7, 0.05, 0.95, 0.3, 0.7])
+    assert (found >= passages.LEAST_CONFIDENCE).tolist() == [True, False, False, True, False, True]
 
 
 def test_bad_pairs_are_refused():

@@ -102,6 +102,14 @@ def test_breakdowns_and_confusions():
     assert np.flatnonzero(errors["onset_errors"]["notes"]).tolist() == [20, 22]
 
 
+def test_a_drum_is_taken_for_one_of_its_class_first():
+    reference = notes_of((1, 1, 35, 128), (1, 1, 44, 128))
+    for pitches in (36, 42), (42, 36):
+        estimate = notes_of(*((1, 1, pitch, 128) for pitch in pitches))
+        confusion = errors_of(reference, estimate)["confusion"]["drums"]
+        assert confusion == {"kick": {"kick": 1}, "hi-hat": {"hi-hat": 1}}
+
+
 def test_a_model_without_programs_has_only_a_recall_by_instrument():
     tally = ErrorTally(2.048, has_programs=False)
     tally.add("a", judge(notes_of((0, 1, 60, 40)), notes_of((0, 1, 60), (2, 3, 62)), False))

@@ -21,6 +21,8 @@ _CLEAR_EVIDENCE = 3.0
 # The `fit` of other music, where the path follows it at all, is mostly below this.
 _EVEN_FIT = 1.85
 _STEEPNESS = 5.5
+_PLAINLY_WRONG = 0.15
+_PLAINLY_RIGHT = 0.85
 # Other music never fits for long without a jump. What a run of so many seconds adds to a fit:
 _RUN_SECONDS = (4, 30)
 _RUN_BONUS = (-0.25, 0.15)
@@ -98,14 +100,24 @@ def confidences(
     """
     bonus = np.interp(np.ptp(played.start), _RUN_SECONDS, _RUN_BONUS)
     from_chord = played.start - chord_times
-    found = []
+    likelihoods, ceilings = [], []
     for own in itertools.starmap(slice, itertools.pairwise(note_edges)):
         lead = fit(heard, played, own) + bonus - _EVEN_FIT
         lead -= _UNEXPLAINED_COST * max(_USUALLY_EXPLAINED - _explained(heard, played, own), 0)
         scatter = np.abs(from_chord[own] - np.median(from_chord[own])).mean()
-        most = float(np.interp(scatter, _SCATTER_SECONDS, _MOST_CONFIDENCE))
-        found.append(round(min(1 / (1 + math.exp(-_STEEPNESS * lead)), most), 3))
-    return found
+        likelihoods.append(1 / (1 + math.exp(-_STEEPNESS * lead)))
+        ceilings.append(np.interp(scatter, _SCATTER_SECONDS, _MOST_CONFIDENCE))
+    return np.minimum(doubted_beside_other_music(likelihoods), ceilings).round(3).tolist()
+
+
+def doubted_beside_other_music(likelihoods: Sequence[float]) -> np.ndarray:
+    """Halves those of a run that are not plainly right, and border on one that is plainly wrong.
+
+    Other music seldom ends just where a passage does, so such a passage holds some of it.
+    """
+    is_other = np.pad(np.less(likelihoods, _PLAINLY_WRONG), 1)
+    is_doubted = (is_other[:-2] | is_other[2:]) & np.less(likelihoods, _PLAINLY_RIGHT)
+    return np.where(is_doubted, 0.5, 1) * likelihoods
 
 
 def fit(heard: Heard, played: Notes, which: slice) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 
 from mt3_events.metrics.note_matching import TOLERANCE, match
 from mt3_events.notes.columns import LATEST_TIME, NUM_PITCHES, Notes
+from mt3_events.notes.drum_classes import pitches_of_classes
 from mt3_events.notes.groupings import PROGRAMS_PER_CLASS
 
 # The first two are the matches of the onset scores, which do not look at programs.
@@ -18,6 +19,9 @@ OCTAVE, SEMITONE, FIFTH, OTHER_DRUM, SPLIT, MERGED, MISSED, EXTRA = range(4, len
 NEAR_SECONDS = 0.2  # How far a note may be early or late.
 
 _INTERVALS = {OCTAVE: (12, -12, 24, -24), SEMITONE: (1, -1), FIFTH: (7, -7, 19, -19)}
+# Tables of the pitch that each counts as. A drum is paired within its class first, then with any.
+_OWN_PITCHES = np.arange(NUM_PITCHES)
+_DRUMS_ALIKE = (pitches_of_classes(), np.zeros(NUM_PITCHES, int))
 
 
 class Verdicts(NamedTuple):
@@ -66,7 +70,8 @@ def judge(reference: Notes, estimate: Notes, has_programs: bool = True) -> Verdi
     for kind, intervals in _INTERVALS.items():
         for interval in intervals:
             judging.take(judging.match_rest(are_drums=False, interval=interval), kind)
-    judging.take(judging.match_rest(are_drums=True, any_pitch=True), OTHER_DRUM)
+    for alike in _DRUMS_ALIKE:
+        judging.take(judging.match_rest(are_drums=True, alike=alike), OTHER_DRUM)
 
     missed, extra = judging.reference_kinds, judging.estimate_kinds
     missed[(missed == MISSED) & _start_within(reference, estimate)] = MERGED
@@ -108,12 +113,12 @@ class _Judging:
         are_drums: bool,
         interval: int = 0,
         tolerance: float = TOLERANCE,
-        any_pitch: bool = False,
+        alike: np.ndarray = _OWN_PITCHES,
     ) -> np.ndarray:
         """Matches notes that have no kind yet, where the estimate is `interval` too high."""
         is_true = (self.reference_kinds == MISSED) & (self._reference.is_drum == are_drums)
         is_found = (self.estimate_kinds == EXTRA) & (self._estimate.is_drum == are_drums)
-        return self._match(is_true, is_found, interval, tolerance, any_pitch)
+        return self._match(is_true, is_found, interval, tolerance, alike)
 
     def _with_unisons_uncrossed(
         self, pairs: np.ndarray, true_classes: np.ndarray, classes: np.ndarray
@@ -139,14 +144,14 @@ class _Judging:
         is_found: np.ndarray,
         interval: int = 0,
         tolerance: float = TOLERANCE,
-        any_pitch: bool = False,
+        alike: np.ndarray = _OWN_PITCHES,
     ) -> np.ndarray:
         meant = self._estimate.pitch - interval
         true = np.flatnonzero(is_true)
         found = np.flatnonzero(is_found & (meant >= 0) & (meant < NUM_PITCHES))
         true_start, start = self._reference.start[true], self._estimate.start[found]
-        reference = Notes(true_start, true_start, 0 if any_pitch else self._reference.pitch[true])
-        estimate = Notes(start, start, 0 if any_pitch else meant[found])
+        reference = Notes(true_start, true_start, alike[self._reference.pitch[true]])
+        estimate = Notes(start, start, alike[meant[found]])
         pairs = match(reference, estimate, offsets=False, tolerance=tolerance)
         return np.stack([true[pairs[:, 0]], found[pairs[:, 1]]], axis=1)
 
