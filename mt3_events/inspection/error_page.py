@@ -5,11 +5,11 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import jinja2
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from mt3_events.base import pages
 from mt3_events.inspection import worst_passages
 from mt3_events.metrics import results
 from mt3_events.metrics.errors.kinds import KINDS, WRONG_INSTRUMENT
@@ -42,14 +42,9 @@ def passages_for(num_test_sets: int) -> int:
 
 def render_page(title: str, sections: Sequence[Section]) -> str:
     """Returns the HTML, which needs no other file."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("mt3_events.inspection"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("errors.html.jinja").render(
+    return pages.fill(
+        "mt3_events.inspection",
+        "errors.html.jinja",
         title=title,
         sections=[_content(each, number < _MOST_CHARTED) for number, each in enumerate(sections)],
         kinds=KINDS,

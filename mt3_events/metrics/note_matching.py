@@ -33,11 +33,12 @@ def match(
     Returns:
         [matches, 2]: the index of a reference note and of its estimate, sorted by the first.
     """
-    estimate_places = _places(estimate)
+    places = on_one_line(reference.pitch, reference.start)
+    estimate_places = on_one_line(estimate.pitch, estimate.start)
     order = np.argsort(estimate_places)
     reach = tolerance + _ROUNDING_SECONDS
-    first = np.searchsorted(estimate_places[order], _places(reference) - reach)
-    stop = np.searchsorted(estimate_places[order], _places(reference) + reach)
+    first = np.searchsorted(estimate_places[order], places - reach)
+    stop = np.searchsorted(estimate_places[order], places + reach)
 
     reference_ends = _ends(reference)
     estimate_ends = _ends(estimate)
@@ -82,9 +83,9 @@ def with_velocity(reference: Notes, estimate: Notes, matches: np.ndarray) -> np.
     return matches[error < _VELOCITY_TOLERANCE]
 
 
-def _places(notes: Notes) -> np.ndarray:
-    """Returns the onsets on one line, on which the pitches lie one after another and far apart."""
-    return notes.pitch * (2.0 * LATEST_TIME) + notes.start
+def on_one_line(pitches: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Returns times on one line, on which the pitches lie one after another and far apart."""
+    return pitches * (2.0 * LATEST_TIME) + times
 
 
 def _ends(notes: Notes) -> np.ndarray:

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import jinja2
-
+from mt3_events.base import pages
 from mt3_events.curation.aligning import passages
 from mt3_events.curation.labels import actions, pictures
 from mt3_events.curation.reporting import piano_rolls
@@ -39,15 +38,10 @@ def render_page(
     Returns:
         The HTML.
     """
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("mt3_events.curation"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     drawn = (actions.HEADING, ALIGNED_HEADING)
-    return environment.get_template("report.html.jinja").render(
+    return pages.fill(
+        "mt3_events.curation",
+        "report.html.jinja",
         title=title,
         summary=summary,
         headings=HEADINGS,

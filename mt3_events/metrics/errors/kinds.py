@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mt3_events.metrics.note_matching import TOLERANCE, match
-from mt3_events.notes.columns import LATEST_TIME, NUM_PITCHES, Notes
+from mt3_events.metrics.note_matching import TOLERANCE, match, on_one_line
+from mt3_events.notes.columns import NUM_PITCHES, Notes
 from mt3_events.notes.drum_classes import pitches_of_classes
 from mt3_events.notes.groupings import PROGRAMS_PER_CLASS
 
@@ -156,25 +156,20 @@ class _Judging:
         return np.stack([true[pairs[:, 0]], found[pairs[:, 1]]], axis=1)
 
 
-def _on_one_line(notes: Notes, times: np.ndarray) -> np.ndarray:
-    """Lays the pitches one after another, far apart."""
-    return notes.pitch * (2.0 * LATEST_TIME) + times
-
-
 def _start_within(notes: Notes, others: Notes) -> np.ndarray:
     """Marks the pitched notes that start while one of the others holds their pitch."""
     others = others[~others.is_drum & (others.end - others.start > 2 * TOLERANCE)]
-    onsets = _on_one_line(notes, notes.start)
-    num_begun = np.sort(_on_one_line(others, others.start + TOLERANCE)).searchsorted(onsets)
-    num_ended = np.sort(_on_one_line(others, others.end - TOLERANCE)).searchsorted(onsets)
+    onsets = on_one_line(notes.pitch, notes.start)
+    num_begun = np.sort(on_one_line(others.pitch, others.start + TOLERANCE)).searchsorted(onsets)
+    num_ended = np.sort(on_one_line(others.pitch, others.end - TOLERANCE)).searchsorted(onsets)
     return (num_begun > num_ended) & ~notes.is_drum
 
 
 def _double_at_the_octave(notes: Notes, others: Notes) -> np.ndarray:
     """Marks the pitched notes that start with one of the others, an octave above or below it."""
     others = others[~others.is_drum]
-    true_onsets = np.sort(_on_one_line(others, others.start))
-    onsets = _on_one_line(notes, notes.start) + np.array([[12], [-12]]) * 2.0 * LATEST_TIME
+    true_onsets = np.sort(on_one_line(others.pitch, others.start))
+    onsets = on_one_line(notes.pitch + np.array([[12], [-12]]), notes.start)
     is_near = true_onsets.searchsorted(onsets + TOLERANCE) > true_onsets.searchsorted(
         onsets - TOLERANCE
     )
