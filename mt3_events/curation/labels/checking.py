@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 
 from mt3_events.base import spans
+from mt3_events.curation.aligning import passages
 from mt3_events.curation.aligning.features import Heard
 from mt3_events.curation.labels import gaps, mismatch, pictures, wandering
 from mt3_events.curation.labels.alignment import ON_TIME_SECONDS, align
@@ -62,7 +63,9 @@ class _Check:
     def findings(self, is_partial: bool) -> tuple[Finding, ...] | None:
         if mismatch.count_onsets(self._heard(Alignment())) < mismatch.LEAST_ONSETS:
             return tuple(self._gaps(self._notes)) or None
-        alignment = align(AlignmentScorer(self._evidence, self._notes))
+        alignment = self._in_the_key_that_sounds(
+            align(AlignmentScorer(self._evidence, self._notes))
+        )
         heard = self._heard(alignment)
         is_enough = mismatch.count_onsets(heard) >= mismatch.LEAST_ONSETS
         if not is_enough or not mismatch.fits(self._evidence, heard, alignment, is_partial):
@@ -77,6 +80,19 @@ class _Check:
         placed = _placed(self._notes, alignment)
         mismatches = [self._of_spans("mismatch", lost, placed)] if len(lost) else []
         return (*self._corrections(alignment, heard), *mismatches, *self._gaps(placed))
+
+    def _in_the_key_that_sounds(self, alignment: Alignment) -> Alignment:
+        """Undoes a shift that fits the sound no better. A bell's attack has partials of its own."""
+        if alignment.shift % 12 == 0:
+            return alignment  # Octaves are judged later.
+        unshifted = dataclasses.replace(alignment, shift=0)
+        fits = []
+        for each in (unshifted, alignment):
+            notes = _placed(self._heard(each), each)
+            if not mismatch.is_pitched(notes):
+                return alignment
+            fits.append(passages.fit(self._audio, notes[~notes.is_drum], slice(None)))
+        return unshifted if fits[0] >= fits[1] else alignment
 
     def _wander(self, notes: Notes) -> Finding | None:
         """Returns a finding if notes are out of time, though they lie where they fit best."""

@@ -6,9 +6,12 @@ import pytest
 import soxr
 
 import mt3_events as me
+from mt3_events.audio.rendering import draws, renderer
+from mt3_events.audio.rendering.soundfonts import find_soundfonts
 from mt3_events.corpora import synthetic
 from mt3_events.curation.labels.checking import check_labels
 from mt3_events.curation.labels.findings import Finding, corrected_audio, corrected_notes
+from tests.support.soundfonts import SOUNDFONT, needs_fluidsynth
 
 
 @functools.cache
@@ -161,3 +164,13 @@ def test_the_drums_of_a_band_are_not_moved_by_a_beat(seed):
     assert (
         check_labels(band[band.is_drum], synthetic.synthesise(band, 16000), is_partial=True) == ()
     )
+
+
+@needs_fluidsynth
+def test_a_celestas_attack_is_no_transposition(shared):
+    notes = me.read_midi(next((shared / "data/multitrack").rglob("d_e4m7.mid")))
+    notes = notes[notes.start < 45]
+    notes = notes.replace(end=notes.end.clip(0, 46))
+    sounds = draws.fixed_sounds(notes.to_array(), find_soundfonts(SOUNDFONT))
+    findings = check_labels(notes, renderer.render_piece(notes, sounds))
+    assert "transposed" not in [finding.kind for finding in findings]
